@@ -27,8 +27,8 @@ packages: $(VENV)/.built $(VENV)/.packages
 	@PYTHON=$(BIN)/python sh tests/packages.sh
 
 clean:
-	@rm -rf $(VENV) .build .hypothesis .*_cache knn_cli/search/avx2 knn_cli/search/avx512
-	@find knn_cli tests \( -name '*.so' -o -name __pycache__ \) -prune -exec rm -rf {} +
+	@rm -rf $(VENV) .build .hypothesis .*_cache
+	@find knn_cli tests \( -name '*.so' -o -name __pycache__ -o -name 'avx*' \) -prune -exec rm -rf {} +
 
 ifndef SETTING_UP
 # Both ends of `make -s run | make -s run` may get here at once, so one waits for the other.

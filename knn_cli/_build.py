@@ -1,7 +1,7 @@
 """Compiles the kernels: every module that imports from `cython`.
 
-The search kernels are built once more for each wider instruction set, into a folder of that name
-inside `knn_cli/search`, which puts the best folder on its own `__path__` at import.
+The kernels of a package that calls `use_widest_build` are built once more for each wider instruction
+set, into a folder of that name inside the package.
 """
 
 import os
@@ -44,7 +44,8 @@ def kernel_sources() -> list[Path]:
 
 def variants_of(source: Path) -> dict[str, list[str]]:
     on_x86 = sysconfig.get_platform().endswith("x86_64")
-    return {"": [], **(X86_VARIANTS if on_x86 and source.parent.name == "search" else {})}
+    widens = "use_widest_build(" in source.with_name("__init__.py").read_text("utf-8")
+    return {"": [], **(X86_VARIANTS if on_x86 and widens else {})}
 
 
 def extension(source: Path, c_file: str, variant: str, flags: list[str]) -> Extension:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from knn_cli.core.pool import Pool
 from knn_cli.search.index import SearchSettings
-from knn_cli.solve.run import answer_text
 from knn_cli.solve.settings import Settings
+from knn_cli.solve.streaming import answer_text
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"

@@ -16,7 +16,7 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$checkout"; do
   done
   env/bin/knn judge "$checkout/samples" >/dev/null
   env/bin/knn makedata --seed 1 | env/bin/python -m knn_cli classify --index brute >/dev/null
-  env/bin/python -c 'import knn_cli.search as s, knn_cli.search.metrics as m
+  env/bin/python -c 'import knn_cli.core.builds as s, knn_cli.search.base.distances as m
 assert s.INSTRUCTION_SET == "plain" or s.INSTRUCTION_SET in m.__file__, m.__file__'
   env/bin/pip uninstall --quiet --yes knn-cli
   echo "ok: $package"

@@ -20,7 +20,7 @@ from helpers import (
 )
 from hypothesis import given, strategies as st
 
-from knn_cli.judge.checker import check_outputs
+from knn_cli.judge.check.checker import check_outputs
 
 CROSS = lines("5 2/1 0/0 1/0 1/-1 0/5 5/1/0 0/2")
 

@@ -9,7 +9,7 @@ from sklearn import metrics, model_selection, neighbors, pipeline, preprocessing
 
 from knn_cli.core.arrays import as_array, to_buffer, to_points
 from knn_cli.core.problem import Training
-from knn_cli.solve.evaluation import folds_of
+from knn_cli.evaluate.evaluation import folds_of
 
 needs_public_data = pytest.mark.skipif(
     not PUBLIC_DATA.exists(), reason="the public data sets are not beside the checkout"

@@ -9,8 +9,8 @@ from hypothesis import given, strategies as st
 
 from knn_cli.core.errors import InputError
 from knn_cli.core.observer import Observer
-from knn_cli.solve.run import Run
 from knn_cli.solve.settings import Settings
+from knn_cli.solve.streaming import Run
 
 SAVED_AS = {
     "plain": lambda text: text,

@@ -4,7 +4,7 @@ import re
 
 from helpers import ROOT
 
-LAYERS = ["cli", "plot", "judge", "generate", "solve", "predict", "search", "formats", "core"]
+LAYERS = ["cli", "plot", "judge", "generate", "evaluate", "solve", "predict", "search", "formats", "core"]
 STRANGERS = {"predict": {"search", "formats"}, "search": {"formats"}}
 
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 from knn_cli.core.limits import LARGEST_MAGNITUDE, SMALLEST_MAGNITUDE
-from knn_cli.formats.chunk import read_number
-from knn_cli.formats.digits import canonical, shortest
+from knn_cli.formats.scan.chunk import read_number
+from knn_cli.formats.write.number_printer import canonical, shortest
 
 NUMBERS = st.from_regex(
     r"[+-]?([0-9]{1,25}(\.[0-9]{0,25})?|\.[0-9]{1,25})([eE][+-]?[0-9]{1,3})?", fullmatch=True

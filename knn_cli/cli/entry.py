@@ -24,8 +24,8 @@ def _run(arguments: list[str]) -> int:
 
         return run_command(arguments)
     from knn_cli.core.pool import Pool
-    from knn_cli.solve.run import Run
     from knn_cli.solve.settings import Settings
+    from knn_cli.solve.streaming import Run
 
     form, path = arguments[0] if arguments else None, arguments[1] if arguments[1:] else "-"
     with Console() as console:

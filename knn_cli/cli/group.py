@@ -8,9 +8,9 @@ import click
 from knn_cli.cli.console import Console
 
 COMMAND_MODULES = {
-    "closest": "solving",
-    "classify": "solving",
-    "regress": "solving",
+    "closest": "solve",
+    "classify": "solve",
+    "regress": "solve",
     "evaluate": "evaluate",
     "plot": "plot",
     "makedata": "makedata",
@@ -18,7 +18,7 @@ COMMAND_MODULES = {
     "validate": "validate",
     "judge": "judge",
     "stress": "stress",
-    "solve": "solving",
+    "solve": "solve",
 }
 USE_NUMPY = {"evaluate", "plot", "makedata"}  # and `stress`, whose command must get the user's environment
 OWN_OPTIONS = {"-h", "--help", "--version"}
@@ -33,7 +33,9 @@ class Commands(click.Group):
             return None
         if cmd_name in USE_NUMPY:  # for arrays only: its linear algebra threads would be waste
             os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        command: click.Command = getattr(import_module(f"knn_cli.cli.{COMMAND_MODULES[cmd_name]}"), cmd_name)
+        command: click.Command = getattr(
+            import_module(f"knn_cli.cli.commands.{COMMAND_MODULES[cmd_name]}"), cmd_name
+        )
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -10,9 +10,9 @@ from click.core import ParameterSource
 from knn_cli.cli.files import PATH
 from knn_cli.core.limits import LARGEST_MAGNITUDE, MAGNITUDES, MAX_THREADS, SMALLEST_MAGNITUDE
 from knn_cli.core.observer import Observer
-from knn_cli.search.choice import INDEXES
+from knn_cli.search.base.distances import METRICS
 from knn_cli.search.index import SearchSettings
-from knn_cli.search.metrics import METRICS
+from knn_cli.search.registry import INDEXES
 from knn_cli.solve.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])

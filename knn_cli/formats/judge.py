@@ -5,9 +5,9 @@ from __future__ import annotations
 from knn_cli.core.errors import counted, quoted
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
 from knn_cli.core.problem import Case, Prediction, Training
-from knn_cli.formats.labels import number_classes
-from knn_cli.formats.rows import COUNT, LABEL, NOTHING, TARGET, Rows
-from knn_cli.formats.stream import TokenStream, is_binary
+from knn_cli.formats.scan.labels import number_classes
+from knn_cli.formats.scan.rows import COUNT, LABEL, NOTHING, TARGET, Rows
+from knn_cli.formats.scan.stream import TokenStream, is_binary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

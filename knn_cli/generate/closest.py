@@ -6,11 +6,11 @@ import numpy as np
 
 from knn_cli.core.arrays import Array, as_array, to_points
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.dice import Dice
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_COORDINATE
 from knn_cli.core.pool import Pool
-from knn_cli.formats.lists import rows_text
+from knn_cli.core.random_source import RandomSource
+from knn_cli.formats.write.rows import rows_text
 from knn_cli.generate.shapes import SHAPES
 from knn_cli.search.index import SearchSettings
 from knn_cli.search.searcher import Searcher
@@ -28,22 +28,24 @@ class UnavoidableTies(KnnError):
         )
 
 
-def shape_sources(dice: Dice, shape: str, count: int, dims: int, reach: int = HDU_COORDINATE) -> Sources:
+def shape_sources(
+    random: RandomSource, shape: str, count: int, dims: int, reach: int = HDU_COORDINATE
+) -> Sources:
     """Draws integer points of that shape, and queries: half of the shape, a little off, and half anywhere."""
-    draw = SHAPES[shape](dice, dims, count)
+    draw = SHAPES[shape](random, dims, count)
 
     def whole(unit: Array) -> Array:
         return np.asarray(np.rint(np.clip(unit, 0, 1) * 2 * reach) - reach)
 
     def queries(size: int) -> Array:
-        near = draw(size)[0] + 0.002 * dice.bell(size, dims) * dice.below(2, size, 1)
-        return whole(np.where(dice.below(2, size, 1), near, dice.uniform(size, dims)))
+        near = draw(size)[0] + 0.002 * random.bell(size, dims) * random.below(2, size, 1)
+        return whole(np.where(random.below(2, size, 1), near, random.uniform(size, dims)))
 
     return lambda size: whole(draw(size)[0]), queries
 
 
 def _tie_free_queries(
-    dice: Dice, points: Array, draw: DrawPoints, count: int, most: int, pool: Pool
+    random: RandomSource, points: Array, draw: DrawPoints, count: int, most: int, pool: Pool
 ) -> Array | None:
     """Rows of a query and its m, such that the nearest m + 1 distances differ."""
     width = min(most + 1, len(points))
@@ -56,7 +58,7 @@ def _tie_free_queries(
         distances = as_array(found.distances).reshape(-1, width)
         ties = np.column_stack([distances[:, 1:] == distances[:, :-1], np.ones(len(queries), bool)])
         largest_m = np.where(ties[:, :-1].any(axis=1), ties.argmax(axis=1), most)
-        asked = np.where(dice.below(8, len(queries)), 1 + dice.below(most, len(queries)), most)
+        asked = np.where(random.below(8, len(queries)), 1 + random.below(most, len(queries)), most)
         if (asked <= largest_m).mean() < 0.1:  # settle for fewer neighbours
             asked = np.minimum(asked, np.maximum(largest_m, 1))
         kept.append(np.column_stack([queries, asked])[asked <= largest_m][:missing])
@@ -69,7 +71,7 @@ def _tie_free_queries(
 
 
 def case_text(
-    dice: Dice,
+    random: RandomSource,
     sources: Sources,
     count: int,
     most: int,
@@ -84,10 +86,10 @@ def case_text(
         points = draw_points(count)
         if ties or not query_count:
             queries: Array | None = np.column_stack(
-                [draw_queries(query_count), 1 + dice.below(most, query_count)]
+                [draw_queries(query_count), 1 + random.below(most, query_count)]
             )
         else:
-            queries = _tie_free_queries(dice, points, draw_queries, query_count, most, pool)
+            queries = _tie_free_queries(random, points, draw_queries, query_count, most, pool)
         if queries is not None:
             head = b"%d %d\n%s" % (count, points.shape[1], rows_text(to_points(points)))
             return b"%s%d\n%s" % (head, query_count, rows_text(to_points(queries), True))

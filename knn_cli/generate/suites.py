@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import count
 
-from knn_cli.core.dice import Dice
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_DIMENSIONS, HDU_POINTS, HDU_QUERIES
 from knn_cli.core.pool import Pool
+from knn_cli.core.random_source import RandomSource
 from knn_cli.generate.shapes import SHAPES
 from knn_cli.generate.traps import LAYOUTS, closest_test, mixed_cases, training_test
 from knn_cli.solve.settings import Settings
@@ -30,35 +30,35 @@ TRAINING_SUITE = [
 ]
 
 
-def closest_suite(dice: Dice, pool: Pool) -> Iterator[bytes]:
-    yield closest_test(dice, "uniform", 1, 1, 1, pool)
-    yield closest_test(dice, "uniform", 10, 2, 20, pool)
+def closest_suite(random: RandomSource, pool: Pool) -> Iterator[bytes]:
+    yield closest_test(random, "uniform", 1, 1, 1, pool)
+    yield closest_test(random, "uniform", 10, 2, 20, pool)
     yield b"".join(
-        closest_test(dice, "opposite", size, HDU_DIMENSIONS, 10, pool) for size in [1, 2, 3, 12] * 10
+        closest_test(random, "opposite", size, HDU_DIMENSIONS, 10, pool) for size in [1, 2, 3, 12] * 10
     )
     for layout in ("cramped", "star"):
-        yield mixed_cases(dice, [layout], 200, 8, 10, pool)
-        yield mixed_cases(dice, [layout], 100, 60, 40, pool)
-    yield mixed_cases(dice, list(LAYOUTS), 100, 300, 50, pool)
-    yield closest_test(dice, "uniform", 2000, 1, HDU_QUERIES, pool)
+        yield mixed_cases(random, [layout], 200, 8, 10, pool)
+        yield mixed_cases(random, [layout], 100, 60, 40, pool)
+    yield mixed_cases(random, list(LAYOUTS), 100, 300, 50, pool)
+    yield closest_test(random, "uniform", 2000, 1, HDU_QUERIES, pool)
     for shape, dims in (("line", 3), ("sphere", 3), ("grid", 4), ("duplicates", 2)):
-        yield closest_test(dice, shape, HDU_POINTS // 10, dims, HDU_QUERIES // 10, pool)
+        yield closest_test(random, shape, HDU_POINTS // 10, dims, HDU_QUERIES // 10, pool)
     for shape in ("clusters", "corners"):
-        yield closest_test(dice, shape, HDU_POINTS, 3, HDU_QUERIES // 10, pool)
+        yield closest_test(random, shape, HDU_POINTS, 3, HDU_QUERIES // 10, pool)
     for dims in range(2, HDU_DIMENSIONS + 1):
-        yield closest_test(dice, "uniform", HDU_POINTS, dims, HDU_QUERIES, pool)
+        yield closest_test(random, "uniform", HDU_POINTS, dims, HDU_QUERIES, pool)
     yield b"".join(
-        closest_test(dice, "uniform", size, dims, HDU_QUERIES, pool)
+        closest_test(random, "uniform", size, dims, HDU_QUERIES, pool)
         for size, dims in ((HDU_POINTS, 5), (3, 2), (HDU_POINTS, 3))
     )
 
 
-def training_suite(dice: Dice, settings: Settings, pool: Pool) -> Iterator[bytes]:
+def training_suite(random: RandomSource, settings: Settings, pool: Pool) -> Iterator[bytes]:
     for row in TRAINING_SUITE:
-        yield training_test(dice, *row, settings, pool)
+        yield training_test(random, *row, settings, pool)
 
 
-def stress_tests(dice: Dice, closest: bool, settings: Settings, pool: Pool) -> Iterator[bytes]:
+def stress_tests(random: RandomSource, closest: bool, settings: Settings, pool: Pool) -> Iterator[bytes]:
     """Tiny tests first. Sizes then grow, with small ones in between, until the limits are reached."""
     layouts = list(LAYOUTS)
     for number in count():
@@ -66,15 +66,20 @@ def stress_tests(dice: Dice, closest: bool, settings: Settings, pool: Pool) -> I
         size = size if number % 8 == 0 else min(size, 60)
         if closest:
             yield mixed_cases(
-                dice, layouts, min(2 + number, 1 + 300 // size), size, min(2 + size, HDU_QUERIES // 10), pool
+                random,
+                layouts,
+                min(2 + number, 1 + 300 // size),
+                size,
+                min(2 + size, HDU_QUERIES // 10),
+                pool,
             )
             continue
-        rows = dice.between(1, size if dice.between(0, 3) else 2)
-        dims = min(dice.between(1, 7), HDU_DIMENSIONS) if number % 7 else dice.between(6, 12)
-        k = dice.between(1, min(rows, 12))
+        rows = random.between(1, size if random.between(0, 3) else 2)
+        dims = min(random.between(1, 7), HDU_DIMENSIONS) if number % 7 else random.between(6, 12)
+        k = random.between(1, min(rows, 12))
         try:
             yield training_test(
-                dice, layouts[number % len(layouts)], rows, dims, k, 20 + min(size, 500), settings, pool
+                random, layouts[number % len(layouts)], rows, dims, k, 20 + min(size, 500), settings, pool
             )
         except KnnError:
             continue

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from knn_cli.core.arrays import Array, to_points
-from knn_cli.core.dice import Dice
-from knn_cli.formats.lists import rows_text
+from knn_cli.core.random_source import RandomSource
+from knn_cli.formats.write.rows import rows_text
 from knn_cli.generate.shapes import CLASSES, SHAPES
 
 BLOCK_VALUES = 1 << 16
@@ -26,19 +26,19 @@ def extents(shape: str, dims: int) -> Array:
 
 
 def training_text(
-    dice: Dice, shape: str, count: int, dims: int, k: int, queries: int, regress: bool
+    random: RandomSource, shape: str, count: int, dims: int, k: int, queries: int, regress: bool
 ) -> Iterator[bytes]:
     """Yields the input a block at a time."""
-    draw, sizes = SHAPES[shape](dice, dims, count), extents(shape, dims)
+    draw, sizes = SHAPES[shape](random, dims, count), extents(shape, dims)
     block = BLOCK_VALUES // dims + 1
     yield b"%d %d %d %d\n" % (count, dims, k, queries)
     for done in range(0, count, block):
         unit, classes = draw(min(block, count - done))
         points = six_digits(unit * sizes)
         if regress:  # the mean coordinate, with noise
-            outcomes = six_digits(np.cumsum(points, axis=1)[:, -1] / dims + 0.1 * dice.bell(len(points)))
+            outcomes = six_digits(np.cumsum(points, axis=1)[:, -1] / dims + 0.1 * random.bell(len(points)))
         else:
-            outcomes = 1 + (dice.below(CLASSES, len(points)) if classes is None else classes)
+            outcomes = 1 + (random.below(CLASSES, len(points)) if classes is None else classes)
         yield rows_text(to_points(np.column_stack([points, outcomes])))
     for done in range(0, queries, block):
         yield rows_text(to_points(six_digits(draw(min(block, queries - done))[0] * sizes)))

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from knn_cli.core.arrays import Array, to_buffer, to_points
-from knn_cli.core.dice import Dice
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_COORDINATE, HDU_DIMENSIONS, HDU_NEIGHBOURS
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Prediction, Training
-from knn_cli.formats.lists import rows_text
+from knn_cli.core.random_source import RandomSource
+from knn_cli.formats.write.rows import rows_text
 from knn_cli.generate.closest import DrawPoints, Sources, UnavoidableTies, case_text, shape_sources
 from knn_cli.generate.shapes import CLASSES, SHAPES
 from knn_cli.solve.alternatives import PredictionAlternatives
@@ -19,33 +19,33 @@ from knn_cli.solve.prediction import PredictionSolver
 from knn_cli.solve.settings import Settings
 
 
-def cramped(dice: Dice, count: int, dims: int) -> Sources:
+def cramped(random: RandomSource, count: int, dims: int) -> Sources:
     """A tiny grid, where points lie on the cuts and distances differ by one: finds off-by-one pruning."""
-    reach = 2 + dice.between(1, 3) * round((count * 4) ** (1 / dims))
-    return shape_sources(dice, "uniform", count, dims, min(reach, HDU_COORDINATE))
+    reach = 2 + random.between(1, 3) * round((count * 4) ** (1 / dims))
+    return shape_sources(random, "uniform", count, dims, min(reach, HDU_COORDINATE))
 
 
-def star(dice: Dice, count: int, dims: int) -> Sources:
+def star(random: RandomSource, count: int, dims: int) -> Sources:
     """Points far out along the axes, all but tied: finds single precision and slightly eager pruning."""
-    arm = dice.between(HDU_COORDINATE * 7 // 10, HDU_COORDINATE * 9 // 10)
-    blur = min(dice.between(1, 3) + count // (2 * dims), HDU_COORDINATE // 10)
+    arm = random.between(HDU_COORDINATE * 7 // 10, HDU_COORDINATE * 9 // 10)
+    blur = min(random.between(1, 3) + count // (2 * dims), HDU_COORDINATE // 10)
 
     def points(size: int) -> Array:
-        drawn = dice.below(2 * blur + 1, size, dims) - blur
-        tips = (arm + dice.below(2, size) * dice.below(blur + 1, size)) * (2 * dice.below(2, size) - 1)
-        drawn[np.arange(size), dice.below(dims, size)] = tips
+        drawn = random.below(2 * blur + 1, size, dims) - blur
+        tips = (arm + random.below(2, size) * random.below(blur + 1, size)) * (2 * random.below(2, size) - 1)
+        drawn[np.arange(size), random.below(dims, size)] = tips
         return drawn
 
-    return points, lambda size: (dice.below(2 * blur + 1, size, dims) - blur) * dice.below(2, size, dims)
+    return points, lambda size: (random.below(2 * blur + 1, size, dims) - blur) * random.below(2, size, dims)
 
 
-def opposite(dice: Dice, count: int, dims: int) -> Sources:
+def opposite(random: RandomSource, count: int, dims: int) -> Sources:
     """Points in one corner and queries in the opposite one: finds an "infinity" that is too small."""
-    corner = 2 * dice.below(2, 1, dims) - 1
+    corner = 2 * random.below(2, 1, dims) - 1
 
     def near(side: int) -> DrawPoints:
         def draw(size: int) -> Array:
-            insets = dice.below(min(4 * count, HDU_COORDINATE), size, dims)
+            insets = random.below(min(4 * count, HDU_COORDINATE), size, dims)
             insets[0] = 0  # the largest distance that the limits allow
             return np.asarray(side * corner * (HDU_COORDINATE - insets))
 
@@ -54,31 +54,35 @@ def opposite(dice: Dice, count: int, dims: int) -> Sources:
     return near(1), near(-1)
 
 
-def _of_shape(shape: str, dice: Dice, count: int, dims: int) -> Sources:
-    return shape_sources(dice, shape, count, dims)
+def _of_shape(shape: str, random: RandomSource, count: int, dims: int) -> Sources:
+    return shape_sources(random, shape, count, dims)
 
 
-LAYOUTS: dict[str, Callable[[Dice, int, int], Sources]] = {
+LAYOUTS: dict[str, Callable[[RandomSource, int, int], Sources]] = {
     **{layout.__name__: layout for layout in (cramped, star, opposite)},
     **{shape: partial(_of_shape, shape) for shape in SHAPES},
 }
 
 
-def closest_test(dice: Dice, layout: str, count: int, dims: int, queries: int, pool: Pool) -> bytes:
-    return case_text(dice, LAYOUTS[layout](dice, count, dims), count, HDU_NEIGHBOURS, queries, False, pool)
+def closest_test(random: RandomSource, layout: str, count: int, dims: int, queries: int, pool: Pool) -> bytes:
+    return case_text(
+        random, LAYOUTS[layout](random, count, dims), count, HDU_NEIGHBOURS, queries, False, pool
+    )
 
 
 def mixed_cases(
-    dice: Dice, layouts: list[str], cases: int, most_points: int, queries: int, pool: Pool
+    random: RandomSource, layouts: list[str], cases: int, most_points: int, queries: int, pool: Pool
 ) -> bytes:
     """Cases of changing size and dimension, which also finds state left over from the case before."""
     texts: list[bytes] = []
     while len(texts) < cases:
-        layout = layouts[dice.between(0, len(layouts) - 1)]
-        dims = min(dice.between(1, HDU_DIMENSIONS + 1), HDU_DIMENSIONS)
+        layout = layouts[random.between(0, len(layouts) - 1)]
+        dims = min(random.between(1, HDU_DIMENSIONS + 1), HDU_DIMENSIONS)
         try:
             texts.append(
-                closest_test(dice, layout, dice.between(1, most_points), dims, dice.between(1, queries), pool)
+                closest_test(
+                    random, layout, random.between(1, most_points), dims, random.between(1, queries), pool
+                )
             )
         except UnavoidableTies:
             continue
@@ -86,14 +90,21 @@ def mixed_cases(
 
 
 def training_test(
-    dice: Dice, layout: str, count: int, dims: int, k: int, queries: int, settings: Settings, pool: Pool
+    random: RandomSource,
+    layout: str,
+    count: int,
+    dims: int,
+    k: int,
+    queries: int,
+    settings: Settings,
+    pool: Pool,
 ) -> bytes:
     """A training input with up to that many queries, none of whose answers hangs on a tie."""
     for _ in range(20):
-        draw_points, draw_queries = LAYOUTS[layout](dice, count, dims)
+        draw_points, draw_queries = LAYOUTS[layout](random, count, dims)
         divisor = 1000 if layout in SHAPES else 1
         points, asked = draw_points(count) / divisor, draw_queries(2 * queries + 8) / divisor
-        labels = dice.below(dice.between(2, CLASSES) if k < 20 else CLASSES, count)  # keeps votes close
+        labels = random.below(random.between(2, CLASSES) if k < 20 else CLASSES, count)  # keeps votes close
         used, classes = np.unique(labels, return_inverse=True)
         names = [b"%d" % (label + 1) for label in used]
         training = (

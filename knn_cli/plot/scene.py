@@ -8,8 +8,8 @@ import numpy as np
 from knn_cli.core.arrays import Array, as_array, as_matrix
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Case, Prediction
-from knn_cli.search.ball import BallPartition, BallTree
-from knn_cli.search.kd import SPLIT_RULES
+from knn_cli.search.tree.ball import BallPartition, BallTree
+from knn_cli.search.tree.kd import SPLIT_RULES
 from knn_cli.solve.prediction import PredictionSolver
 from knn_cli.solve.problems import solver_for
 from knn_cli.solve.settings import Settings

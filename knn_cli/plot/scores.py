@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from knn_cli.evaluate.report import MOST_COLUMNS, Report
 from knn_cli.plot.canvas import new_figure, short_label
-from knn_cli.solve.report import MOST_COLUMNS, Report
 
 
 def _draw_curves(axes: Axes, report: Report) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from knn_cli.search.metrics import METRICS
+from knn_cli.search.base.distances import METRICS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

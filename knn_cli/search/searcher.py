@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from knn_cli.core.limits import EXACT_INTEGERS
-from knn_cli.search.choice import build_index
 from knn_cli.search.index import UNLIMITED, Workload
+from knn_cli.search.registry import build_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Searcher:
         work = Workload(points, queries, self.k, self.limit, settings, pool)
         self.index: Index
         if might_round:
-            from knn_cli.search.integers import IntegerIndex
+            from knn_cli.search.exact.integers import IntegerIndex
 
             self.index = IntegerIndex(work)
         else:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.neighbours import Neighbours
-from knn_cli.predict.outcomes import possible_classes, possible_means
-from knn_cli.search.ties import Ranked, Ties
+from knn_cli.predict.attainable import possible_classes, possible_means
+from knn_cli.search.exact.ties import Ranked, Ties
 from knn_cli.solve.closest import ClosestSolver
 from knn_cli.solve.prediction import PredictionSolver
 

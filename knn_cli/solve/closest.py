@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from knn_cli.formats.answers import closest_text
+from knn_cli.formats.write.text import closest_text
 from knn_cli.search.searcher import Searcher
 from knn_cli.solve.solver import Solver
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 
-from knn_cli.formats.answers import HEADING_START, number_lines
-from knn_cli.formats.lists import neighbour_lists, vote_lists
+from knn_cli.formats.write.rows import neighbour_lists, vote_lists
+from knn_cli.formats.write.text import HEADING_START, number_lines
 from knn_cli.solve.alternatives import ClosestAlternatives, PredictionAlternatives
 from knn_cli.solve.closest import ClosestSolver
 from knn_cli.solve.prediction import PredictionSolver

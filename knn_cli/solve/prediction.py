@@ -6,7 +6,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAGNITUDES
 from knn_cli.core.problem import Training
-from knn_cli.formats.answers import LabelLines, number_lines
+from knn_cli.formats.write.text import LabelLines, number_lines
 from knn_cli.predict.votes import Election
 from knn_cli.predict.weights import Weighting
 from knn_cli.search.searcher import Searcher

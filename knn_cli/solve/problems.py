@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from knn_cli.core.pool import Pool
     from knn_cli.core.problem import Prediction
-    from knn_cli.formats.stream import TokenStream
+    from knn_cli.formats.scan.stream import TokenStream
     from knn_cli.solve.settings import Settings
     from knn_cli.solve.solver import Solver
 

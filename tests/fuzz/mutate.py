@@ -15,13 +15,13 @@ from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.columns import ColumnChoices
-from knn_cli.formats.table.either import training_format
+from knn_cli.formats.table.detection import training_format
 from knn_cli.formats.table.reader import TrainingTable
-from knn_cli.judge.checker import check_outputs
-from knn_cli.judge.validator import validate_input
+from knn_cli.judge.check.checker import check_outputs
+from knn_cli.judge.check.validator import validate_input
 from knn_cli.search.index import SearchSettings
-from knn_cli.solve.run import Run
 from knn_cli.solve.settings import Settings
+from knn_cli.solve.streaming import Run
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 PAIRS = [(path.read_bytes(), path.with_suffix(".out").read_bytes()) for path in sorted(SAMPLES.glob("*.in"))]

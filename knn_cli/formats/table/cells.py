@@ -23,12 +23,12 @@ from cython import (
 )
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.formats.labels import Spellings
-from cython.cimports.knn_cli.formats.numbers import NOT_A_NUMBER, read_numbers
+from cython.cimports.knn_cli.formats.scan.labels import Spellings
+from cython.cimports.knn_cli.formats.scan.number_parser import NOT_A_NUMBER, read_numbers
 
 from knn_cli.core.errors import InputError, quoted
 from knn_cli.core.limits import MAX_TOKEN_BYTES
-from knn_cli.formats.stream import token_fault
+from knn_cli.formats.scan.stream import token_fault
 from knn_cli.formats.table.sheet import MISSING, Sheet
 from knn_cli.formats.table.splitting import cell_reader, quoting_fault
 

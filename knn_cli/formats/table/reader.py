@@ -4,10 +4,10 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import InputError, counted, quoted
 from knn_cli.core.points import Points
 from knn_cli.core.problem import Training
-from knn_cli.formats.labels import number_classes
+from knn_cli.formats.scan.labels import number_classes
 from knn_cli.formats.table.cells import Cells
 from knn_cli.formats.table.columns import ColumnChoices, Roles, columns_named
-from knn_cli.formats.table.outcomes import check_labels, composed, in_classes_of
+from knn_cli.formats.table.label_checks import check_labels, composed, in_classes_of
 from knn_cli.formats.table.sheet import Sheet
 
 

@@ -6,8 +6,8 @@ from statistics import median_low
 from typing import Any, NamedTuple
 
 from knn_cli.core.errors import InputError
-from knn_cli.formats.chunk import read_number
-from knn_cli.formats.stream import NOT_TEXT
+from knn_cli.formats.scan.chunk import read_number
+from knn_cli.formats.scan.stream import NOT_TEXT
 
 SEPARATORS = ["\t", ";", ",", " "]  # the first of equally good ones is taken
 SAMPLE_ROWS, LEAST_SAMPLE_ROWS, SAMPLE_CELLS = 200, 30, 2000

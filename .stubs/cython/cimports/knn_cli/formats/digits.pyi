@@ -1,3 +1,0 @@
-from knn_cli.formats.digits import *
-
-NUMBER_BYTES: int

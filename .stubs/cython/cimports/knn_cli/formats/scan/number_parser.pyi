@@ -1,0 +1,9 @@
+from knn_cli.formats.scan.number_parser import *
+
+WHOLE: int
+DECIMAL: int
+OUT_OF_RANGE: int
+WORD: int
+TOO_LONG: int
+ENDS_LINE: int
+NOT_A_NUMBER: int

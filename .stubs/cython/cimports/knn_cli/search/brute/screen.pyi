@@ -1,0 +1,5 @@
+from knn_cli.search.brute.screen import *
+
+PANEL: int
+TILE: int
+STRIP: int

@@ -1,0 +1,3 @@
+from knn_cli.search.brute.sweep import *
+
+SURVIVORS: int

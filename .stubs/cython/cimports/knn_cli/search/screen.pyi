@@ -1,5 +1,0 @@
-from knn_cli.search.screen import *
-
-PANEL: int
-TILE: int
-STRIP: int

@@ -1,3 +1,0 @@
-from knn_cli.search.sweep import *
-
-SURVIVORS: int

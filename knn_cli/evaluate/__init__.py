@@ -1,0 +1,1 @@
+"""How well each k predicts rows that it has not seen."""

@@ -1,0 +1,1 @@
+"""Bytes to tokens, numbers, labels and rows."""

@@ -1,0 +1,176 @@
+"""Decimal text to float64, correctly rounded.
+
+Short numbers take one exact division (Clinger, 1990), long ones a 64-bit product (after Lemire,
+Number Parsing at a Gigabyte per Second, 2021), and the few left in doubt go to `strtod`.
+"""
+
+from __future__ import annotations
+
+from cython import (
+    NULL,
+    Py_ssize_t as Size,
+    address,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    inline,
+    nogil,
+    p_char,
+    p_double,
+    p_int,
+    p_uchar,
+    pointer,
+    uchar,
+    uint,
+    ulonglong as Bits,
+    void,
+)
+from cython.cimports.knn_cli.core.intrinsics import leading_zeros, little_endian, trailing_zeros
+from cython.cimports.knn_cli.formats.scan.number_parser import DECIMAL, OUT_OF_RANGE, TOO_LONG, WHOLE, WORD
+from cython.cimports.libc.math import fabs
+from cython.cimports.libc.stdlib import strtod
+from cython.cimports.libc.string import memcpy
+
+from knn_cli.core import limits
+
+SMALLEST = declare(double, limits.SMALLEST_MAGNITUDE)
+LARGEST = declare(double, limits.LARGEST_MAGNITUDE)
+LONGEST = declare(Size, limits.MAX_TOKEN_BYTES)
+
+TENS = declare("unsigned long long[20]")
+FLOAT_TENS = declare("double[23]")
+# 10^(i - 40) rounds down to WIDE_TENS[i] * 2^WIDE_SHIFTS[i], and WIDE_TENS[i] has its top bit set.
+WIDE_TENS = declare("unsigned long long[64]")
+WIDE_SHIFTS = declare("int[64]")
+
+
+def _fill_tables(ten: int, unit: int) -> None:
+    """`unit` is 2^256. The arguments are Python integers, so that nothing overflows."""
+    for power in range(23):
+        FLOAT_TENS[power] = float(pow(ten, power))
+    for power in range(20):
+        TENS[power] = pow(ten, power)
+    for at in range(64):
+        scaled = unit * pow(ten, at) // pow(ten, 40)
+        WIDE_TENS[at] = scaled >> (scaled.bit_length() - 64)
+        WIDE_SHIFTS[at] = scaled.bit_length() - 64 - 256
+
+
+_fill_tables(10, 1 << 256)
+
+
+def high_product(first: Bits, second: Bits) -> Bits:
+    """The top 64 bits of the 128-bit product."""
+    first_low, first_high = cast(Bits, cast(uint, first)), first >> 32
+    second_low, second_high = cast(Bits, cast(uint, second)), second >> 32
+    middle: Bits = first_high * second_low + (first_low * second_low >> 32)
+    carry: Bits = first_low * second_high + cast(uint, middle)
+    return first_high * second_high + (middle >> 32) + (carry >> 32)
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_digits(at: p_uchar, mantissa: pointer[Bits], overflow: pointer[bint]) -> Size:
+    """Appends a run of digits to `mantissa`, eight at a time, and returns its length."""
+    length: Size = 0
+    while True:
+        word = declare(Bits)
+        memcpy(address(word), at + length, 8)
+        word = little_endian(word) ^ cast(Bits, 0x3030303030303030)
+        others: Bits = (word | word + cast(Bits, 0x7676767676767676)) & cast(Bits, 0x8080808080808080)
+        run: Size = trailing_zeros(others) >> 3 if others else 8
+        word = word << (32 - 4 * run) << (32 - 4 * run)
+        word = (word * 2561 >> 8) & cast(Bits, 0x00FF00FF00FF00FF)  # pairs, then fours, then all eight
+        word = (word * 6553601 >> 16) & cast(Bits, 0x0000FFFF0000FFFF)
+        overflow[0] |= mantissa[0] >= TENS[19 - run]
+        mantissa[0] = mantissa[0] * TENS[run] + (word * cast(Bits, 42949672960001) >> 32)
+        length += run
+        if run < 8:
+            return length
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _wide_value(mantissa: Bits, exponent: Size) -> double:
+    """Returns -1 where 64 bits cannot tell which way to round."""
+    if not -40 <= exponent < 24:
+        return -1
+    zeros = leading_zeros(mantissa)
+    product = high_product(mantissa << zeros, WIDE_TENS[exponent + 40])  # under the truth by less than 2
+    dropped: Size = 10 + (product >> 63)
+    half: Size = 1 << (dropped - 1)
+    rest: Size = product & (2 * half - 1)
+    if half - 2 <= rest <= half:
+        return -1
+    biased_exponent: Bits = 1074 + 64 + dropped - zeros + WIDE_SHIFTS[exponent + 40]
+    bits: Bits = (biased_exponent << 52) + (product >> dropped) + (rest > half)
+    value = declare(double)
+    memcpy(address(value), address(bits), 8)
+    return value
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_rest(
+    start: p_uchar, at: p_uchar, end: p_uchar, mantissa: Bits, overflow: bint, exponent: Size, out: p_double
+) -> uchar:
+    """Finishes a number that has an exponent or many digits. `out` gets its magnitude."""
+    if at < end:
+        if at[0] | 32 != ord("e"):
+            return WORD
+        sign: Size = -1 if at[1] == ord("-") else 1
+        at += 1 + (at[1] == ord("-") or at[1] == ord("+"))
+        written: Bits = 0
+        huge: bint = False
+        length = _read_digits(at, address(written), address(huge))
+        if length == 0 or at + length != end or huge or written >= TENS[15]:
+            return WORD
+        exponent += sign * cast(Size, written)
+    if mantissa == 0 and not overflow:
+        out[0] = 0
+        return DECIMAL
+    value: double = -1
+    if not overflow:
+        if mantissa >> 53 == 0 and -22 <= exponent <= 22:
+            value = mantissa / FLOAT_TENS[-exponent] if exponent < 0 else mantissa * FLOAT_TENS[exponent]
+        else:
+            value = _wide_value(mantissa, exponent)
+    out[0] = value if value >= 0 else fabs(strtod(cast(p_char, start), NULL))
+    return DECIMAL if SMALLEST <= out[0] <= LARGEST else OUT_OF_RANGE
+
+
+def read_numbers(text: p_uchar, edges: p_int, count: Size, values: p_double, kinds: p_uchar) -> void:
+    """Token i runs from edges[2i] to edges[2i + 1]. A blank or NUL follows each, and 8 readable bytes."""
+    for token in range(count):
+        start, end = text + edges[2 * token], text + edges[2 * token + 1]
+        negative: bint = start[0] == ord("-")
+        at: p_uchar = start + (negative | (start[0] == ord("+")))
+        mantissa: Bits = 0
+        overflow: bint = False
+        digits = _read_digits(at, address(mantissa), address(overflow))
+        at += digits
+        decimals: Size = 0
+        kind: uchar = WHOLE
+        if at[0] == ord("."):
+            decimals = _read_digits(at + 1, address(mantissa), address(overflow))
+            at += 1 + decimals
+            kind = DECIMAL
+        value = declare(double, 0)
+        if at == end and 0 < digits + decimals <= 15:
+            value = cast(Size, mantissa) / FLOAT_TENS[decimals]
+        elif end - start > LONGEST:
+            kind = TOO_LONG
+        elif digits + decimals == 0:
+            kind = WORD
+        else:
+            kind = _read_rest(start, at, end, mantissa, overflow, -decimals, values + token)
+            value = values[token]
+        values[token] = value * (1 - 2 * negative)
+        kinds[token] = kind

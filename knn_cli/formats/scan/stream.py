@@ -1,0 +1,181 @@
+"""Reads a file or pipe as a sequence of tokens, in bounded memory, scanning ahead on other threads."""
+
+from __future__ import annotations
+
+from knn_cli.core.errors import InputError, quoted
+from knn_cli.core.limits import MAGNITUDES, MAX_TOKEN_BYTES
+from knn_cli.formats.scan.chunk import BLANKS, Chunk, read_number
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import BinaryIO
+
+    from knn_cli.core.pool import Job, Pool
+
+CHUNK_BYTES = 256 << 10
+SMALL_CHUNK_BYTES = 32 << 10  # scanned at once, without a thread
+MOST_CHUNKS_AHEAD = 8
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+NOT_TEXT = "the input is not plain text (UTF-16 or binary?); save it as UTF-8"
+SEPARATOR_HINT = "; this format separates numbers with spaces and writes decimals with a point"
+_AS_SPACES = bytes.maketrans(BLANKS, b" " * len(BLANKS))
+
+
+def is_binary(token: bytes) -> bool:
+    return token.startswith((b"\xff\xfe", b"\xfe\xff")) or min(token) < 32 or 127 in token
+
+
+def token_fault(token: bytes, expected: str) -> str:
+    """Why that token cannot stand where `expected` should."""
+    if is_binary(token):
+        return NOT_TEXT
+    if len(token) > MAX_TOKEN_BYTES:
+        return f"a token is longer than {MAX_TOKEN_BYTES} bytes"
+    if read_number(token) == float("inf"):
+        return f"{quoted(token)} is out of range: numbers must be {MAGNITUDES}"
+    return f"expected {expected}, found {quoted(token)}"
+
+
+class TokenStream:
+    """`source` is unbuffered, so that a read returns what has arrived.
+
+    `on_idle` is called before a wait for a slow writer, and `on_read` with the bytes read so far.
+    """
+
+    def __init__(self, source: BinaryIO, pool: Pool) -> None:
+        self.source = source
+        self.pool = pool
+        self.on_idle: Callable[[], None] = lambda: None
+        self.on_read: Callable[[int], None] = lambda size: None
+        self.chunk = Chunk()
+        self.ahead: list[Job | Chunk] = []
+        self.spare: list[Chunk] = []
+        self.carry = b""  # the last token read, until we know where it and its line end
+        self.bytes_read = 0
+        self.ended = False
+        self.tokens_before_chunk = 0
+        self.may_block = not source.seekable()
+
+    def more(self) -> bool:
+        """Makes `chunk.position` a token, unless the input is used up."""
+        while self.chunk.position == self.chunk.count:
+            following = self._chunk_ahead(0)
+            if following is None:
+                return False
+            del self.ahead[0]
+            following.first_line = self.chunk.first_line + self.chunk.line_ends
+            self.tokens_before_chunk += self.chunk.count
+            self.spare.append(self.chunk)
+            self.chunk = following
+        return True
+
+    def tokens_read(self) -> int:
+        return self.tokens_before_chunk + self.chunk.position
+
+    def line_of_token(self, number: int) -> int:
+        """Reads on to the token with that number, counted from 0."""
+        while self.more() and number >= self.tokens_before_chunk + self.chunk.count:
+            self.chunk.position = self.chunk.count
+        return self.chunk.line_of(number - self.tokens_before_chunk)
+
+    def tokens_left_on_line(self, most: int) -> int:
+        """Looks ahead without reading; any count above `most` stands for all of them."""
+        total, depth = 0, 0
+        chunk: Chunk | None = self.chunk
+        while chunk is not None and total <= most:
+            if rest := chunk.tokens_to_line_end(chunk.position):
+                return total + rest
+            total += chunk.count - chunk.position
+            chunk = self._chunk_ahead(depth)
+            depth += 1
+        return total
+
+    def fault(self, cause: str) -> InputError:
+        """An error at the next token, or at the end of the input."""
+        if self.more():
+            return InputError(self.chunk.line_of(self.chunk.position), cause)
+        if self.chunk.count:
+            return InputError(self.chunk.line_of(self.chunk.count - 1), cause)
+        return InputError(max(self.chunk.first_line - 1, 1), cause)
+
+    def next_token(self) -> bytes:
+        return self.chunk.token(self.chunk.position)
+
+    def unexpected(self, expected: str) -> InputError:
+        if self.more():
+            token = self.next_token()
+            hint = SEPARATOR_HINT if b"," in token or b";" in token else ""
+            return self.fault(token_fault(token, expected) + hint)
+        return self.fault(f"the input ends where {expected} should be")
+
+    def read_count(self, name: str, least: int, most: float) -> int:
+        value = self.chunk.number(self.chunk.position) if self.more() else None
+        if value is None or not value.is_integer():
+            raise self.unexpected(f"a whole number for {name}")
+        if not least <= value <= most:
+            bound = f"at least {least}" if value < least else f"at most {most}"
+            raise self.fault(f"{name} must be {bound}, found {quoted(self.next_token())}")
+        self.chunk.position += 1
+        return int(value)
+
+    def at_line_start(self) -> bool:
+        """Meaningful right after reading a token."""
+        return self.chunk.ends_line(self.chunk.position - 1)
+
+    def _chunk_ahead(self, depth: int) -> Chunk | None:
+        wanted = depth + min(2 * self.pool.threads - 1, MOST_CHUNKS_AHEAD)
+        while not self.ended and len(self.ahead) < wanted:
+            if self.may_block and not self._arrives_within(0):
+                if len(self.ahead) > depth:
+                    break
+                if not self._arrives_within(0.02):
+                    self.on_idle()
+                    self._arrives_within(None)
+            self._read()
+        if len(self.ahead) <= depth:
+            return None
+        entry = self.ahead[depth]
+        chunk: Chunk = entry if isinstance(entry, Chunk) else self.pool.result(entry)
+        return chunk
+
+    def _arrives_within(self, seconds: float | None) -> bool:
+        import select
+
+        return bool(select.select([self.source], [], [], seconds)[0])
+
+    def _read(self) -> None:
+        head, body = self.carry, self.source.read(CHUNK_BYTES)
+        self.ended = not body
+        self.bytes_read += len(body)
+        self.on_read(self.bytes_read)
+        if len(body) < SMALL_CHUNK_BYTES or self.bytes_read == len(body):
+            head, body = b"", head + body
+            if self.bytes_read == len(body):
+                body = body.removeprefix(BYTE_ORDER_MARK)
+        size, self.carry = (len(body), b"") if self.ended else _split_last_token(body)
+        if size < 0:
+            head, body = b"", head + body
+            size, self.carry = _split_last_token(body)
+            size = max(size, 0)
+        chunk = self.spare.pop() if self.spare else Chunk()
+        if size < SMALL_CHUNK_BYTES:
+            self.ahead.append(chunk.scan(head, body, size, self.ended))
+        else:
+            self.ahead.append(self.pool.submit(chunk.scan, head, body, size, self.ended))
+
+
+def _split_last_token(body: bytes) -> tuple[int, bytes]:
+    """How much of `body` can be scanned now, and what to put before the next bytes.
+
+    The size is -1 if the last token is open and may have begun before `body`.
+    """
+    end = len(body.rstrip(BLANKS)) if body[-1:] in BLANKS else len(body)
+    gap = body[end:]
+    if b"\n" in gap or b"\r" in gap[:-1]:
+        return (len(body) - 1, b"\r") if gap.endswith(b"\r") else (len(body), b"")
+    window = max(end - MAX_TOKEN_BYTES - 1, 0)
+    start = body[window:end].translate(_AS_SPACES).rfind(b" ") + 1
+    if start == 0 and end > MAX_TOKEN_BYTES:
+        return len(body), b""  # too long already: the reader refuses it
+    return window + start or -1, body[window + start : end] + gap[-1:]

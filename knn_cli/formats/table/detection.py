@@ -1,0 +1,32 @@
+"""Tells the training format from a table, where a command takes both."""
+
+from io import BytesIO
+from itertools import islice
+
+from knn_cli.core.errors import InputError
+from knn_cli.core.pool import Pool
+from knn_cli.core.problem import Training
+from knn_cli.formats.judge import read_prediction
+from knn_cli.formats.scan.stream import BYTE_ORDER_MARK, TokenStream
+
+
+def training_format(data: bytes, regress: bool, pool: Pool) -> Training | None:
+    """None for a table. Four whole numbers on the first line are a header, unless its counts do not fit
+    and the lines below are more rows of the same kind."""
+    top = data[: 1 << 16].removeprefix(BYTE_ORDER_MARK).lstrip().splitlines()
+    header = top[0].split() if top else []
+    if len(header) != 4 or not all(token.isdigit() for token in header):
+        return None
+    try:
+        return read_prediction(TokenStream(BytesIO(data), pool), regress).training
+    except InputError:
+        rows = [row for row in map(bytes.split, data.rstrip(b"\x1a").splitlines()) if row][1:]
+        full = [row for row in rows if len(row) == 4]
+        if header[1] == b"3":  # the training rows would have four tokens too
+            unlike_header = sum(not b"".join(row).replace(b"-", b"").isdigit() for row in islice(full, 100))
+            is_table = len(full) == len(rows) and 2 * unlike_header < min(len(rows), 100)
+        else:
+            is_table = 2 * len(full) > len(rows) and len(rows[0]) == 4
+        if is_table:
+            return None
+        raise

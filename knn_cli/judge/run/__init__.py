@@ -1,0 +1,1 @@
+"""Runs programs on tests, under limits, and gives verdicts."""

@@ -1,0 +1,98 @@
+"""Streams problems through their solvers to the output, in order and in bounded memory."""
+
+from __future__ import annotations
+
+from io import BytesIO
+from time import perf_counter
+
+from knn_cli.core.observer import Observer
+from knn_cli.core.pool import Pipeline
+from knn_cli.formats.scan.stream import TokenStream
+from knn_cli.solve.problems import read_problems, solver_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import BinaryIO
+
+    from knn_cli.core.pool import Pool
+    from knn_cli.core.problem import Case, Prediction
+    from knn_cli.solve.settings import Settings
+    from knn_cli.solve.solver import Solver
+
+
+class Run:
+    """`seconds` is the calling thread's time in each phase; other threads overlap them."""
+
+    def __init__(
+        self, settings: Settings, pool: Pool, output: BinaryIO, observer: Observer, as_json: bool = False
+    ) -> None:
+        self.settings = settings
+        self.pool = pool
+        self.output = output
+        self.observer = observer
+        self.as_json = as_json
+        self.pipeline = Pipeline(pool, self._write)
+        self.seconds = dict.fromkeys(["read", "build", "search", "write"], 0.0)
+        self.indexes: dict[str, None] = {}  # in order of first use
+        self.noted = False
+        self.clock = perf_counter()
+
+    def solve_stream(self, source: BinaryIO, form: str | None) -> None:
+        stream = TokenStream(source, self.pool)
+        stream.on_idle = self._idle
+        stream.on_read = lambda size: self.observer.progress("bytes read", size)
+        self.solve(read_problems(stream, form, self.settings))
+
+    def solve(self, problems: Iterable[Case | Prediction]) -> None:
+        try:
+            for number, problem in enumerate(problems, 1):
+                self._spent("read")
+                self.observer.progress("indexing case", number)
+                solver = solver_for(problem, self.settings, self.pool)
+                self._spent("build")
+                self._answer(solver, number)
+                self._spent("search")
+        finally:
+            self._flush()  # the answers before an error stand
+
+    def _answer(self, solver: Solver, number: int) -> None:
+        self.indexes[solver.searcher.index.name] = None
+        if solver.note and not self.noted:
+            self.noted = True
+            self.observer.note(solver.note)
+        text: Callable[[int, int], bytes] = solver.text
+        if self.as_json:
+            from knn_cli.solve.explain import explainer
+
+            text = explainer(solver, number)
+        total, small = solver.searcher.queries.count, solver.searcher.is_small()
+        self.observer.progress("queries answered", 0, total)
+        for start, end in solver.batches():
+            self.pipeline.add(text, start, end, context=(end, total), small=small)
+
+    def _write(self, text: bytes, done: int, total: int) -> None:
+        self._spent("search")
+        self.observer.write(self.output, text)
+        self.observer.progress("queries answered", done, total)
+        self._spent("write")
+
+    def _flush(self) -> None:
+        self.pipeline.drain()
+        self.output.flush()
+        self._spent("write")
+
+    def _idle(self) -> None:
+        self._flush()
+        self.observer.clear()
+
+    def _spent(self, phase: str) -> None:
+        before, self.clock = self.clock, perf_counter()
+        self.seconds[phase] += self.clock - before
+
+
+def answer_text(text: bytes, settings: Settings, pool: Pool) -> bytes:
+    """Solves an input held in memory."""
+    answers = BytesIO()
+    Run(settings, pool, answers, Observer()).solve_stream(BytesIO(text), None)
+    return answers.getvalue()
