@@ -38,7 +38,7 @@ DIRECTIVES = {
 
 
 def kernel_sources() -> list[Path]:
-    marker = re.compile(r"^from cython import ", re.MULTILINE)
+    marker = re.compile(r"^from cython\b", re.MULTILINE)
     return [path for path in sorted(Path("knn_cli").rglob("*.py")) if marker.search(path.read_text("utf-8"))]
 
 

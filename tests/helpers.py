@@ -1,26 +1,33 @@
 """Ways to run knn: as the real command, or in this process where a test needs thousands of runs."""
 
+import io
+import json
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+from knn_cli.core.metrics import METRICS as METRIC_TABLE
+from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
-from knn_cli.search.index import SearchSettings
+from knn_cli.judge.check.checker import check_outputs
+from knn_cli.judge.check.rules import CheckRules
+from knn_cli.search.registry import INDEXES
 from knn_cli.solve.settings import Settings
-from knn_cli.solve.streaming import answer_text
+from knn_cli.solve.streaming import AnswerStream, JsonStyle, answer_text
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
 PUBLIC_DATA = ROOT.parent / "shared" / "data"
 KNN = [str(Path(sys.executable).with_name("knn"))]
-EXACT_INDEXES = ["kd", "ball", "brute", "auto"]
-METRICS = ["euclidean", "manhattan", "chebyshev"]
+EXACT_INDEXES = [name for name, kind in INDEXES.items() if kind.exact]
+METRICS = list(METRIC_TABLE)
 POOLS = {threads: Pool(threads) for threads in (1, 2, 5)}
 
 
 def accept_ctrl_c():
-    """A test run in the background inherits an ignored SIGINT."""
+    """A test run in the background inherits ignored signals."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
@@ -35,7 +42,7 @@ def knn(*arguments, stdin="", **options):
         [*KNN, *map(str, arguments)], input=data, capture_output=True, timeout=300, **options
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr[-500:]
     return done
 
 
@@ -52,12 +59,21 @@ def failure(*arguments, status=1, **options):
     return done.stderr
 
 
-def settings_of(index="auto", metric="euclidean", split="auto", radius=None, recall=0.9, seed=0, **rest):
-    return Settings(SearchSettings(index, metric, split, radius, recall, seed), **rest)
-
-
 def solve(text, threads=1, **options):
-    return answer_text(text.encode(), settings_of(**options), POOLS[threads]).decode()
+    return answer_text(text.encode(), Settings(**options), POOLS[threads]).decode()
+
+
+def explained(text, **options):
+    """The objects of `--json`."""
+    answers = io.BytesIO()
+    stream = AnswerStream(Settings(**options), POOLS[1], answers, Observer(), JsonStyle())
+    stream.solve_stream(io.BytesIO(text.encode()), None)
+    return [json.loads(line) for line in answers.getvalue().splitlines()]
+
+
+def accepts(text, printed, rules=None, **options):
+    source, rules = io.BytesIO(text.encode()), rules or CheckRules()
+    return not check_outputs(source, [printed.encode()], Settings(**options), POOLS[1], rules)[0].fault
 
 
 def row_text(*values):

@@ -1,34 +1,16 @@
 """`knn check` and `knn validate`."""
 
-import io
 import itertools
 import random
+import subprocess
+import sys
 
 import oracle
 import pytest
-from helpers import (
-    POOLS,
-    SAMPLES,
-    closest_input,
-    failure,
-    knn,
-    lines,
-    output,
-    row_text,
-    settings_of,
-    training_input,
-)
+from helpers import SAMPLES, accepts, closest_input, failure, knn, lines, output, row_text, training_input
 from hypothesis import given, strategies as st
 
-from knn_cli.judge.check.checker import check_outputs
-
 CROSS = lines("5 2/1 0/0 1/0 1/-1 0/5 5/1/0 0/2")
-
-
-def accepts(text, printed, **options):
-    return not check_outputs(io.BytesIO(text.encode()), [printed.encode()], settings_of(**options), POOLS[1])[
-        0
-    ].fault
 
 
 def tiny_problem(seed):
@@ -109,11 +91,23 @@ def check(tmp_path):
         ),
         ("the closest 2 points are:/1 0/0 -1", 1, "not in the input; missed (0 1) at distance 1"),
         ("the closest 2 points are:/1 0/1 0", 1, "occurs only 1 time"),
-        ("the closest 1 points are:/1 0", 1, "promises 1 point, expected 2"),
-        ("the closest 2 points are:/1 0", 2, "wrong output format case 1, query 1, rank 2: the output ends"),
+        ("the closest 1 points are:/1 0", 1, "printed 1 point, 2 were asked for"),
+        ("the closest 2 points are:/1 0/0 1/0 1", 2, "printed 3 points, 2 were asked for"),
+        (
+            "the closest 3 points are:/1 0/0 1",
+            1,
+            "expected 'the closest 2 points are:', found 'the closest 3",
+        ),
+        (
+            "the closest m points are:/1 0/0 1",
+            2,
+            "expected 'the closest 2 points are:', found 'the closest m",
+        ),
+        ("", 2, "printed nothing"),
+        ("the closest 2 points are:/1 0", 2, "wrong output format case 1, query 1: printed 1 point, 2 were"),
         ("the closest 2 points are:/1 0/0 nan", 2, "expected a coordinate"),
-        ("The closest 2 points are:/1 0/0 1", 2, "wrong output format "),
-        ("the closest 2 points are:/1 0/0 1/0", 2, "extra output after the last answer, on line 4"),
+        ("The closest 2 points are:/1 0/0 1", 2, "found 'The closest 2 points are:'"),
+        ("the closest 2 points are:/1 0/0 1/done", 2, "extra output after the last answer, on line 4"),
     ],
 )
 def test_testlib_verdicts(check, printed, status, message):
@@ -138,6 +132,13 @@ def test_strict_and_jury_faults(check):
         assert (failed[0], failed[1][:5]) == (3, "FAIL ")
     assert check(CROSS, ours, other, options=["--protocol", "hustoj"])[0] == 0
     assert check(CROSS, ours, wrong, options=["--protocol", "hustoj"])[0] == 1
+
+
+def test_a_bug_in_the_checker_is_no_wrong_answer():
+    script = "import knn_cli.judge.check.checker as c; c.solver_for = None; import knn_cli.__main__"
+    files = SAMPLES / "hdu4347.in", SAMPLES / "hdu4347.out"
+    done = subprocess.run([sys.executable, "-c", script, "check", *files], capture_output=True, text=True)
+    assert (done.returncode, done.stderr[:28]) == (3, "FAIL a bug in knn: TypeError")
 
 
 def test_reports_and_the_kattis_protocol(tmp_path):

@@ -1,4 +1,7 @@
-"""Runs each `console` example in the README and the docs. `...` stands for any text."""
+"""Runs each `console` example in the README and the docs. `...` stands for any text.
+
+A command must exit with 0, unless it ends in a comment such as `# exits with 1`.
+"""
 
 import os
 import re
@@ -27,6 +30,7 @@ def test_example(block, tmp_path):
         )
         shown = done.stdout.decode()
         assert re.fullmatch(re.escape(expected).replace(r"\.\.\.", ".*"), shown, re.DOTALL), shown
+        assert done.returncode == int(command.partition("# exits with ")[2] or 0), command
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

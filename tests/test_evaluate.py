@@ -8,8 +8,8 @@ from helpers import PUBLIC_DATA, SAMPLES, failure, knn, lines, output, row_text,
 from sklearn import metrics, model_selection, neighbors, pipeline, preprocessing
 
 from knn_cli.core.arrays import as_array, to_buffer, to_points
-from knn_cli.core.problem import Training
-from knn_cli.evaluate.evaluation import folds_of
+from knn_cli.core.problem import Labels, Training
+from knn_cli.evaluate.splits import folds_of
 
 needs_public_data = pytest.mark.skipif(
     not PUBLIC_DATA.exists(), reason="the public data sets are not beside the checkout"
@@ -53,7 +53,9 @@ def test_leave_one_out_drops_the_row_itself_and_not_its_copy():
 def test_folds_are_stratified_and_scale_on_their_own_training_rows():
     rng = np.random.default_rng(1)
     points, labels = rng.standard_normal((90, 2)) / rng.random((90, 1)), np.arange(90) % 3
-    numbered = Training(to_points(np.arange(90.0)[:, None]), to_buffer(b"i", labels), [b"0", b"1", b"2"])
+    numbered = Training(
+        to_points(np.arange(90.0)[:, None]), Labels(to_buffer(b"i", labels), [b"0", b"1", b"2"])
+    )
     splits = [
         [as_array(part.points.values).astype(int) for part in fold] for fold in folds_of(numbered, 5, 4)
     ]
@@ -116,9 +118,18 @@ def test_a_swamping_column_is_pointed_out():
     assert "swamps" not in knn("evaluate", SAMPLES / "birds.csv", "--scale", "zscore").stderr
 
 
-@pytest.mark.parametrize("arguments", ["-k 0", "-k 5-2", "-k x", "--centroid", "--folds 2 --test x"])
-def test_usage_errors(arguments):
-    assert "-" in failure("evaluate", *arguments.split(), status=2)
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        *((f"-k {ks}", "'-k': expected numbers from 1") for ks in ("0", "5-2", "x")),
+        ("--centroid", "--centroid has no k to choose"),
+        ("--folds 2 --test x", "--folds and --test are two ways"),
+        ("--folds 2 --holdout 0.5", "--holdout is a way to score"),
+        ("--seed 1", "--seed has nothing to decide"),
+    ],
+)
+def test_usage_errors(arguments, cause):
+    assert cause in failure("evaluate", *arguments.split(), status=2)
 
 
 @needs_public_data

@@ -46,13 +46,13 @@ def test_radius_equals_scikit_learns(metric):
         .predict(QUERIES)
     )
     assert 0 in expected
-    assert (ours(LABELS, 400, metric=metric, radius=1.5, none=b"0") == expected).all()
+    assert (ours(LABELS, 400, metric=metric, radius=1.5, none="0") == expected).all()
 
 
-def test_centroid_equals_scikit_learns():
-    assert (
-        ours(LABELS, 5, centroid=True) == neighbors.NearestCentroid().fit(POINTS, LABELS).predict(QUERIES)
-    ).all()
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_centroid_equals_scikit_learns(metric):
+    expected = neighbors.NearestCentroid(metric=metric).fit(POINTS, LABELS).predict(QUERIES)
+    assert (ours(LABELS, 5, centroid=True, metric=metric) == expected).all()
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,7 @@ def test_scaling_equals_scikit_learns(scale, scaler):
         ("closest --radius 1", "2 1/0/5/2/1/2/3/2", "the closest 1 points are:/0/the closest 0 points are:"),
         ("classify --scale zscore", "2 2 1 1/7 0 A/7 1 B/1e30 0.9", "B"),
         ("classify --centroid", "3 1 1 1/0 A/10 A/7 B/5.5", "A"),
+        ("classify --centroid --metric manhattan", "4 1 1 1/0 A/1 A/20 A/4 B/2", "A"),
         ("classify -k 1", "3 1 3 1/0 B/1 A/2 A/0", "B"),
         ("classify --metric manhattan --radius -0", "2 1 1 1/1 A/0 B/0", "B"),
     ],
@@ -94,24 +95,31 @@ def test_corner_cases(arguments, text, answer):
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("arguments", "cause"),
     [
-        "--index lsh --metric chebyshev",
-        "--index ball --split cycle",
-        "--recall 0.5",
-        "--sigma 1",
-        "--offset 1 --weights gaussian",
-        "--centroid -k 3",
-        "--centroid --index lsh",
-        "--none x",
-        "--radius nan",
-        "--radius -1",
-        "--weights gaussian --sigma 0",
-        "--label 1",
+        ("classify --index lsh --metric chebyshev", "--metric chebyshev is not served by --index lsh"),
+        ("classify --index ball --split cycle", "--index ball has no such cuts"),
+        ("classify --recall 0.5", "--recall needs --index lsh"),
+        ("classify --sigma 1", "--sigma needs --weights gaussian"),
+        ("classify --offset 1 --weights gaussian", "--offset needs --weights inverse"),
+        ("classify --centroid -k 3", "-k has no meaning with --centroid"),
+        ("classify --centroid --radius 3", "--radius has no meaning"),
+        ("classify --centroid --index lsh", "leaves lsh nothing to hash"),
+        ("classify --ties share --index lsh", "only an exact index"),
+        ("classify --none x", "--none needs --radius"),
+        ("classify --radius nan", "'--radius': must be 0 or between"),
+        ("classify --radius -1", "'--radius': must not be negative"),
+        ("classify --weights gaussian --sigma 0", "'--sigma': must be above 0"),
+        ("classify --label 1", "--label describes a table"),
+        ("closest --seed 3", "--seed has nothing to decide"),
+        ("--weights inverse", "--weights needs labels or targets, but the input is in the HDU 4347 format"),
+        ("validate -k 3", "-k needs labels or targets"),
+        ("makedata --ties", "--ties is for closest only"),
+        ("makedata --suite x -n 5", "-n does not go with --suite"),
     ],
 )
-def test_meaningless_options_are_usage_errors(arguments):
-    assert "--" in failure("classify", *arguments.split(), status=2)
+def test_meaningless_options_are_usage_errors(arguments, cause):
+    assert cause in failure(*arguments.split(), status=2, stdin=lines("1 1/5/1/0/1"))
 
 
 def test_scaling_out_of_range_is_refused():

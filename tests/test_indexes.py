@@ -1,5 +1,6 @@
 """Every exact index against the oracle."""
 
+import itertools
 import os
 import random
 
@@ -10,10 +11,9 @@ from helpers import EXACT_INDEXES, METRICS, POOLS, closest_input, knn, lines, ou
 from hypothesis import given, strategies as st
 
 from knn_cli.core.arrays import as_array, to_points
-from knn_cli.core.buffer import Buffer
 from knn_cli.core.cpu import instruction_sets
-from knn_cli.search.index import SearchSettings
 from knn_cli.search.searcher import Searcher
+from knn_cli.search.settings import SearchSettings
 
 VARIANTS = [*({"index": index} for index in EXACT_INDEXES), {"split": "cycle"}, {"split": "variance"}]
 
@@ -47,9 +47,79 @@ def test_large_integers_rank_exactly(grid, metric, radius):
         assert solve(closest_input(*grid), metric=metric, radius=radius, index=index) == expected
 
 
+DECIMALS = [
+    [0.1, 0.2, 0.3, -0.7, 1e-9, 1000000.1, 1e100, 1e-100],
+    [0.1, 0.2, 0.3, 0.4, -0.7, 1.25, 3],
+    [1700000000.1, 1700000000.2, 1700000000.3, 1700000000.001],
+    [0.001, 0.002, 0.003, 47453.132, 94906.266],  # where distances pass 2^53 units
+    [0.1, 0.2, 0.30000000000000004],
+]
+
+
 @given(
-    grids([0.1, 0.2, 0.3, -0.7, 1e-9, 1000000.1, 1e100, 1e-100]), st.sampled_from(METRICS), st.integers(1, 12)
+    st.sampled_from(DECIMALS[1:]).flatmap(grids),
+    st.sampled_from(METRICS),
+    st.sampled_from([None, 0.1, 0.3, 0.5]),
 )
+def test_short_decimals_rank_as_fractions(grid, metric, radius):
+    expected = oracle.closest(*grid, metric=metric, radius=radius)
+    for index in EXACT_INDEXES:
+        assert solve(closest_input(*grid), metric=metric, radius=radius, index=index) == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "answer"),
+    [
+        ("", "2 1 1 1/0.1 a/0.3 b/0.2", "a"),
+        ("--radius 0.3", "1 1 1 1/0.4 a/0.1", "a"),
+        ("--radius 0.29999999999999999999", "1 1 1 1/0.4 a/0.1", "?"),
+        ("--radius 1.4142135623730950488", "1 2 1 1/1 1 a/0 0", "?"),
+        ("", "2 2 1 1/1700000000000000 0.1 a/1700000000000000 0.3 b/1700000000000000 0.2", "a"),
+        ("", "2 1 1 1/1700000000.000001 a/1700000000.000005 b/1700000000.000003", "a"),
+    ],
+)
+def test_decimals_are_taken_as_written(arguments, text, answer):
+    assert output("classify", *arguments.split(), stdin=lines(text)) == lines(answer)
+
+
+def test_a_long_decimal_far_into_the_input_means_float64():
+    rows = [[0.1], [0.3], *[[5.5]] * 300_000]
+    labels = ["a", "b", *["c"] * 300_001]
+    assert solve(training_input([*rows, [5.25]], labels, [[0.2]], 1), threads=2) == "a\n"
+    assert solve(training_input([*rows, [5.000000000000001]], labels, [[0.2]], 1), threads=2) == "b\n"
+
+
+@given(
+    st.sampled_from([None, HUGE, DECIMALS[1]]).flatmap(grids), st.sampled_from(METRICS), st.integers(1, 12)
+)
+def test_tied_rows_share_the_last_places(grid, metric, k):
+    points, queries, _ = grid
+    labels = [row * 7 % 4 for row in range(len(points))]
+    text = training_input(points, labels, queries, k)
+    for index, radius in zip(EXACT_INDEXES, itertools.cycle([None, 2.0])):
+        rules = {"metric": metric, "ties": "share", "radius": radius}
+        assert solve(text, index=index, **rules) == oracle.classify(points, labels, queries, k, **rules)
+    seated = (oracle.seats(ranked, k, "share") for ranked in oracle.rankings(points, queries, metric))
+    means = [sum(labels[row] * part for row, part, _ in seats) / min(k, len(points)) for seats in seated]
+    printed = solve(text, metric=metric, ties="share", regress=True).split()
+    assert list(map(float, printed)) == pytest.approx(means, abs=1e-14)
+
+
+def test_a_small_radius_with_a_large_k_and_one_large_m():
+    rng = random.Random(1)
+    points, queries = (
+        [[rng.randint(0, 40) // rng.choice([1, 20])] for _ in range(size)] for size in (3000, 30)
+    )
+    for counts, radius in (([3000] * 30, 1.0), ([3000] + [2] * 29, None)):
+        expected = oracle.closest(points, queries, counts, radius=radius)
+        for index in EXACT_INDEXES:
+            assert (
+                solve(closest_input(points, queries, counts), threads=2, radius=radius, index=index)
+                == expected
+            )
+
+
+@given(st.sampled_from(DECIMALS).flatmap(grids), st.sampled_from(METRICS), st.integers(1, 12))
 def test_decimal_votes(grid, metric, k):
     points, queries, _ = grid
     labels = [row * 7 % 3 for row in range(len(points))]
@@ -68,11 +138,15 @@ def hard_points(kind, rng, count, dims):
         * np.where(rng.random((count, 1)) < 0.02, 10.0 ** rng.integers(5, 140, (count, 1)), 1),
         "tiny": plain * 1e-120,
         "mixed scales": plain * 10.0 ** rng.integers(-60, 20, dims),
-        "binary": (plain > 0) * 0.1,
+        "binary": (plain > 0) / 3,
         "copies": plain[rng.integers(5, size=count)],
-        "equal": np.full((count, dims), 0.3),
+        "equal": np.full((count, dims), 1 / 3),
         "doubling": np.tile(2.0 ** (np.arange(count) % 400)[:, None], dims) * 1.1,
         "diagonal": np.tile(plain[:, :1], dims),
+        "small integers": np.rint(plain),
+        "larger integers": np.rint(plain * 200),
+        "one-hot": (np.arange(dims) == rng.integers(dims, size=(count, 1))) * 1.0,
+        "distant queries": plain,
     }[kind]
 
 
@@ -80,11 +154,7 @@ def naive_rows(points, queries, k, metric):
     totals = np.zeros((len(queries), len(points)))
     for axis in range(points.shape[1]):
         gaps = np.abs(queries[:, axis, None] - points[:, axis])
-        totals = (
-            np.maximum(totals, gaps)
-            if metric == "chebyshev"
-            else totals + (gaps * gaps if metric == "euclidean" else gaps)
-        )
+        totals = np.maximum(totals, gaps) if metric == "chebyshev" else oracle.FOLDS[metric][0](totals, gaps)
     return np.argsort(totals, axis=1, kind="stable")[:, :k]
 
 
@@ -100,6 +170,10 @@ KINDS = [
     "equal",
     "doubling",
     "diagonal",
+    "small integers",
+    "larger integers",
+    "one-hot",
+    "distant queries",
 ]
 
 
@@ -111,13 +185,14 @@ KINDS = [
 def test_hard_data(kind, count, dims, k, query_count):
     rng = np.random.default_rng(KINDS.index(kind))
     points, queries = np.split(rng.permutation(hard_points(kind, rng, count + query_count, dims)), [count])
+    queries += 1e5 * (kind == "distant queries")
     for metric in METRICS:
         expected = naive_rows(points, queries, k, metric)
         for variant in VARIANTS:
             searcher = Searcher(
                 to_points(points), to_points(queries), k, SearchSettings(metric=metric, **variant), POOLS[2]
             )
-            found = searcher.search(searcher.queries, Buffer.repeat(k, query_count))
+            found = searcher.search(range(query_count))
             assert (as_array(found.rows).reshape(-1, k) == expected).all(), (metric, variant)
 
 

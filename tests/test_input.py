@@ -7,10 +7,12 @@ import pytest
 from helpers import POOLS, SAMPLES, failure, knn, lines, output, solve
 from hypothesis import given, strategies as st
 
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import InputError
 from knn_cli.core.observer import Observer
+from knn_cli.formats.labels import number_classes
 from knn_cli.solve.settings import Settings
-from knn_cli.solve.streaming import Run
+from knn_cli.solve.streaming import AnswerStream
 
 SAVED_AS = {
     "plain": lambda text: text,
@@ -50,7 +52,7 @@ class Trickle(io.BytesIO):
 
 def trickled(text, seed):
     answers = io.BytesIO()
-    Run(Settings(), POOLS[2], answers, Observer()).solve_stream(Trickle(text.encode(), seed), None)
+    AnswerStream(Settings(), POOLS[2], answers, Observer()).solve_stream(Trickle(text.encode(), seed), None)
     return answers.getvalue().decode()
 
 
@@ -164,8 +166,23 @@ def test_decimals_far_into_a_large_case_are_printed_too():
         ("1e999 1e998", "1e+998"),
         ("猫 狗", "狗"),
         ("nan inf", "inf"),
+        ("-1 -10 -2.5 3", "-10"),
+        ("-0 0 1", "0"),
+        ("a-long-common-prefix-b a-long-common-prefix-ab a-long-common-prefix-a", "a-long-common-prefix-a"),
+        ("abcdefg abcdef", "abcdef"),
     ],
 )
 def test_label_order_and_spelling(labels, winner):
     rows = [f"0 {label}" for label in labels.split()]
     assert solve(lines(f"{len(rows)} 1 {len(rows)} 1/{'/'.join(rows)}/0")) == winner + "\n"
+
+
+@pytest.mark.parametrize("spelling", ["{}", "{}e-3", "row{}", "a-shared-prefix-{}"])
+def test_many_labels_are_ordered_as_python_orders_them(spelling):
+    tokens = [
+        spelling.format(number).encode() for number in random.Random(1).sample(range(-9000, 9000), 5000)
+    ]
+    labels = number_classes(tokens, Buffer.counting(len(tokens)))
+    key = bytes if spelling[0].isalpha() else float
+    assert list(map(key, labels.names)) == sorted(map(key, tokens))
+    assert [key(labels.names[voted]) for voted in labels.values.view()] == list(map(key, tokens))

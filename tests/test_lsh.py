@@ -3,14 +3,13 @@ import pytest
 from helpers import POOLS, PUBLIC_DATA, knn, output
 
 from knn_cli.core.arrays import as_array, to_points
-from knn_cli.core.buffer import Buffer
-from knn_cli.search.index import SearchSettings
 from knn_cli.search.searcher import Searcher
+from knn_cli.search.settings import SearchSettings
 
 
 def neighbour_rows(points, queries, k, **options):
     searcher = Searcher(to_points(points), to_points(queries), k, SearchSettings(**options), POOLS[2])
-    found = searcher.search(searcher.queries, Buffer.repeat(k, len(queries)))
+    found = searcher.search(range(len(queries)))
     assert (as_array(found.counts) == k).all()
     return as_array(found.rows).reshape(-1, k)
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from knn_cli.core.limits import LARGEST_MAGNITUDE, SMALLEST_MAGNITUDE
-from knn_cli.formats.scan.chunk import read_number
+from knn_cli.formats.scan.number_parser import read_number
 from knn_cli.formats.write.number_printer import canonical, shortest
 
 NUMBERS = st.from_regex(

@@ -4,18 +4,19 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from helpers import POOLS, SAMPLES, failure, lines, output, settings_of
+from helpers import POOLS, SAMPLES, failure, lines, output
 
 from knn_cli.core.arrays import to_buffer, to_points
 from knn_cli.core.problem import Case
 from knn_cli.plot.scene import Scene
+from knn_cli.solve.settings import Settings
 
 POINTS = np.random.default_rng(1).random((64, 2))
 
 
 def scene(**options):
     case = Case(to_points(POINTS), to_points(POINTS[:1] + 0.01), to_buffer(b"i", np.array([5])))
-    return Scene(case, settings_of(**options), (0, 1), 4, POOLS[1])
+    return Scene(case, Settings(**options), (0, 1), 4, POOLS[1])
 
 
 def test_cuts_are_those_of_the_tree():

@@ -38,6 +38,7 @@ def imported(*arguments):
 
 def test_start_up_imports_stay_on_the_allow_list():
     extra = imported("-c", "from knn_cli.cli.entry import main; main()") - imported("-c", "pass")
+    assert "knn_cli.search.tree.walk" in extra
     assert {name for name in extra if not name.startswith("knn_cli")} <= {"__future__", "io", "select"}
     assert not [name for name in extra if name.endswith(("ball", "screen", "votes", "group", "ties"))]
 
@@ -85,15 +86,16 @@ def test_a_full_disk_is_an_error(arguments):
     assert "No space left" in done.stderr
 
 
-def test_ctrl_c_stops_a_search_and_leaves_the_output_file_alone(long_job, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_stops_a_search_and_leaves_the_output_file_alone(long_job, tmp_path, stop):
     target = tmp_path / "answers"
     target.write_text("earlier")
     with subprocess.Popen(
         [*KNN, "classify", long_job, *SLOW, "-o", target], stderr=subprocess.PIPE, preexec_fn=accept_ctrl_c
     ) as process:
         time.sleep(1)
-        process.send_signal(signal.SIGINT)
-        assert (process.wait(20), process.stderr.read()) == (-signal.SIGINT, b"")
+        process.send_signal(stop)
+        assert (process.wait(20), process.stderr.read()) == (-stop, b"")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
@@ -113,6 +115,59 @@ def test_output_is_whole_or_untouched(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == [ANSWER]
 
 
+@pytest.mark.parametrize("setup", ["", "del os.O_TMPFILE"])
+def test_a_hangup_while_the_output_gets_its_name_leaves_only_the_output(tmp_path, setup):
+    script = f"""import os, signal
+{setup}
+replace = os.replace
+os.replace = lambda *paths: (signal.raise_signal(signal.SIGHUP), replace(*paths))
+import knn_cli.__main__"""
+    command = [sys.executable, "-c", script, "closest", "-o", tmp_path / "answers"]
+    assert (
+        subprocess.run(command, input=SAMPLE, text=True, preexec_fn=accept_ctrl_c).returncode
+        == -signal.SIGHUP
+    )
+    assert [path.read_text() for path in tmp_path.iterdir()] == [ANSWER]
+
+
+@pytest.mark.parametrize("redirection", ["/dev/stdout >> log", "/dev/stderr 2>> log", "/dev/fd/3 3>> log"])
+def test_output_to_an_open_stream_appends(tmp_path, redirection):
+    (tmp_path / "log").write_text("earlier\n")
+    subprocess.run(
+        ["sh", "-c", f'"$0" closest -o {redirection}', *KNN], input=SAMPLE, text=True, cwd=tmp_path
+    )
+    assert (tmp_path / "log").read_text() == "earlier\n" + ANSWER
+
+
+@pytest.mark.parametrize("closed", ["2>&-", ">&- 2>&-"])
+def test_a_note_never_lands_in_the_output_file(tmp_path, closed):
+    command = ["sh", "-c", f'"$0" classify -o answers {closed}', *KNN]
+    subprocess.run(command, input=lines("1 1 5 1/0 A/0"), text=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "answers").read_text() == "A\n"
+
+
+def test_a_folder_is_no_output_file(tmp_path):
+    assert "newdir/ is no name for a file" in failure("closest", "-o", "newdir/", stdin=SAMPLE, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("arguments", [[], ["closest", "--index", "kd"], ["validate"]])
+def test_non_blocking_streams_are_waited_for(arguments):
+    (stdin, feed), (drain, stdout) = os.pipe(), os.pipe()
+    os.set_blocking(stdin, False)
+    os.set_blocking(stdout, False)
+    case = lines("1 1/5/4000/" + "/".join(["0/1"] * 4000))
+    with subprocess.Popen(KNN + arguments, stdin=stdin, stdout=stdout) as process, open(drain) as answers:
+        os.close(stdin)
+        os.close(stdout)
+        with open(feed, "w") as source:
+            for part in (case[:9], case[9:]):
+                print(part, end="", file=source, flush=True)
+                time.sleep(0.3)
+        assert answers.read() == output(*arguments, stdin=case)
+    assert process.returncode == 0
+
+
 def test_output_never_replaces_the_input(tmp_path):
     source, link = tmp_path / "in", tmp_path / "link"
     source.write_text(SAMPLE)
@@ -127,8 +182,8 @@ def test_output_never_replaces_the_input(tmp_path):
 
 def test_missing_file_and_usage_errors():
     assert "No such file" in failure("closest", "nowhere.in")
-    assert "--index" in failure("closest", "--index", "oak", status=2)
-    assert "\x1b" not in failure("closest", "\x1b[2J")
+    assert "'--index': 'oak' is not one of" in failure("closest", "--index", "oak", status=2)
+    assert failure("closest", "\x1b[2J") == "knn: \\x1b[2J: No such file or directory\n"
 
 
 def test_labels_survive_an_ascii_locale():
@@ -160,7 +215,9 @@ def test_a_terminal_gets_help_progress_and_colour(long_job):
     assert b"Usage:" in on_terminal([], b"Commands")
     assert b"\r\x1b[K" in on_terminal(["classify", long_job, *SLOW, "-o", "/dev/null"], b"\r\x1b[K")
     assert b"\x1b[32m" in on_terminal(["judge", SAMPLES], b"at most")
-    assert b"\x1b[32m" not in on_terminal(["judge", SAMPLES], b"at most", NO_COLOR="1")
+    plain = on_terminal(["judge", SAMPLES], b"at most", NO_COLOR="1")
+    assert b"6 tests: 6 AC; at most" in plain
+    assert b"\x1b[32m" not in plain
 
 
 @pytest.mark.parametrize("command", COMMAND_MODULES)

@@ -33,6 +33,7 @@ class pointer(Generic[_T]):
     def __setattr__(self, field: str, value: Any) -> None: ...
 
 p_char: TypeAlias = pointer[builtins.int]
+p_const_char: TypeAlias = bytes  # only ever a literal
 p_uchar: TypeAlias = pointer[builtins.int]
 p_int: TypeAlias = pointer[builtins.int]
 p_float: TypeAlias = pointer[builtins.float]

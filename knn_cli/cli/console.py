@@ -1,4 +1,4 @@
-"""The standard streams: answers on stdout; notes, failures and progress on stderr."""
+"""What the user sees besides the answers: notes, failures and progress, on stderr."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import _thread
 import os
 from time import monotonic, sleep
 
+from knn_cli.cli.streams import write_error
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 
@@ -16,15 +17,6 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 1.0
 REDRAW_SECONDS = 0.2
 ERASE_LINE = "\r\x1b[K"
-
-
-def open_input(path: str) -> BinaryIO:
-    """Unbuffered; `-` is stdin."""
-    return open(0 if path == "-" else path, "rb", buffering=0, closefd=path != "-")
-
-
-def standard_output() -> BinaryIO:
-    return open(1, "wb", buffering=1 << 16, closefd=False)
 
 
 def printable(text: str) -> str:
@@ -45,13 +37,6 @@ def failure_line(error: Exception) -> str:
     raise error
 
 
-def write_error(text: str) -> None:
-    try:
-        os.write(2, text.encode())
-    except OSError:  # a closed stderr must not cost the answers
-        pass
-
-
 class Console(Observer):
     """On a terminal, a thread shows the latest progress once the work has taken a while."""
 
@@ -60,6 +45,7 @@ class Console(Observer):
         self.shares_terminal = self.on_terminal and os.isatty(1)
         self.latest: tuple[str, int, int | None] | None = None
         self.drawn = False
+        self.ended = False
         self.screen = _thread.allocate_lock()
 
     def __enter__(self) -> Console:
@@ -68,6 +54,7 @@ class Console(Observer):
         return self
 
     def __exit__(self, *failure: object) -> None:
+        self.ended = True
         self.clear()
 
     def note(self, text: str) -> None:
@@ -93,7 +80,7 @@ class Console(Observer):
 
     def _keep_drawing(self, started: float) -> None:
         sleep(QUIET_SECONDS)
-        while True:
+        while not self.ended:
             with self.screen:
                 if self.latest:
                     activity, done, total = self.latest

@@ -1,11 +1,15 @@
 """The `knn` command group. A command's module is imported only when that command runs."""
 
 import os
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 import click
 
 from knn_cli.cli.console import Console
+from knn_cli.cli.streams import open_descriptor
+from knn_cli.core.errors import UsageError
 
 COMMAND_MODULES = {
     "closest": "solve",
@@ -64,9 +68,11 @@ def knn() -> None:
 
 
 def run_command(arguments: list[str]) -> int:
+    sys.stdout = TextIOWrapper(open_descriptor(1), "utf-8", "backslashreplace")
     try:
         return int(knn.main(arguments or ["--help"], "knn", standalone_mode=False) or 0)
-    except click.UsageError as error:
-        path = error.ctx.command_path.removesuffix(" solve") if error.ctx else "knn"
-        Console().note(f"{error.format_message()} (see `{path} --help`)")
-        return error.exit_code
+    except (click.UsageError, UsageError) as error:
+        cause = error.format_message() if isinstance(error, click.UsageError) else error
+        command = f" {arguments[0]}" if arguments[0] in COMMAND_MODULES else ""
+        Console().note(f"{cause} (see `knn{command} --help`)")
+        return click.UsageError.exit_code

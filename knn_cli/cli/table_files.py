@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from knn_cli.cli.files import read_input
-from knn_cli.cli.options import Options
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.problem import Prediction, Training
@@ -16,11 +15,10 @@ from knn_cli.solve.settings import Settings
 Result = TypeVar("Result")
 
 
-class Tables:
+class TableFiles:
     """Remarks wait until every table has been read, so that a failure is the only line."""
 
-    def __init__(self, path: str, data: bytes, settings: Settings, options: Options) -> None:
-        choices = ColumnChoices(options["label"], options["ignore"], options["keep"], options["header"])
+    def __init__(self, path: str, data: bytes, settings: Settings, choices: ColumnChoices) -> None:
         self.table = _naming(path, lambda: TrainingTable(data, choices, settings.regress))
         self.remarks = [(path, self.table.remarks)]
 
@@ -57,13 +55,13 @@ def read_plain_test(path: str, training: Training, settings: Settings, observer:
         found = rows.points.dims + 1
         raise KnnError(f"{_name(path)}: expected {dims + 1} columns, as in the training rows; found {found}")
     observer.note(f"{_name(path)}: {'; '.join(table.remarks)}")
-    return in_classes_of(training, rows.points, rows.outcomes, rows.names or [])
+    return in_classes_of(training, rows.points, rows.outcomes.values, getattr(rows.outcomes, "names", []))
 
 
 def read_table_prediction(
-    train: str, queries: str, settings: Settings, options: Options, observer: Observer
+    train: str, queries: str, settings: Settings, choices: ColumnChoices, observer: Observer
 ) -> Prediction:
-    tables = Tables(train, read_input(train), settings, options)
+    tables = TableFiles(train, read_input(train), settings, choices)
     points = tables.read(queries, TrainingTable.read_queries)
     tables.report(observer)
     return Prediction(tables.table.training, points, settings.k or 1)

@@ -1,5 +1,9 @@
 cimport cython
 
+cdef enum:
+    PADDING = 256  # vector loops may read this many bytes past the last item
+    AHEAD = 32  # items by which a loop may look ahead to prefetch
+
 @cython.final
 cdef class Buffer:
     cdef readonly bytes code
@@ -13,5 +17,6 @@ cdef class Buffer:
     cdef double* doubles
 
     cdef bytes up_to(self, unsigned char* end)
+    cpdef Py_ssize_t checked(self, Py_ssize_t index) except -1
     cpdef reserve(self, Py_ssize_t capacity)
     cpdef resize(self, Py_ssize_t size)

@@ -10,7 +10,7 @@ from cython import (
     Py_ssize_t as Size,
     address,
     cast,
-    declare,
+    cfunc,
     int as int32,
     p_char,
     p_double,
@@ -20,6 +20,7 @@ from cython import (
     pointer,
     sizeof,
 )
+from cython.cimports.knn_cli.core.buffer import AHEAD, PADDING
 from cython.cimports.knn_cli.core.intrinsics import SANITIZED
 from cython.cimports.libc.stdlib import abort, free, realloc
 from cython.cimports.libc.string import memcpy, memset
@@ -29,13 +30,14 @@ if TYPE_CHECKING:
     from typing import Any
 
 ITEM_BYTES = {b"B": 1, b"i": 4, b"f": 4, b"l": sizeof(Size), b"d": 8}
-# Vector loops may read this far past the last item; the bytes there are zero.
-PADDING = declare(Size, 256)
+assert AHEAD * sizeof(int32) < PADDING
 
 
 class Buffer:
     def __init__(self, code: bytes, size: Size = 0) -> None:
         """`size` uninitialised items of the `struct` type `code`."""
+        if size < 0:
+            raise ValueError("a negative size")
         self.code = code
         self.item_bytes: Size = ITEM_BYTES[code]
         self.capacity = -1
@@ -56,10 +58,7 @@ class Buffer:
 
     @staticmethod
     def counting(size: Size) -> Buffer:
-        buffer: Buffer = Buffer(b"i", size)
-        for at in range(size):
-            buffer.ints[at] = at
-        return buffer
+        return listed(range(size))
 
     @staticmethod
     def of(code: bytes, items: list[Any]) -> Buffer:
@@ -68,6 +67,12 @@ class Buffer:
         for at, item in enumerate(items):
             view[at] = item
         return buffer
+
+    def checked(self, index: Size) -> Size:
+        """For indexes that come from Python."""
+        if not 0 <= index < self.size:
+            raise IndexError(f"item {index} of {self.size}")
+        return index
 
     def __dealloc__(self) -> None:
         # AddressSanitizer cannot see a write into the padding, since that is ours too.
@@ -125,6 +130,23 @@ class Buffer:
             largest = max(largest, self.ints[at])
         return largest
 
+    def total(self, start: Size, end: Size) -> int:
+        """Of those integers."""
+        _check_range(start, end, self.size)
+        total: Size = 0
+        for at in range(start, end):
+            total += self.ints[at]
+        return total
+
+    def places_of(self, value: int32) -> Buffer:
+        """Where that integer stands."""
+        places: Buffer = Buffer(b"i", self.size + 1)
+        places.size = 0
+        for at in range(self.size):
+            places.ints[places.size] = at
+            places.size += self.ints[at] == value
+        return places
+
     def capped(self, most: Size, added: Size = 0) -> Buffer:
         """Each integer plus `added`, but at most `most`."""
         copy: Buffer = Buffer(b"i", self.size)
@@ -133,14 +155,46 @@ class Buffer:
         return copy
 
     def part(self, start: Size, end: Size) -> Buffer:
+        _check_range(start, end, self.size)
         copy: Buffer = Buffer(self.code, end - start)
         memcpy(copy.chars, self.chars + start * self.item_bytes, copy.size * self.item_bytes)
         return copy
 
-    def take(self, rows: Buffer, width: Size = 1) -> Buffer:
-        """The given rows of `width` items each, in the order given."""
-        copy: Buffer = Buffer(self.code, rows.size * width)
-        row_bytes = width * self.item_bytes
-        for at in range(rows.size):
-            memcpy(copy.chars + at * row_bytes, self.chars + rows.ints[at] * row_bytes, row_bytes)
+    def take(self, rows: Buffer | range, width: Size = 1) -> Buffer:
+        """The given rows of `width` items each, in the order given. A range must have a step of 1."""
+        if isinstance(rows, range):
+            return self.part(rows.start * width, rows.stop * width)
+        numbers: Buffer = rows
+        if numbers.code != b"i" or width < 1:
+            raise ValueError("rows are integers, and at least one item wide")
+        copy: Buffer = Buffer(self.code, numbers.size * width)
+        row_bytes, row_count = width * self.item_bytes, self.size // width
+        for at in range(numbers.size):
+            if not 0 <= numbers.ints[at] < row_count:
+                raise IndexError(f"row {numbers.ints[at]} of {row_count}")
+            memcpy(copy.chars + at * row_bytes, self.chars + numbers.ints[at] * row_bytes, row_bytes)
         return copy
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __bool__(self) -> bool:
+        """An empty buffer is still a buffer."""
+        return True
+
+
+@cfunc
+def _check_range(start: Size, end: Size, size: Size) -> None:
+    if not 0 <= start <= end <= size:
+        raise IndexError(f"items {start} to {end} of {size}")
+
+
+def listed(rows: Buffer | range) -> Buffer:
+    """The numbers of a range, one by one."""
+    if not isinstance(rows, range):
+        return rows
+    numbers: Buffer = Buffer(b"i", len(rows))
+    first: int32 = rows.start
+    for at in range(numbers.size):
+        numbers.ints[at] = first + at
+    return numbers

@@ -5,6 +5,10 @@ class KnnError(Exception):
     pass
 
 
+class UsageError(KnnError):
+    """The options are at fault, not the input."""
+
+
 class InputError(KnnError):
     def __init__(self, line: int, cause: str, column: str = "") -> None:
         super().__init__(f"line {line}{column and ', ' + column}: {cause}")

@@ -7,8 +7,10 @@ cdef extern from * nogil:
     #endif
     #define knn_little_endian(bits) (PY_LITTLE_ENDIAN ? (bits) : __builtin_bswap64(bits))
     """
-    const bint HAS_AVX2 "(knn_has(avx2) && knn_has(fma) && knn_has(bmi) && knn_has(bmi2))"
+    const bint HAS_AVX2 "(knn_has(avx2) && knn_has(fma) && knn_has(bmi) && knn_has(bmi2) && knn_has(popcnt))"
     const bint HAS_AVX512 "(knn_has(avx512f) && knn_has(avx512vl) && knn_has(avx512dq) && knn_has(avx512bw))"
+    ctypedef unsigned long long Wide "unsigned __int128"
+    ctypedef long long SignedWide "__int128"
     int trailing_zeros "__builtin_ctzll"(unsigned long long bits)
     int leading_zeros "__builtin_clzll"(unsigned long long bits)
     unsigned long long little_endian "knn_little_endian"(unsigned long long bits)

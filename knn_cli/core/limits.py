@@ -13,6 +13,8 @@ MAGNITUDES = f"0 or between {SMALLEST_MAGNITUDE:g} and {LARGEST_MAGNITUDE:g} in 
 # float64 holds every integer up to here.
 EXACT_INTEGERS = 2**53
 
+MEAN_TOLERANCE = 1e-6  # how far a printed mean may be from the true one, absolutely or relatively
+
 HDU_POINTS = 50_000
 HDU_DIMENSIONS = 5
 HDU_QUERIES = 10_000

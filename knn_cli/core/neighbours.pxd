@@ -1,10 +1,11 @@
 cimport cython
 from knn_cli.core.buffer cimport Buffer
+from knn_cli.core.metrics cimport Metric
 
 @cython.final
 cdef class Neighbours:
     cdef readonly Py_ssize_t size, most_wanted
     cdef readonly Buffer starts, counts, rows, distances
-    cdef readonly bint squared
+    cdef readonly Metric metric
 
-    cdef double true_distance(self, Py_ssize_t slot) noexcept nogil
+    cdef Py_ssize_t leave_out(self, Py_ssize_t query, int row, Py_ssize_t most) noexcept nogil

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Size, bint, double
+from cython import Py_ssize_t as Size, int as int32
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.libc.math import sqrt
+from cython.cimports.knn_cli.core.metrics import Metric
 
 
 class Neighbours:
     """Query q owns the slots from starts[q] to starts[q + 1], of which the first counts[q] are filled.
 
-    Slots ascend by (distance, row). Distances are reduced: if `squared`, they lack the square root.
+    Slots ascend by (distance, row). Distances are in the reduced form of `metric`.
     """
 
-    def __init__(self, wanted: Buffer, squared: bint) -> None:
-        self.squared = squared
+    def __init__(self, wanted: Buffer, metric: Metric) -> None:
+        self.metric = metric
         self.size = wanted.size
         self.most_wanted = 0
         self.counts = Buffer.zeros(b"i", self.size)
@@ -26,54 +26,33 @@ class Neighbours:
         self.rows = Buffer(b"i", self.starts.longs[self.size])
         self.distances = Buffer(b"d", self.rows.size)
 
-    def true_distance(self, slot: Size) -> double:
-        return sqrt(self.distances.doubles[slot]) if self.squared else self.distances.doubles[slot]
-
     def of(self, query: Size) -> list[tuple[float, int]]:
-        """One query's (distance, row) pairs."""
-        start = self.starts.longs[query]
+        """One query's (reduced distance, row) pairs."""
+        start = self.starts.longs[self.counts.checked(query)]
         end = start + self.counts.ints[query]
         return [(self.distances.doubles[at], self.rows.ints[at]) for at in range(start, end)]
 
     def replace(self, query: Size, pairs: list[tuple[float, int]]) -> None:
         """Overwrites one query's slots with as many of `pairs` as fit."""
-        start = self.starts.longs[query]
+        start = self.starts.longs[self.counts.checked(query)]
         count = min(len(pairs), self.starts.longs[query + 1] - start)
         self.counts.ints[query] = count
         for rank in range(count):
             self.distances.doubles[start + rank], self.rows.ints[start + rank] = pairs[rank]
 
-    def keep_nearest(self, wanted: Buffer) -> None:
-        for query in range(self.size):
-            self.counts.ints[query] = min(self.counts.ints[query], wanted.ints[query])
+    def leave_out(self, query: Size, row: int32, most: Size) -> Size:
+        """Keeps at most `most` of the other rows. Returns the rank that `row` had, or else the count."""
+        start, count = self.starts.longs[query], self.counts.ints[query]
+        rows, distances = self.rows.ints + start, self.distances.doubles + start
+        rank: Size = 0
+        while rank < count and rows[rank] != row:
+            rank += 1
+        for at in range(rank + 1, count):
+            rows[at - 1], distances[at - 1] = rows[at], distances[at]
+        self.counts.ints[query] = min(count - (rank < count), most)
+        return rank
 
     def leave_out_own_rows(self, first_row: Size, most: Size) -> None:
-        """For queries that are the points from `first_row` on: keeps at most `most` of the other rows."""
+        """For queries that are the points from `first_row` on."""
         for query in range(self.size):
-            start = self.starts.longs[query]
-            kept: Size = start
-            for at in range(start, start + self.counts.ints[query]):
-                self.rows.ints[kept] = self.rows.ints[at]
-                self.distances.doubles[kept] = self.distances.doubles[at]
-                kept += self.rows.ints[at] != first_row + query
-            self.counts.ints[query] = min(kept - start, most)
-
-    def close_calls(
-        self, first_rank: Size = 1, relative: double = 0, absolute: double = 0, floor: double = 0
-    ) -> list[int]:
-        """The queries where a neighbour from `first_rank` on is within the margins of the one before it.
-
-        The margins apply to true distances. Reduced distances below `floor` are passed over.
-        """
-        queries = []
-        for query in range(self.size):
-            start = self.starts.longs[query]
-            for slot in range(start + first_rank, start + self.counts.ints[query]):
-                margin = self.true_distance(slot) * relative + absolute
-                if (
-                    self.distances.doubles[slot] >= floor
-                    and self.true_distance(slot) - self.true_distance(slot - 1) <= margin
-                ):
-                    queries.append(query)
-                    break
-        return queries
+            self.leave_out(query, first_row + query, most)

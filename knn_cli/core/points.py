@@ -20,33 +20,25 @@ class Points:
     def part(self, start: Size, end: Size) -> Points:
         return Points(self.values.part(start * self.dims, end * self.dims), self.dims)
 
-    def take(self, rows: Buffer) -> Points:
+    def take(self, rows: Buffer | range) -> Points:
         return Points(self.values.take(rows, self.dims), self.dims)
 
     def sample(self, count: Size) -> Points:
         return self.take(spread_rows(self.count, count))
 
     def row(self, row: Size) -> tuple[float, ...]:
-        return tuple([self.values.doubles[row * self.dims + axis] for axis in range(self.dims)])
+        return tuple(self.part(row, row + 1).values.view())
 
-    def occurrences(self, point: tuple[float, ...]) -> int:
-        wanted: Buffer = Buffer.of(b"d", list(point))
-        total: Size = 0
+    def bounds(self) -> tuple[Buffer, Buffer]:
+        """Each axis's lowest and highest coordinate. There must be a point."""
+        lows: Buffer = self.values.part(0, self.dims)
+        highs: Buffer = self.values.part(0, self.dims)
+        dims, low, high = self.dims, lows.doubles, highs.doubles
         for row in range(self.count):
-            axis: Size = 0
-            while axis < self.dims and self.values.doubles[row * self.dims + axis] == wanted.doubles[axis]:
-                axis += 1
-            total += axis == self.dims
-        return total
-
-    def all_integers(self) -> bool:
-        """Whether every coordinate is an integer that float64 holds exactly."""
-        exact: double = limits.EXACT_INTEGERS
-        for at in range(self.values.size):
-            x = self.values.doubles[at]
-            if fabs(x) > exact or x != cast(Size, x):
-                return False
-        return True
+            point = self.values.doubles + row * dims
+            for axis in range(dims):
+                low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
+        return lows, highs
 
     def reach(self) -> float:
         """The largest magnitude of a coordinate."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-STACK_BYTES = 2 << 20
+STACK_BYTES = 2 << 20  # ample for the deepest tree, and small enough for 256 threads under a memory limit
 
 
 def usable_cores() -> int:
@@ -42,14 +42,31 @@ class Job:
 
 
 class Pool:
-    """`threads` counts the caller, which works while it waits. Workers start when first needed."""
+    """`threads` counts the caller, which works while it waits. Workers run from first need to `close`."""
 
     def __init__(self, threads: int | None = None) -> None:
         self.threads = threads or usable_cores()
         self.unstarted = self.threads - 1
         self.queue: list[Job] = []
         self.sleepers: list[_thread.LockType] = []
-        self.guard = _thread.allocate_lock()  # over the three fields above
+        self.closed = False
+        self.guard = _thread.allocate_lock()  # over the four fields above
+        self.workers: list[_thread.LockType] = []  # each held until its worker ends
+
+    def __enter__(self) -> Pool:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Waits for the jobs under way. Any others run only if their result is asked for."""
+        with self.guard:
+            self.closed, self.unstarted = True, 0
+            while self.sleepers:
+                self.sleepers.pop().release()
+        while self.workers:
+            self.workers.pop().acquire()
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Job:
         job = Job(work, arguments)
@@ -89,17 +106,22 @@ class Pool:
 
     def _start_worker(self) -> None:
         self.unstarted -= 1
+        alive = _thread.allocate_lock()
+        alive.acquire()
         try:
             _thread.stack_size(STACK_BYTES)
-            _thread.start_new_thread(self._serve, ())
+            _thread.start_new_thread(self._serve, (alive,))
+            self.workers.append(alive)
         except RuntimeError:  # the system allows no more; the threads we have do the work
             self.unstarted = 0
 
-    def _serve(self) -> None:
+    def _serve(self, alive: _thread.LockType) -> None:
         alarm = _thread.allocate_lock()
         alarm.acquire()
         while True:
             with self.guard:
+                if self.closed:
+                    break
                 job = self.queue.pop(0) if self.queue else None
                 if not job:
                     self.sleepers.append(alarm)
@@ -107,6 +129,7 @@ class Pool:
                 job.run()
             else:
                 alarm.acquire()
+        alive.release()
 
 
 class Pipeline:

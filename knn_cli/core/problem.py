@@ -5,6 +5,7 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.buffer import Buffer
+    from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
 
 
@@ -15,21 +16,45 @@ class Case:
         self.points = points
         self.queries = queries
         self.asked = asked
-        # Coordinates that are not small integers, as they were written; see formats.rows.
+        # Coordinates that are not small integers, as they were written; see formats.scan.rows.
         self.written: Buffer | None = None
         self.written_at: Buffer | None = None
 
 
-class Training:
-    """Points with their outcomes: class numbers that index `names`, or without names, target numbers."""
+class Labels:
+    """Each row's class. Classes are numbered as their `names` ascend."""
 
-    def __init__(self, points: Points, outcomes: Buffer, names: list[bytes] | None) -> None:
-        self.points = points
-        self.outcomes = outcomes
+    def __init__(self, values: Buffer, names: list[bytes]) -> None:
+        self.values = values
         self.names = names
 
+    def take(self, rows: Buffer) -> Labels:
+        return Labels(self.values.take(rows), self.names)
+
+
+class Targets:
+    """Each row's number, to be averaged."""
+
+    def __init__(self, values: Buffer) -> None:
+        self.values = values
+
+    def take(self, rows: Buffer) -> Targets:
+        return Targets(self.values.take(rows))
+
+
+class Training:
+    """If not `ordered`, the order of the rows means nothing. `flags` are axes of 0 and 1, never scaled."""
+
+    def __init__(
+        self, points: Points, outcomes: Labels | Targets, ordered: bool = True, flags: list[int] | None = None
+    ) -> None:
+        self.points = points
+        self.outcomes = outcomes
+        self.ordered = ordered
+        self.flags = flags or []
+
     def take(self, rows: Buffer) -> Training:
-        return Training(self.points.take(rows), self.outcomes.take(rows), self.names)
+        return Training(self.points.take(rows), self.outcomes.take(rows), self.ordered, self.flags)
 
 
 class Prediction:
@@ -39,3 +64,38 @@ class Prediction:
         self.training = training
         self.queries = queries
         self.k = k
+
+
+class Uncertainty:
+    """How far computed coordinates, scaled or averaged, may be from another program's.
+
+    The gap between two of them on axis i may be off by absolute[i] + relative[i] * gap.
+    If `keeps_equals`, a gap of zero is certain.
+    """
+
+    def __init__(self, absolute: list[float], relative: list[float], keeps_equals: bool) -> None:
+        self.absolute = absolute
+        self.relative = relative
+        self.keeps_equals = keeps_equals
+
+
+class Votes:
+    """Query q's votes are the `classes` and `weights` at counts[q] places from starts[q] on."""
+
+    def __init__(self, starts: Buffer, counts: Buffer, classes: Buffer, weights: Buffer) -> None:
+        self.starts = starts
+        self.counts = counts
+        self.classes = classes
+        self.weights = weights
+
+
+class Answers:
+    """To the queries from number `first` on. The last two fields are there only if asked for."""
+
+    predictions: Buffer  # a class or a mean for each query; -1 or NaN where it has no neighbour
+    votes: Votes
+    ties: Buffer  # not 0 where another answer is as good
+
+    def __init__(self, first: int, found: Neighbours) -> None:
+        self.first = first
+        self.found = found

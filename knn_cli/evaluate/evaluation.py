@@ -1,117 +1,80 @@
 """How well each k predicts rows that it has not seen. One search at the largest k serves them all."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
-from knn_cli.core.arrays import Array, as_array, to_buffer
-from knn_cli.core.errors import KnnError, counted
+from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline, Pool
-from knn_cli.core.problem import Prediction, Training
-from knn_cli.core.random_source import RandomSource
-from knn_cli.evaluate.scores import Accuracy, Errors
-from knn_cli.predict.scaling import column_ranges
-from knn_cli.solve.prediction import PredictionSolver
-from knn_cli.solve.settings import Settings
-
-SWAMPING_RATIO = 10
-
-
-def swamping_column(training: Training) -> int | None:
-    """A column whose range so exceeds the typical one that it all but decides the distances."""
-    spans = as_array(column_ranges(training.points)[1])
-    widest = int(spans.argmax())
-    others = [span for column, span in enumerate(spans) if span > 0 and column != widest]
-    return widest if others and spans[widest] > SWAMPING_RATIO * np.median(others) else None
-
-
-def folds_of(training: Training, count: int, seed: int) -> Iterator[tuple[Training, Training]]:
-    """Deals the shuffled rows out class by class, so that each fold has its share of each."""
-    order = np.argsort(RandomSource(seed).uniform(training.points.count), kind="stable")
-    if training.names is not None:
-        order = order[np.argsort(as_array(training.outcomes)[order], kind="stable")]
-    fold_of = np.empty(len(order), np.int64)
-    fold_of[order] = np.arange(len(order)) % count
-    for fold in range(count):
-        kept, held_out = (
-            to_buffer(b"i", np.flatnonzero(chosen)) for chosen in (fold_of != fold, fold_of == fold)
-        )
-        yield training.take(kept), training.take(held_out)
+from knn_cli.core.problem import Answers, Labels, Prediction, Training
+from knn_cli.evaluate.accuracy import Accuracy
+from knn_cli.evaluate.copies import original_rows
+from knn_cli.evaluate.mean_errors import MeanErrors
+from knn_cli.evaluate.report import Report, report_of
+from knn_cli.evaluate.settings import EvaluationSettings
+from knn_cli.evaluate.splits import Method, method_of
+from knn_cli.solve.prediction import prediction_solver
 
 
 class Evaluation:
-    """`ranges` are the k to try. Those above the number of usable rows are dropped, with a note."""
-
-    def __init__(
-        self, training: Training, ranges: list[range], settings: Settings, pool: Pool, observer: Observer
-    ) -> None:
-        self.training = training
-        self.ranges = ranges
+    def __init__(self, settings: EvaluationSettings, pool: Pool, observer: Observer) -> None:
         self.settings = settings
         self.pool = pool
         self.observer = observer
         self.index_name = ""
 
-    def leave_one_out(self) -> Accuracy | Errors:
-        return self._score([(self.training, self.training)], self.training, self.training.points.count - 1)
+    def report(self, training: Training, test: Training | None) -> Report:
+        method = method_of(training, test, self.settings)
+        report = self._report(method, self._ks(method.voters), test or training)
+        kept, scored = original_rows(training, test), test or training
+        report["copies"], report["without_copies"] = scored.points.count - kept.size, None
+        if report["copies"] and kept.size:
+            rest = scored.take(kept)
+            try:
+                method = (
+                    method_of(training, rest, self.settings) if test else method_of(rest, None, self.settings)
+                )
+                if method.voters:
+                    report["without_copies"] = self._report(
+                        method, [min(report["best_k"], method.voters)], rest
+                    )["scores"][0]
+            except KnnError:  # too few rows are left, or too far apart
+                pass
+        return report
 
-    def cross_validate(self, folds: int, seed: int) -> Accuracy | Errors:
-        rows = self.training.points.count
-        if folds > rows:
-            raise KnnError(f"cannot make {folds} folds of {counted(rows, 'row')}")
-        return self._score(folds_of(self.training, folds, seed), self.training, rows - -(-rows // folds))
-
-    def test(self, held_out: Training) -> Accuracy | Errors:
-        return self._score([(self.training, held_out)], held_out, self.training.points.count)
-
-    def _ks(self, usable: int) -> list[int]:
-        if usable < 1:
+    def _ks(self, voters: int) -> list[int]:
+        if voters < 1:
             raise KnnError("one row is too few to evaluate")
-        if any(ks[-1] > usable for ks in self.ranges):
-            self.observer.note(f"k goes up to {usable} only: there are no more rows to vote")
-        return sorted({k for ks in self.ranges for k in range(ks[0], min(ks[-1], usable) + 1)}) or [usable]
+        if any(ks[-1] > voters for ks in self.settings.ks):
+            self.observer.note(f"k goes up to {voters} only: there are no more rows to vote")
+        return sorted({k for ks in self.settings.ks for k in range(ks[0], min(ks[-1], voters) + 1)}) or [
+            voters
+        ]
 
-    def _score(
-        self,
-        splits: "Iterator[tuple[Training, Training]] | list[tuple[Training, Training]]",
-        scored: Training,
-        usable: int,
-    ) -> Accuracy | Errors:
-        ks = self._ks(usable)
-        scores = Errors(ks) if scored.names is None else Accuracy(ks, scored.names)
+    def _report(self, method: Method, ks: list[int], scored: Training) -> Report:
+        scores = Accuracy(ks, scored.outcomes) if isinstance(scored.outcomes, Labels) else MeanErrors(ks)
 
-        def add(guesses: Array, truths: Array) -> None:
-            scores.add(truths, guesses)
-            self.observer.progress("rows scored", scores.total, scored.points.count)
+        def add(answers: Answers, held_out: Training, batch: range) -> None:
+            if batch.start == 0:
+                scores.begin_split(waiting.pop(0), held_out)
+            scores.add(answers.predictions, held_out.outcomes.values.take(batch))
+            self.observer.progress("rows scored", scores.total, method.scored)
 
-        pipeline = Pipeline(self.pool, add)
-        for known, held_out in splits:
-            own_rows = known is held_out
-            solver = PredictionSolver(
-                Prediction(known, held_out.points, ks[-1] + own_rows), self.settings, self.pool
+        pipeline, waiting = Pipeline(self.pool, add), []
+        for known, held_out in method.splits:
+            leaves_out = known is held_out
+            solver = prediction_solver(
+                Prediction(known, held_out.points, ks[-1] + leaves_out), self.settings, self.pool
             )
-            self.index_name = solver.searcher.index.name
-            for start, end in solver.batches():
-                truths = as_array(held_out.outcomes)[start:end]
+            self.index_name = self.index_name or solver.searcher.index.name
+            waiting.append(known)
+            for batch in solver.batches():
                 pipeline.add(
-                    _guesses,
-                    solver,
+                    solver.answers_for_each_k,
+                    batch,
                     ks,
-                    own_rows,
-                    start,
-                    end,
-                    context=(truths,),
+                    leaves_out,
+                    context=(held_out, batch),
                     small=solver.searcher.is_small(),
                 )
         pipeline.drain()
-        if isinstance(scores, Errors) and not scores.answered:
+        if isinstance(scores, MeanErrors) and not scores.overall.rows:
             raise KnnError("no row has a neighbour within the radius")
-        return scores
-
-
-def _guesses(solver: PredictionSolver, ks: list[int], own_rows: bool, start: int, end: int) -> Array:
-    found = solver.neighbours(start, end)
-    if own_rows:
-        found.leave_out_own_rows(start, ks[-1])
-    return as_array(solver.outcomes(found, ks)).reshape(end - start, len(ks))
+        return report_of(scores, method.name)

@@ -1,72 +1,75 @@
-"""An evaluation's scores as JSON-ready data, and that data as text."""
+"""An evaluation's scores as data that is ready for JSON."""
 
+from collections import Counter
+from math import fsum, sqrt
 from typing import Any
-from unicodedata import combining, east_asian_width
 
-from knn_cli.evaluate.scores import Accuracy, Errors
+from knn_cli.evaluate.accuracy import Accuracy
+from knn_cli.evaluate.mean_errors import MeanErrors
 
 Report = dict[str, Any]
 MOST_CLASSES_IN_MATRIX = 1000
-MOST_COLUMNS = 30
 
 
-def report_of(scores: Accuracy | Errors, method: str) -> Report:
-    report: Report = {"scores": [], "best_k": scores.ks[scores.best()], "method": method}
-    if isinstance(scores, Errors):
-        for k, rmse, mae in zip(scores.ks, scores.rmse(), scores.mae(), strict=True):
-            report["scores"].append({"k": k, "rmse": rmse, "mae": mae, "total": scores.total})
-        return {**report, "unanswered": scores.total - scores.answered}
-    for k, correct in zip(scores.ks, scores.correct.tolist(), strict=True):
-        report["scores"].append({"k": k, "correct": correct, "total": scores.total})
-    rows, classes = scores.confusion(), range(len(scores.names))
+def report_of(scores: Accuracy | MeanErrors, method: str) -> Report:
+    details = _of_classes(scores) if isinstance(scores, Accuracy) else _of_means(scores)
+    return {"scores": details.pop("scores"), "best_k": scores.ks[scores.best()], "method": method, **details}
+
+
+def _spread(by_fold: list[float]) -> Report:
+    """Their sample standard deviation, if there are several."""
+    if len(by_fold) < 2:
+        return {}
+    mean = fsum(by_fold) / len(by_fold)
+    return {"sd": sqrt(fsum((score - mean) ** 2 for score in by_fold) / (len(by_fold) - 1))}
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _of_means(scores: MeanErrors) -> Report:
+    folds = [fold.rmse() for fold in scores.splits if fold.rows]
+    columns = zip(scores.ks, scores.overall.rmse(), scores.overall.mae(), scores.r_squared(), strict=True)
     return {
-        **report,
-        "labels": [name.decode(errors="backslashreplace") for name in scores.names],
-        "confusion": [[row[guess] for guess in classes] for row in rows]
-        if len(rows) <= MOST_CLASSES_IN_MATRIX
-        else None,
-        "recall": [row[truth] / row.total() if row.total() else None for truth, row in enumerate(rows)],
-        "unanswered": sum(row[-1] for row in rows),
+        "scores": [
+            {
+                "k": k,
+                "rmse": rmse,
+                "mae": mae,
+                "total": scores.total,
+                "r2": r2,
+                **_spread([fold[at] for fold in folds]),
+            }
+            for at, (k, rmse, mae, r2) in enumerate(columns)
+        ],
+        "unanswered": scores.total - scores.overall.rows,
+        "baseline": {"rmse": scores.baseline.rmse()[0], "mae": scores.baseline.mae()[0]},
     }
 
 
-def _columns(text: str) -> int:
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
-
-
-def _aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(_columns, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(" " * (width - _columns(cell)) + cell for cell, width in zip(row, widths, strict=True))
-        for row in rows
-    ]
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.2%}"
-
-
-def report_lines(report: Report) -> list[str]:
-    scores, total = report["scores"], report["scores"][0]["total"]
-    if "labels" in report:
-        table = [["k", "correct", "accuracy"]]
-        table += [
-            [str(score["k"]), str(score["correct"]), _percent(score["correct"] / total)] for score in scores
-        ]
-    else:
-        table = [
-            ["k", "RMSE", "MAE"],
-            *([str(score["k"]), f"{score['rmse']:.6g}", f"{score['mae']:.6g}"] for score in scores),
-        ]
-    lines = [f"{report['method']}, {total} rows", *_aligned(table), "", f"best k: {report['best_k']}"]
-    if report["unanswered"]:
-        lines.append(f"rows with no neighbour within the radius: {report['unanswered']}")
-    if "labels" in report:
-        labels = report["labels"]
-        shown = labels if len(labels) <= MOST_COLUMNS else []
-        matrix = [["true \\ predicted" if shown else "class", *shown, "recall"]]
-        for truth, label in enumerate(labels):
-            counts = map(str, report["confusion"][truth]) if shown else []
-            matrix.append([label, *counts, _percent(report["recall"][truth])])
-        lines += ["", *_aligned(matrix)]
-    return lines
+def _of_classes(scores: Accuracy) -> Report:
+    rows, classes = scores.confusion(), range(len(scores.names))
+    predicted: Counter[int] = Counter()
+    for row in rows:
+        predicted.update(row)
+    return {
+        "scores": [
+            {
+                "k": k,
+                "correct": correct,
+                "total": scores.total,
+                **_spread([right[at] / size for size, right in scores.splits]),
+            }
+            for at, (k, correct) in enumerate(zip(scores.ks, scores.right_answers(), strict=True))
+        ],
+        "labels": [name.decode(errors="backslashreplace") for name in scores.names],
+        "confusion": [[row.get(guess, 0) for guess in classes] for row in rows]
+        if len(rows) <= MOST_CLASSES_IN_MATRIX
+        else None,
+        "recall": [_share(row[truth], row.total()) for truth, row in enumerate(rows)],
+        "precision": [_share(row[truth], predicted[truth]) for truth, row in enumerate(rows)],
+        "f1": [_share(2 * row[truth], row.total() + predicted[truth]) for truth, row in enumerate(rows)],
+        "unanswered": predicted[-1],
+        "baseline": {"correct": scores.baseline, "total": scores.total},
+    }

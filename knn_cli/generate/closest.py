@@ -5,15 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from knn_cli.core.arrays import Array, as_array, to_points
-from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_COORDINATE
 from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
 from knn_cli.formats.write.rows import rows_text
 from knn_cli.generate.shapes import SHAPES
-from knn_cli.search.index import SearchSettings
 from knn_cli.search.searcher import Searcher
+from knn_cli.search.settings import SearchSettings
 
 DrawPoints = Callable[[int], Array]
 Sources = tuple[DrawPoints, DrawPoints]  # of points, and of queries
@@ -51,10 +50,12 @@ def _tie_free_queries(
     width = min(most + 1, len(points))
     largest_round = (1 << 20) // (width + points.shape[1]) + 1
     queries = draw(min(2 * count + 16, largest_round))
-    searcher = Searcher(to_points(points), to_points(queries), width, SearchSettings(), pool)
+    indexed = to_points(points)
     kept, missing, poor_rounds = [], count, 0
     while poor_rounds < ATTEMPTS:
-        found = searcher.search(to_points(queries), Buffer.repeat(width, len(queries)))
+        found = Searcher(indexed, to_points(queries), width, SearchSettings(), pool).search(
+            range(len(queries))
+        )
         distances = as_array(found.distances).reshape(-1, width)
         ties = np.column_stack([distances[:, 1:] == distances[:, :-1], np.ones(len(queries), bool)])
         largest_m = np.where(ties[:, :-1].any(axis=1), ties.argmax(axis=1), most)

@@ -9,13 +9,12 @@ from knn_cli.core.arrays import Array, to_buffer, to_points
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_COORDINATE, HDU_DIMENSIONS, HDU_NEIGHBOURS
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Prediction, Training
+from knn_cli.core.problem import Labels, Prediction, Targets, Training
 from knn_cli.core.random_source import RandomSource
 from knn_cli.formats.write.rows import rows_text
 from knn_cli.generate.closest import DrawPoints, Sources, UnavoidableTies, case_text, shape_sources
 from knn_cli.generate.shapes import CLASSES, SHAPES
-from knn_cli.solve.alternatives import PredictionAlternatives
-from knn_cli.solve.prediction import PredictionSolver
+from knn_cli.solve.problems import solver_for, tied_queries
 from knn_cli.solve.settings import Settings
 
 
@@ -107,15 +106,15 @@ def training_test(
         labels = random.below(random.between(2, CLASSES) if k < 20 else CLASSES, count)  # keeps votes close
         used, classes = np.unique(labels, return_inverse=True)
         names = [b"%d" % (label + 1) for label in used]
-        training = (
-            Training(to_points(points), to_buffer(b"d", labels + 1), None)
+        outcomes = (
+            Targets(to_buffer(b"d", labels + 1))
             if settings.regress
-            else Training(to_points(points), to_buffer(b"i", classes), names)
+            else Labels(to_buffer(b"i", classes), names)
         )
-        solver = PredictionSolver(Prediction(training, to_points(asked), k), settings, pool)
-        alternatives = PredictionAlternatives(solver)
-        hanging = [query for _, tied in pool.map(alternatives.search, solver.batches()) for query in tied]
-        asked = np.delete(asked, hanging, axis=0)[:queries]
+        problem = Prediction(Training(to_points(points), outcomes), to_points(asked), k)
+        asked = np.delete(asked, list(tied_queries(solver_for(problem, settings, pool), pool)), axis=0)[
+            :queries
+        ]
         if len(asked):
             rows = rows_text(to_points(np.column_stack([points, labels + 1])))
             return b"%d %d %d %d\n%s%s" % (count, dims, k, len(asked), rows, rows_text(to_points(asked)))

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from knn_cli.core.arrays import as_array
 from knn_cli.core.errors import counted
+from knn_cli.core.problem import Targets
 from knn_cli.plot.canvas import new_figure, short_label
 from knn_cli.plot.scene import Scene
 
@@ -17,33 +18,33 @@ TREE_NAMES = {"kd": "kd-tree", "auto": "kd-tree", "ball": "ball tree"}
 
 
 def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float) -> None:
-    training, many = scene.training, len(scene.xy) > MOST_VECTOR_POINTS
+    outcomes, many = scene.outcomes, len(scene.xy) > MOST_VECTOR_POINTS
 
     def dots(chosen: object, colour: object) -> Line2D:  # far quicker than a scatter plot
         x, y = scene.xy[chosen].T  # type: ignore[call-overload]
         return axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, rasterized=many)[0]
 
-    if training is None:
+    if outcomes is None:
         dots(slice(None), "C0")
-    elif training.names is None:
+    elif isinstance(outcomes, Targets):
         shaded = axes.scatter(
             scene.xy[:, 0],
             scene.xy[:, 1],
             size**2,
-            as_array(training.outcomes),
+            as_array(outcomes.values),
             linewidths=0,
             rasterized=many,
             zorder=2,
         )
         figure.colorbar(shaded, label="target")
     else:
-        palette = colormaps["tab10" if len(training.names) <= 10 else "tab20"]
-        shades = as_array(training.outcomes) % palette.N
+        palette = colormaps["tab10" if len(outcomes.names) <= 10 else "tab20"]
+        shades = as_array(outcomes.values) % palette.N
         handles = [
-            dots(shades == shade, palette(shade)) for shade in range(min(len(training.names), palette.N))
+            dots(shades == shade, palette(shade)) for shade in range(min(len(outcomes.names), palette.N))
         ]
-        if len(training.names) <= palette.N:
-            labels = [short_label(name.decode(errors="replace")) for name in training.names]
+        if len(outcomes.names) <= palette.N:
+            labels = [short_label(name.decode(errors="replace")) for name in outcomes.names]
             figure.legend(
                 handles, labels, loc="outside right upper", frameon=False, markerscale=6 / size, title="label"
             )
@@ -59,8 +60,8 @@ def _draw_query(axes: Axes, scene: Scene, number: int, size: float) -> str:
     )
     axes.plot(*point, "*", color="black", markersize=12, zorder=5)
     caption = f"query {number} and its {counted(len(rows), 'neighbour')}"
-    if scene.training is not None:
-        caption += ": " + short_label(scene.solver.text(number - 1, number).decode(errors="replace").strip())
+    if scene.outcomes is not None:
+        caption += ": " + short_label(scene.answer(number - 1))
     return caption
 
 
@@ -69,13 +70,13 @@ def points_figure(scene: Scene, query: int | None) -> Figure:
     axes = figure.add_subplot()
     size = float(np.clip(100 / np.sqrt(len(scene.xy)), 0.8, 6))
     title = counted(len(scene.xy), "point")
-    if scene.settings.search.index in TREE_NAMES:
+    if scene.settings.index in TREE_NAMES:
         lines = scene.tree_lines()
         widths = [max(1.8 * 0.75**depth, 0.3) for depth, _ in lines]
         axes.add_collection(
             LineCollection([line for _, line in lines], linewidths=widths, colors="0.45", zorder=1)
         )
-        title += f", {TREE_NAMES[scene.settings.search.index]} with leaves of up to {scene.leaf_size}"
+        title += f", {TREE_NAMES[scene.settings.index]} with leaves of up to {scene.leaf_size}"
     _draw_points(figure, axes, scene, size)
     if query:
         title += "\n" + _draw_query(axes, scene, query, size)

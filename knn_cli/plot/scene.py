@@ -8,6 +8,8 @@ import numpy as np
 from knn_cli.core.arrays import Array, as_array, as_matrix
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Case, Prediction
+from knn_cli.formats.write.text import text_writer
+from knn_cli.search.base.distances import reduced_distance
 from knn_cli.search.tree.ball import BallPartition, BallTree
 from knn_cli.search.tree.kd import SPLIT_RULES
 from knn_cli.solve.prediction import PredictionSolver
@@ -18,11 +20,6 @@ MOST_SHAPES = 5000  # from the top of the tree down; more would only be ink
 
 _ANGLES = np.linspace(0, 2 * np.pi, 97)  # a multiple of 8 steps hits the corners of squares and diamonds
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-UNIT_BALLS = {
-    "euclidean": _CIRCLE,
-    "manhattan": _CIRCLE / np.abs(_CIRCLE).sum(axis=1, keepdims=True),
-    "chebyshev": _CIRCLE / np.abs(_CIRCLE).max(axis=1, keepdims=True),
-}
 
 
 class Scene:
@@ -41,7 +38,11 @@ class Scene:
         self.points = self.solver.searcher.points
         self.xy = self.projected(as_matrix(self.points))
         self.leaf_size = min(leaf_size or max(4, self.points.count // 200), self.points.count)
-        self.training = self.solver.training if isinstance(self.solver, PredictionSolver) else None
+        self.outcomes = self.solver.outcomes if isinstance(self.solver, PredictionSolver) else None
+        self.write = text_writer(problem, settings.no_answer())
+        self.metric = metric = settings.build_metric()
+        lengths = [metric.length_of(reduced_distance(metric.fold, tuple(xy), (0, 0))) for xy in _CIRCLE]
+        self.unit_ball = _CIRCLE / np.array(lengths)[:, None]
 
     def projected(self, matrix: Array) -> Array:
         """One-dimensional points lie along the x axis."""
@@ -50,11 +51,11 @@ class Scene:
         )
 
     def outline(self, centre: Array, radius: float) -> Array:
-        return np.asarray(self.projected(centre[None]) + radius * UNIT_BALLS[self.settings.search.metric])
+        return np.asarray(self.projected(centre[None]) + radius * self.unit_ball)
 
     def tree_lines(self) -> list[tuple[int, Array]]:
         """Each cut or ball with its depth, shallow ones first."""
-        index = self.settings.search.index
+        index = self.settings.index
         return (
             []
             if index == "brute"
@@ -63,16 +64,19 @@ class Scene:
 
     def query(self, number: int) -> tuple[Array, Array, Array]:
         """Where the query is, its neighbours' rows, and the outline of its search radius."""
-        found = self.solver.neighbours(number, number + 1)
+        found = self.solver.answers(range(number, number + 1)).found
         pairs, searcher = found.of(0), self.solver.searcher
         point = as_matrix(searcher.queries)[number]
-        filled = len(pairs) == found.most_wanted
-        radius = pairs[-1][0] ** (0.5 if found.squared else 1) if filled else self.settings.search.radius or 0
+        filled = len(pairs) == searcher.asked_by(range(number, number + 1)).largest()
+        radius = found.metric.distance_of(pairs[-1][0]) if filled else self.settings.radius or 0
         return self.projected(point[None])[0], as_array(found.rows)[: len(pairs)], self.outline(point, radius)
+
+    def answer(self, number: int) -> str:
+        return self.write(self.solver.answers(range(number, number + 1))).decode(errors="replace").strip()
 
     def _cuts(self) -> Iterator[tuple[int, Array]]:
         """Cuts across other axes cannot be seen; both their halves keep the whole cell."""
-        partition = SPLIT_RULES[self.settings.search.split](self.points, self.leaf_size, True)
+        partition = SPLIT_RULES[self.settings.split](self.points, self.leaf_size, True)
         partition.run(self.pool)
         cut_axes, positions = partition.cut_axes.view(), partition.cut_positions.view()
         margin = 0.02 * (np.ptp(self.xy, axis=0).max() or 1)
@@ -92,9 +96,8 @@ class Scene:
                 cells += zip(halves, (before, after), strict=True)
 
     def _balls(self) -> Iterator[tuple[int, Array]]:
-        tree = BallTree(
-            BallPartition(self.points, self.leaf_size), self.settings.search.metric_code, self.pool
-        )
+        tree = BallTree(BallPartition(self.points, self.leaf_size), self.metric)
+        tree.build(self.pool)
         nodes = [(0, 1)]
         for node, depth in nodes:
             for centre, radius in tree.balls(node):

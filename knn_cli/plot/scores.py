@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from knn_cli.evaluate.report import MOST_COLUMNS, Report
+from knn_cli.evaluate.report import Report
+from knn_cli.evaluate.report_text import MOST_COLUMNS
 from knn_cli.plot.canvas import new_figure, short_label
 
 

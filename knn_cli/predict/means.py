@@ -2,43 +2,113 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Size, nogil
-from cython.cimports.knn_cli.core.buffer import Buffer
+from cython import (
+    Py_ssize_t as Size,
+    address,
+    bint,
+    cclass,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    final,
+    nogil,
+    pointer,
+    void,
+)
+from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
+from cython.cimports.knn_cli.core.cuts import Cuts, Run
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
-from cython.cimports.knn_cli.predict.weights import Weighting
+from cython.cimports.knn_cli.predict.bands import GroupTargets, Sum, add, mean_of
+from cython.cimports.knn_cli.predict.weights import UNIFORM, Weighting
 from cython.cimports.libc.math import INFINITY, NAN
 
+from knn_cli.core.problem import Targets
 
-def weighted_means(found: Neighbours, targets: Buffer, weighting: Weighting, ks: Buffer) -> Buffer:
-    """A mean for each query and each of the ascending `ks`; NaN where there is no neighbour."""
-    means: Buffer = Buffer(b"d", found.size * ks.size)
-    total = lost = weights = low = high = 0.0
-    with nogil:
-        for query in range(found.size):
-            rows = found.rows.ints + found.starts.longs[query]
-            distances = found.distances.doubles + found.starts.longs[query]
-            used: Size = 0
-            for at in range(ks.size):
-                end: Size = min(ks.ints[at], found.counts.ints[query])
-                if at == 0 or weighting.follows_k:
-                    used, total, lost, weights, low, high = 0, 0.0, 0.0, 0.0, INFINITY, -INFINITY
-                width = weighting.width(distances[end - 1]) if end else 0.0
-                for rank in range(used, end):
-                    prefetch(targets.doubles + rows[rank + 32])
-                    target = targets.doubles[rows[rank]]
-                    weight = weighting.weight(distances[rank], distances[0], width)
-                    term = weight * target
-                    rounded = total + term
-                    kept = rounded - total
-                    lost += (total - (rounded - kept)) + (term - kept)  # Knuth's two-sum
-                    total = rounded
-                    weights += weight
-                    if weight > 0:
-                        low, high = min(low, target), max(high, target)
-                used = end
-                # Rounding must not take a mean outside its terms: equal targets give that target.
-                means.doubles[query * ks.size + at] = (
-                    min(max((total + lost) / weights, low), high) if end else NAN
-                )
-    return means
+
+@final
+@cclass
+class Averager:
+    """`predictions` has a mean for each query and each of the ascending `ks`; NaN without a neighbour."""
+
+    predictions = declare(Buffer, visibility="readonly")
+    found: Neighbours
+    targets: Buffer
+    weighting: Weighting
+    ks: Buffer
+    weights: Buffer
+    cuts: Cuts
+    bands: GroupTargets
+
+    def __init__(self, found: Neighbours, targets: Targets, weighting: Weighting, ks: Buffer) -> None:
+        self.found, self.targets, self.weighting, self.ks = found, targets.values, weighting, ks
+        self.weights = Buffer(b"d", found.most_wanted)
+        self.predictions = Buffer(b"d", found.size * ks.size)
+
+    def predict(self) -> None:
+        """The earlier row wins a tie in distance."""
+        with nogil:
+            for query in range(self.found.size):
+                self.average(query, False)
+
+    def predict_sharing(self, cuts: Cuts, bands: GroupTargets | None) -> None:
+        """For the ready queries. Rows tied at the k-th distance share the places left."""
+        self.cuts, self.bands = cuts, bands  # type: ignore[assignment]
+        with nogil:
+            for ready in range(cuts.ready.size):
+                self.average(cuts.ready.ints[ready], True)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def average(self, query: Size, shares: bint) -> void:
+        rows = self.found.rows.ints + self.found.starts.longs[query]
+        distances = self.found.distances.doubles + self.found.starts.longs[query]
+        targets, weights = self.targets.doubles, self.weights.doubles
+        uniform: bint = self.weighting.kind == UNIFORM
+        run, total, whole = declare(Run), declare(Sum), declare(Sum)
+        used: Size = 0
+        weight_sum = low = high = 0.0
+        for at in range(self.ks.size):
+            k: Size = min(self.ks.ints[at], self.found.counts.ints[query])
+            if k == 0:
+                self.predictions.doubles[query * self.ks.size + at] = NAN
+                continue
+            tied: bint = shares and self.cuts.run_across(query, k, address(run))
+            end = run.start if tied else k
+            if used == 0 or end < used or self.weighting.follows_k:
+                used, total.rounded, total.lost, weight_sum, low, high = 0, 0.0, 0.0, 0.0, INFINITY, -INFINITY
+            width = self.weighting.width(distances[k - 1])
+            if not uniform:
+                self.weighting.fill(distances + used, end - used, distances[0], width, weights + used)
+            for rank in range(used, end):
+                prefetch(targets + rows[rank + AHEAD])
+                target, weight = targets[rows[rank]], 1.0 if uniform else weights[rank]
+                add(address(total), weight * target)
+                weight_sum += weight
+                if weight > 0:
+                    low, high = min(low, target), max(high, target)
+            used, whole = end, total
+            weight = (k - end) * self.weighting.weight(distances[k - 1], distances[0], width) if tied else 0.0
+            target = self.tied_mean(query, address(run)) if weight else low
+            if weight:
+                add(address(whole), weight * target)
+            # Rounding must not take a mean outside its terms: equal targets give that target.
+            mean = (whole.rounded + whole.lost) / (weight_sum + weight)
+            self.predictions.doubles[query * self.ks.size + at] = min(
+                max(mean, min(low, target)), max(high, target)
+            )
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def tied_mean(self, query: Size, run: pointer[Run]) -> double:
+        if run.in_band:
+            return self.bands.band_mean(self.cuts, query)
+        total = declare(Sum)
+        total.rounded = total.lost = 0
+        rows = self.found.rows.ints + self.found.starts.longs[query]
+        for rank in range(run.start, run.end):
+            add(address(total), self.targets.doubles[rows[rank]])
+        return mean_of(address(total), run.end - run.start)

@@ -1,9 +1,11 @@
-"""The vote among a query's neighbours. A tie goes to the smallest class number."""
+"""The vote among a query's neighbours. Votes equal within rounding go to the smallest class number."""
 
 from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
+    address,
+    bint,
     cast,
     cclass,
     cfunc,
@@ -11,6 +13,7 @@ from cython import (
     double,
     exceptval,
     final,
+    gil,
     inline,
     int as int32,
     longlong,
@@ -19,48 +22,101 @@ from cython import (
     p_int,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
+from cython.cimports.knn_cli.core.cuts import Cuts, Run
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
+from cython.cimports.knn_cli.predict.bands import ClassCounts, GroupClasses
 from cython.cimports.knn_cli.predict.weights import GAUSSIAN, UNIFORM, Weighting
+from cython.cimports.libc.float import DBL_EPSILON
 from cython.cimports.libc.math import fabs
+
+from knn_cli.core.problem import Labels, Votes
+
+CLOSE = declare(double, 1e-6)  # tallies nearer than this share are recounted; above any rounding
 
 
 @final
 @cclass
-class Election:
-    """Holds the vote for each of the ascending `ks`, adding neighbours as k grows.
+class VoteCounter:
+    """Counts a batch's votes for each of the ascending `ks`, adding neighbours as k grows.
 
-    `winners` has a class for each query and k, or -1 where there is no neighbour.
+    `predictions` has a class for each query and k, or -1 where there is no neighbour.
     """
 
-    winners = declare(Buffer, visibility="readonly")
+    predictions = declare(Buffer, visibility="readonly")
     found: Neighbours
     weighting: Weighting
     classes: Buffer
+    ks: Buffer
     tallies: Buffer  # by class; all zero between queries
-    # The query in hand.
+    weights: Buffer
+    votes: Votes | None
+    # The query in hand: its first `used` neighbours are counted.
     rows: p_int
     distances: p_double
     used: Size
     width: double
     leader: int32
+    # The rows that share its last places, each with that part of a vote at that distance.
+    bands: GroupClasses
+    sharing: ClassCounts
+    part: double
+    shared_distance: double
     padding = declare("char[128]")  # keeps the next object, another thread's, off our cache lines
 
-    def __init__(
-        self, found: Neighbours, classes: Buffer, class_count: Size, weighting: Weighting, ks: Buffer
-    ) -> None:
-        self.found, self.classes, self.weighting = found, classes, weighting
-        self.tallies = Buffer.zeros(b"d", class_count)
-        self.winners = Buffer(b"i", found.size * ks.size)
+    def __init__(self, found: Neighbours, labels: Labels, weighting: Weighting, ks: Buffer) -> None:
+        self.found, self.classes, self.weighting, self.ks = found, labels.values, weighting, ks
+        self.tallies = Buffer.zeros(b"d", len(labels.names))
+        self.weights = Buffer(b"d", found.most_wanted)
+        self.predictions = Buffer(b"i", found.size * ks.size)
+
+    def keep_votes(self) -> Votes:
+        """Those for the last k, filled as the queries are counted."""
+        size = self.found.size
+        self.votes = Votes(Buffer(b"l", size), Buffer(b"i", size), Buffer(b"i"), Buffer(b"d"))
+        return self.votes
+
+    def predict(self) -> None:
+        """The earlier row wins a tie in distance."""
+        keeps_votes: bint = self.votes is not None
         with nogil:
-            for query in range(found.size):
-                for at in range(ks.size):
-                    self.count(query, min(ks.ints[at], found.counts.ints[query]))
-                    self.winners.ints[query * ks.size + at] = self.leader
-                    if weighting.follows_k:
-                        self.clear()
+            for query in range(self.found.size):
+                self.take_up(query)
+                for at in range(self.ks.size):
+                    end: Size = min(self.ks.ints[at], self.found.counts.ints[query])
+                    self.count(end, end)
+                    self.predictions.ints[query * self.ks.size + at] = self.leader
+                if keeps_votes:
+                    with gil:
+                        self.record(query)
                 self.clear()
+
+    def predict_sharing(self, cuts: Cuts, bands: GroupClasses | None) -> None:
+        """For the ready queries. Rows tied at the k-th distance share the places left."""
+        keeps_votes: bint = self.votes is not None
+        if self.sharing is None:
+            self.sharing = ClassCounts(self.tallies.size)
+        self.bands = cast(GroupClasses, bands)
+        with nogil:
+            for ready in range(cuts.ready.size):
+                query = cuts.ready.ints[ready]
+                self.take_up(query)
+                self.share(cuts, query)
+                if keeps_votes:
+                    with gil:
+                        self.record(query)
+                self.clear()
+                self.sharing.clear()
+                self.part = 0
+
+    @inline
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def take_up(self, query: Size) -> void:
+        self.rows = self.found.rows.ints + self.found.starts.longs[query]
+        self.distances = self.found.distances.doubles + self.found.starts.longs[query]
 
     @inline
     @cfunc
@@ -74,88 +130,140 @@ class Election:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def count(self, query: Size, end: Size) -> void:
-        """Adds the votes up to rank `end`. Only the class that just gained can overtake the leader."""
-        self.rows = self.found.rows.ints + self.found.starts.longs[query]
-        self.distances = self.found.distances.doubles + self.found.starts.longs[query]
+    def count(self, end: Size, k: Size) -> void:
+        """Adds the votes up to rank `end`, of k. Only a class that has gained can overtake the leader."""
         rows, classes, tallies = self.rows, self.classes.ints, self.tallies.doubles
+        if self.weighting.follows_k:
+            self.clear()
         leader = self.leader if self.used else classes[rows[0]] if end else -1
         if self.weighting.kind == UNIFORM:
             # Most votes, then smallest class, as one number whose maximum needs no branch.
             standing: longlong = (cast(longlong, tallies[leader]) << 32) - leader if end else 1
             for rank in range(self.used, end):
-                prefetch(classes + rows[rank + 32])
+                prefetch(classes + rows[rank + AHEAD])
                 voted = classes[rows[rank]]
                 tallies[voted] += 1
                 standing = max(standing, (cast(longlong, tallies[voted]) << 32) - voted)
-            leader = cast(int32, -standing)
-        elif end:
-            self.width = self.weighting.width(self.distances[end - 1])
-            for rank in range(self.used, end):
-                prefetch(classes + rows[rank + 32])
-                voted = classes[rows[rank]]
-                tallies[voted] += self.weighting.weight(self.distances[rank], self.distances[0], self.width)
-                if voted != leader:
-                    lead = self.lead(voted, leader, rank + 1)
-                    if lead > 0 or (lead == 0 and voted < leader):
-                        leader = voted
-        self.leader, self.used = leader, end
+            self.leader, self.used = cast(int32, -standing), end
+            return
+        start, weights = self.used, self.weights.doubles
+        self.width = self.weighting.width(self.distances[k - 1]) if k else 0.0
+        self.weighting.fill(
+            self.distances + start, end - start, self.distances[0], self.width, weights + start
+        )
+        strongest = tallies[leader] if end else 0.0
+        for rank in range(start, end):
+            prefetch(classes + rows[rank + AHEAD])
+            voted = classes[rows[rank]]
+            weights[rank] = tallies[voted] = tallies[voted] + weights[rank]  # from here on, its class's tally
+            strongest = max(strongest, weights[rank])
+        self.used = end
+        for rank in range(start, end):
+            if weights[rank] >= strongest * (1 - CLOSE):
+                leader = self.winner(classes[rows[rank]], leader)
+        self.leader = leader
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def lead(self, first: int32, second: int32, end: Size) -> double:
-        """Has the sign of the first class's weight less the second's, over the ranks before `end`.
+    def share(self, cuts: Cuts, query: Size) -> void:
+        run = declare(Run)
+        counted_from: Size = -1  # the run that `sharing` holds
+        for at in range(self.ks.size):
+            k: Size = min(self.ks.ints[at], self.found.counts.ints[query])
+            tied: bint = k > 0 and cuts.run_across(query, k, address(run))
+            self.part = 0
+            if tied and run.start < self.used:
+                self.clear()
+            self.count(run.start if tied else k, k)
+            winner = self.leader
+            if tied:
+                if run.start != counted_from:
+                    counted_from = run.start
+                    self.sharing.clear()
+                    if run.in_band:
+                        self.bands.count_band(cuts, query, self.sharing)
+                    for rank in range(run.start, 0 if run.in_band else run.end):
+                        self.sharing.add(self.classes.ints[self.rows[rank]], 1)
+                rows = cuts.cuts[query].rows if run.in_band else run.end - run.start
+                self.part, self.shared_distance = cast(double, k - run.start) / rows, self.distances[k - 1]
+                for member in range(self.sharing.size):
+                    voted = self.sharing.present.ints[member]
+                    if self.sharing.counts.ints[voted]:
+                        winner = voted if winner < 0 else self.winner(voted, winner)
+            self.predictions.ints[query * self.ks.size + at] = winner
 
-        A close result is recounted without the votes that cancel, which would drown the small ones.
-        """
-        lead = self.tallies.doubles[first] - self.tallies.doubles[second]
-        if self.weighting.kind == UNIFORM or fabs(lead) > 1e-9 * self.tallies.doubles[second]:
-            return lead
+    @inline
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def shared_weight(self, rows: Size, nearest: double) -> double:
+        return rows * self.part * self.weighting.weight(self.shared_distance, nearest, self.width)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def winner(self, first: int32, second: int32) -> int32:
+        if first == second:
+            return first
+        sharers: Size = self.sharing.counts.ints[first] - self.sharing.counts.ints[second] if self.part else 0
+        shared = self.shared_weight(sharers, self.distances[0]) if sharers else 0.0
+        lead = self.tallies.doubles[first] - self.tallies.doubles[second] + shared
+        if fabs(lead) <= CLOSE * (self.tallies.doubles[second] + fabs(shared)):
+            lead = self.recount(first, second, sharers)
+        return first if lead > 0 or (lead == 0 and first < second) else second
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def recount(self, first: int32, second: int32, sharers: Size) -> double:
+        """The first class's lead, without the votes that cancel, which would drown the small ones."""
         gains = losses = 0.0
         nearest = self.distances[0]
         net: Size = 0
-        for rank in range(end):
-            voted = self.classes.ints[self.rows[rank]]
-            net += cast(int32, voted == first) - cast(int32, voted == second)
-            if net and (rank + 1 == end or self.distances[rank + 1] != self.distances[rank]):
+        for rank in range(self.used + 1):
+            shared: bint = rank == self.used
+            if shared:
+                net = sharers
+            else:
+                voted = self.classes.ints[self.rows[rank]]
+                net += cast(int32, voted == first) - cast(int32, voted == second)
+            if net and (rank + 1 >= self.used or self.distances[rank + 1] != self.distances[rank]):
+                distance = self.shared_distance if shared else self.distances[rank]
                 if self.weighting.kind == GAUSSIAN and gains + losses == 0:
-                    nearest = self.distances[rank]
-                weight = self.weighting.weight(self.distances[rank], nearest, self.width)
+                    nearest = distance
+                weight = (
+                    self.shared_weight(1, nearest)
+                    if shared
+                    else self.weighting.weight(distance, nearest, self.width)
+                )
                 gains += max(net, 0) * weight
                 losses += max(-net, 0) * weight
                 net = 0
-        return gains - losses
+        return 0.0 if fabs(gains - losses) <= (self.used + 8) * DBL_EPSILON * gains else gains - losses
 
-    def tied_queries(self) -> list[int]:
-        """Those where, with all neighbours counted, another class has as many votes as the winner."""
-        queries = []
-        for query in range(self.found.size):
-            self.count(query, self.found.counts.ints[query])
-            for rank in range(self.used):
-                voted = self.classes.ints[self.rows[rank]]
-                if voted != self.leader and self.lead(voted, self.leader, self.used) == 0:
-                    queries.append(query)
-                    break
-            self.clear()
-        return queries
-
-    def votes(self) -> Neighbours:
-        """Each query's (votes, class) pairs in place of (distance, row), in order of their nearest voters."""
-        votes: Neighbours = Neighbours(self.found.counts, False)
-        for query in range(self.found.size):
-            self.count(query, self.found.counts.ints[query])
-            slot = votes.starts.longs[query]
-            for rank in range(self.used):
-                voted = self.classes.ints[self.rows[rank]]
-                if self.tallies.doubles[voted] >= 0:
-                    unit = self.weighting.unit(self.distances[0], self.width)
-                    votes.rows.ints[slot], votes.distances.doubles[slot] = (
-                        voted,
-                        self.tallies.doubles[voted] * unit,
-                    )
-                    self.tallies.doubles[voted] = -1
-                    slot += 1
-            votes.counts.ints[query] = slot - votes.starts.longs[query]
-            self.clear()
-        return votes
+    @cfunc
+    def record(self, query: Size) -> None:
+        """Classes come in the order of their nearest voters, and then those that only share, ascending."""
+        assert self.votes
+        classes: Buffer = self.votes.classes
+        weights: Buffer = self.votes.weights
+        start = classes.size
+        sharers = sorted(self.sharing.present.part(0, self.sharing.size).view()) if self.part else []
+        classes.resize(start + self.used + len(sharers))
+        weights.resize(classes.size)
+        unit = self.weighting.unit(self.distances[0], self.width) if classes.size > start else 1.0
+        end = start
+        for rank in range(classes.size - start):
+            voted: int32 = (
+                self.classes.ints[self.rows[rank]] if rank < self.used else sharers[rank - self.used]
+            )
+            rows: Size = self.sharing.counts.ints[voted] if self.part else 0
+            if self.tallies.doubles[voted] >= 0 and (rank < self.used or rows):
+                shared = self.shared_weight(rows, self.distances[0]) if rows else 0.0
+                classes.ints[end], weights.doubles[end] = voted, (self.tallies.doubles[voted] + shared) * unit
+                self.tallies.doubles[voted] = -1 if rank < self.used else 0
+                end += 1
+        classes.size = weights.size = end
+        cast(Buffer, self.votes.starts).longs[query] = start
+        cast(Buffer, self.votes.counts).ints[query] = end - start

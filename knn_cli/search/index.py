@@ -2,58 +2,54 @@
 
 from __future__ import annotations
 
-from knn_cli.search.base.distances import METRICS
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.buffer import Buffer
+    from knn_cli.core.metrics import Metric
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
+    from knn_cli.search.settings import SearchSettings
 
 UNLIMITED = float("inf")
 
 
-class SearchSettings:
-    def __init__(
-        self,
-        index: str = "auto",
-        metric: str = "euclidean",
-        split: str = "auto",
-        radius: float | None = None,
-        recall: float = 0.9,
-        seed: int = 0,
-    ) -> None:
-        self.index = index
-        self.metric = metric
-        self.split = split
-        self.radius = radius
-        self.recall = recall
-        self.seed = seed
-        self.metric_code = METRICS[metric]
-        self.squared = metric == "euclidean"
-
-
 class Workload:
-    """The search to prepare for: up to `k` neighbours, at reduced distances up to `limit`."""
+    """The search to prepare for: typically `k` neighbours and at `most` so many, within `limit`.
+
+    If `whole`, every coordinate is a whole number.
+    """
 
     def __init__(
-        self, points: Points, queries: Points, k: int, limit: float, settings: SearchSettings, pool: Pool
+        self, points: Points, queries: Points, k: int, metric: Metric, settings: SearchSettings, pool: Pool
     ) -> None:
         self.points = points
         self.queries = queries
-        self.k = k
-        self.limit = limit
+        self.k = self.most = k
+        self.metric = metric
         self.settings = settings
         self.pool = pool
+        self.limit = UNLIMITED
+        self.whole = False
+
+    def but(self, **changes: object) -> Workload:
+        changed = object.__new__(Workload)
+        vars(changed).update(vars(self), **changes)
+        return changed
 
 
 class Index:
+    """Distances and limits are reduced. Searches are safe across threads."""
+
     name = ""  # as `--time` reports it
     # A batch is one thread's job. More of them balance the threads; larger ones share more work.
     batches_per_thread = 4
     largest_batch = 1 << 17
 
     def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
-        """For each query its `wanted` smallest (distance, row) pairs up to `limit`. Safe across threads."""
+        """For each query its `wanted` smallest (distance, row) pairs up to `limit`."""
+        raise NotImplementedError
+
+    def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
+        """Every point up to each query's own limit, unsorted. Its count is -1 if they are `room` or more."""
         raise NotImplementedError

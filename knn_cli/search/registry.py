@@ -4,35 +4,40 @@ from __future__ import annotations
 
 import sys
 
+from knn_cli.core.metrics import SUM_OF_SIZES, SUM_OF_SQUARES
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from knn_cli.core.metrics import Metric
     from knn_cli.search.index import Index, Workload
 
+
+class IndexKind:
+    """`builder` is a function in `module`. It serves the metrics of the given `folds`, or else all."""
+
+    def __init__(
+        self, module: str, builder: str, *, exact: bool, cuts: bool = False, folds: tuple[int, ...] = ()
+    ) -> None:
+        self.module = f"knn_cli.search.{module}"
+        self.builder = builder
+        self.exact = exact
+        self.cuts = cuts  # whether it takes a rule for cutting across an axis
+        self.folds = folds
+
+    def serves(self, metric: Metric) -> bool:
+        return not self.folds or metric.fold in self.folds
+
+    def build(self, work: Workload) -> Index:
+        if self.module not in sys.modules:
+            __import__(self.module)
+        index: Index = getattr(sys.modules[self.module], self.builder)(work)
+        return index
+
+
 INDEXES = {
-    "auto": ("registry", "build_fastest"),
-    "kd": ("tree.index", "build_kd"),
-    "ball": ("tree.index", "build_ball"),
-    "brute": ("brute.index", "BruteIndex"),
-    "lsh": ("lsh.index", "LshIndex"),
+    "auto": IndexKind("auto", "build_fastest", exact=True, cuts=True),
+    "kd": IndexKind("tree.index", "build_kd", exact=True, cuts=True),
+    "ball": IndexKind("tree.index", "build_ball", exact=True),
+    "brute": IndexKind("brute.index", "build_brute", exact=True),
+    "lsh": IndexKind("lsh.index", "build_lsh", exact=False, folds=(SUM_OF_SQUARES, SUM_OF_SIZES)),
 }
-
-
-def build_index(name: str, work: Workload) -> Index:
-    module, builder = INDEXES[name]
-    module = f"knn_cli.search.{module}"
-    if module not in sys.modules:
-        __import__(module)
-    index: Index = getattr(sys.modules[module], builder)(work)
-    return index
-
-
-def build_fastest(work: Workload) -> Index:
-    """The exact index expected to finish first. Asking for a split rule is asking for the kd-tree."""
-    points, queries = work.points, work.queries
-    tiny = points.count * points.dims * (queries.count + 50) < 500_000
-    kd_is_sure = points.dims <= 5 and queries.count > 1000 and work.k * 20 < points.count
-    if tiny or kd_is_sure or not queries.count or work.settings.split != "auto":
-        return build_index("kd", work)
-    from knn_cli.search.auto import build_forecast_winner
-
-    return build_forecast_winner(work)

@@ -1,91 +1,140 @@
-"""One problem's search: the chosen index, the radius, and exactness for large integers."""
+"""One problem's search: its arithmetic, its index, its radius and its batches."""
 
 from __future__ import annotations
 
-from knn_cli.core.limits import EXACT_INTEGERS
+from knn_cli.core.buffer import Buffer
+from knn_cli.search.exact.arithmetic import choose_arithmetic
 from knn_cli.search.index import UNLIMITED, Workload
-from knn_cli.search.registry import build_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.buffer import Buffer
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
-    from knn_cli.search.index import Index, SearchSettings
+    from knn_cli.core.problem import Uncertainty
+    from knn_cli.search.exact.bands import Bands
+    from knn_cli.search.index import Index
+    from knn_cli.search.settings import SearchSettings
 
-BATCH_VALUES = 1 << 20  # however large k is, a batch holds no more than this, or one for each point
-SMALLEST_BATCH_WORK = 1 << 21  # coordinates that brute force would compare
-
-
-def reduced_radius(settings: SearchSettings, integers: bool) -> float:
-    """The largest reduced distance whose true distance is within the radius."""
-    radius = settings.radius
-    if radius is None:
-        return UNLIMITED
-    if not settings.squared:
-        return radius
-    if integers and radius.is_integer():
-        return int(radius) ** 2
-    from math import nextafter, sqrt
-
-    limit = radius * radius
-    while sqrt(limit) > radius:
-        limit = nextafter(limit, 0)
-    while sqrt(nextafter(limit, UNLIMITED)) <= radius:
-        limit = nextafter(limit, UNLIMITED)
-    return limit
-
-
-def outgrows_float64(points: Points, queries: Points, squared: bool) -> bool:
-    """Whether a reduced distance between integer points could be rounded."""
-    gap = points.reach() + queries.reach()
-    return points.dims * (gap * gap if squared else gap) >= EXACT_INTEGERS
+BATCH_VALUES = 1 << 20  # however large k is, a batch holds about this many, or one for each point
+AXES_PER_VALUE = 16  # a query's own coordinates weigh less than a neighbour, which is sorted and printed
+SMALLEST_BATCH = 256  # queries; fewer are not worth a further round of batches
+SMALLEST_SHARED_WORK = 1 << 21  # coordinates that brute force would compare; less is not worth a thread
+QUERY_OVERHEAD = 1000  # in such coordinates
+# Under a radius, a k this large may be far more than a query finds, so its neighbours are counted first.
+ROOMY_K, FIRST_COUNT, COUNT_GROWTH = 256, 32, 8
 
 
 class Searcher:
-    """Finds up to `k` neighbours for any of `queries`, a batch at a time, from any thread."""
+    """Finds neighbours for any of `queries`, a batch at a time, from any thread.
 
-    def __init__(self, points: Points, queries: Points, k: int, settings: SearchSettings, pool: Pool) -> None:
+    `asked` is one number of neighbours for all queries, or a number for each; none may exceed n.
+    `uncertainty` marks coordinates as computed. With `overwrites`, they may be changed in place.
+    """
+
+    def __init__(
+        self,
+        points: Points,
+        queries: Points,
+        asked: int | Buffer,
+        settings: SearchSettings,
+        pool: Pool,
+        uncertainty: Uncertainty | None = None,
+        overwrites: bool = False,
+    ) -> None:
         self.points = points
         self.queries = queries
-        self.k = min(k, points.count)
-        self.pool = pool
-        might_round = (
-            queries.all_integers()
-            and outgrows_float64(points, queries, settings.squared)
-            and points.all_integers()
+        self.asked = self.room = asked
+        self.arithmetic = arithmetic = choose_arithmetic(points, queries, settings, pool, uncertainty)
+        self.metric = arithmetic.metric
+        most = asked if isinstance(asked, int) else asked.largest() or 1
+        typical = asked if isinstance(asked, int) else asked.total(0, asked.size) // (asked.size or 1) or 1
+        roomy = arithmetic.limit != UNLIMITED and typical > ROOMY_K
+        self.work = work = Workload(
+            *arithmetic.in_units(overwrites), FIRST_COUNT if roomy else typical, self.metric, settings, pool
         )
-        integers = settings.radius is not None and queries.all_integers() and points.all_integers()
-        self.limit = reduced_radius(settings, integers)
-        work = Workload(points, queries, self.k, self.limit, settings, pool)
-        self.index: Index
-        if might_round:
-            from knn_cli.search.exact.integers import IntegerIndex
+        work.most, work.limit, work.whole = most, float(arithmetic.limit), arithmetic.whole
+        self.index: Index = settings.index_kind.build(work)
+        self._bands: Bands | None = None
+        if arithmetic.outgrows_float64:
+            from knn_cli.search.exact.large_integers import LargeIntegerIndex
 
-            self.index = IntegerIndex(work)
-        else:
-            self.index = build_index(settings.index, work)
+            self.index = LargeIntegerIndex(self.index, self.bands(), work)
+        if roomy:
+            self.room = self._counted_within_radius()
 
-    def search(self, queries: Points, wanted: Buffer) -> Neighbours:
-        """No entry of `wanted` may exceed the number of points."""
-        return self.index.search(queries, wanted, self.limit)
+    def bands(self) -> Bands:
+        """First called before the threads start."""
+        if self._bands is None:
+            from knn_cli.search.exact.bands import Bands
+
+            self._bands = Bands(self.index, self.work)
+        return self._bands
+
+    def asked_by(self, numbers: Buffer | range) -> Buffer:
+        return _for_each(self.asked, numbers)
+
+    def search(self, numbers: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
+        """For the queries with those numbers; `spare` neighbours more, or within another limit."""
+        wanted = _for_each(self.room, numbers)
+        return self.index.search(
+            self.work.queries.take(numbers),
+            wanted.capped(self.points.count, spare) if spare else wanted,
+            self.arithmetic.limit if limit is None else limit,
+        )
 
     def is_small(self) -> bool:
-        """Too little work to be worth a thread."""
-        return self.queries.count * (self.points.values.size + 1000) < SMALLEST_BATCH_WORK
+        return self.queries.count * (self.points.values.size + QUERY_OVERHEAD) < SMALLEST_SHARED_WORK
 
-    def batches(self, values_per_neighbour: int = 1) -> list[tuple[int, int]]:
+    def batches(self, values_per_neighbour: int = 1) -> list[range]:
         """Ranges of queries, sized to share the work and to bound the memory."""
-        total = self.queries.count
-        room = max(BATCH_VALUES, self.points.count)
-        fitting = room // (self.k * values_per_neighbour + self.points.dims // 16) or 1
-        largest = min(fitting, self.index.largest_batch)
-        threads = 1 if self.is_small() else self.pool.threads
-        if threads == 1 and total <= largest:
-            return [(0, total)] if total else []
+        return self._batches(self.queries.count, self.room, values_per_neighbour)
+
+    def _batches(self, total: int, room: int | Buffer, values_per_neighbour: int = 1) -> list[range]:
+        budget = max(BATCH_VALUES, self.points.count)
+
+        def values(start: int, end: int) -> int:
+            slots = room * (end - start) if isinstance(room, int) else room.total(start, end)
+            return slots * values_per_neighbour + (end - start) * (self.points.dims // AXES_PER_VALUE)
+
+        def fitted(start: int, end: int) -> list[range]:
+            if end - start == 1 or values(start, end) <= 2 * budget:
+                return [range(start, end)]
+            return fitted(start, (start + end) // 2) + fitted((start + end) // 2, end)
+
+        least = max(-(-values(0, total) // budget), -(-total // self.index.largest_batch))
+        threads = 1 if self.is_small() else self.work.pool.threads
+        if threads == 1 and least <= 1:
+            return [range(total)] if total else []
         rounds = max(
-            -(-total // (largest * threads)), min(self.index.batches_per_thread, total // (256 * threads)), 1
+            -(-least // threads), min(self.index.batches_per_thread, total // (SMALLEST_BATCH * threads))
         )
         count = min(rounds * threads, total)
-        return [(total * at // count, total * (at + 1) // count) for at in range(count)]
+        return [
+            part for at in range(count) for part in fitted(total * at // count, total * (at + 1) // count)
+        ]
+
+    def _counted_within_radius(self) -> Buffer:
+        """For each query, room for what it asks or for one more than it can find, whichever is less."""
+        room = self.asked_by(range(self.queries.count))
+        slots, waiting, tried = room.view(), Buffer.counting(self.queries.count), FIRST_COUNT
+
+        def count(numbers: Buffer) -> Buffer:
+            wanted = Buffer.repeat(tried, numbers.size)
+            return self.index.search(self.work.queries.take(numbers), wanted, self.arithmetic.limit).counts
+
+        while waiting.size and tried * COUNT_GROWTH <= self.work.most:
+            parts = [waiting.take(part) for part in self._batches(waiting.size, tried)]
+            unfinished = []
+            for numbers, counts in zip(parts, self.work.pool.map(count, zip(parts)), strict=True):
+                for number, found in zip(numbers.view(), counts.view(), strict=True):
+                    if found < tried:
+                        slots[number] = min(slots[number], found + 1)
+                    else:
+                        unfinished.append(number)
+            waiting, tried = Buffer.of(b"i", unfinished), tried * COUNT_GROWTH
+        return room
+
+
+def _for_each(amount: int | Buffer, numbers: Buffer | range) -> Buffer:
+    return Buffer.repeat(amount, len(numbers)) if isinstance(amount, int) else amount.take(numbers)

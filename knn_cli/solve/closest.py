@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from knn_cli.formats.write.text import closest_text
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.problem import Answers
 from knn_cli.search.searcher import Searcher
 from knn_cli.solve.solver import Solver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.pool import Pool
     from knn_cli.core.problem import Case
     from knn_cli.solve.settings import Settings
@@ -16,23 +16,23 @@ if TYPE_CHECKING:
 
 class ClosestSolver(Solver):
     def __init__(self, case: Case, settings: Settings, pool: Pool) -> None:
-        self.case = case
-        self.settings = settings
-        self.wanted = case.asked
-        most = case.asked.largest()
-        if most > case.points.count:
-            self.wanted = case.asked.capped(case.points.count)
+        asked = case.asked
+        if asked.largest() > case.points.count:
+            asked = asked.capped(case.points.count)
             self.note = f"m exceeds n = {case.points.count}, so all points are printed"
-        self.searcher = Searcher(case.points, case.queries, most or 1, settings.search, pool)
+        self.searcher = Searcher(case.points, case.queries, asked, settings, pool)
 
-    def batches(self) -> list[tuple[int, int]]:
-        return self.searcher.batches(values_per_neighbour=self.case.points.dims)
+    def batches(self) -> list[range]:
+        return self.searcher.batches(values_per_neighbour=self.searcher.points.dims)
 
-    def neighbours(self, start: int, end: int) -> Neighbours:
-        return self.searcher.search(self.case.queries.part(start, end), self.wanted.part(start, end))
+    def answers(self, numbers: range) -> Answers:
+        return Answers(numbers.start, self.searcher.search(numbers))
 
-    def text(self, start: int, end: int) -> bytes:
-        return self.text_of(self.neighbours(start, end))
-
-    def text_of(self, found: Neighbours) -> bytes:
-        return closest_text(self.case.points, self.case.written, self.case.written_at, found)
+    def explained(self, numbers: range, with_votes: bool = True) -> Answers:
+        """A query's tie is the first rank, from 1, that ties with the next."""
+        ties = Buffer(b"i", len(numbers))
+        for cuts in self.tie_finder.cuts(numbers):
+            cuts.note_first_ties(ties)
+        answers = Answers(numbers.start, cuts.found)
+        answers.ties = ties
+        return answers

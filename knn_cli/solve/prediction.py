@@ -1,91 +1,164 @@
-"""Answers the queries of a training problem with labels or means."""
+"""Answers the queries of a training problem: with labels, or with means."""
 
 from __future__ import annotations
 
+from _thread import allocate_lock
+
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.errors import KnnError
-from knn_cli.core.limits import MAGNITUDES
-from knn_cli.core.problem import Training
-from knn_cli.formats.write.text import LabelLines, number_lines
-from knn_cli.predict.votes import Election
+from knn_cli.core.problem import Answers, Labels
 from knn_cli.predict.weights import Weighting
 from knn_cli.search.searcher import Searcher
 from knn_cli.solve.solver import Solver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from knn_cli.core.cuts import Cuts, Groups
     from knn_cli.core.neighbours import Neighbours
-    from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Prediction
+    from knn_cli.core.problem import Prediction, Targets
     from knn_cli.solve.settings import Settings
 
 
-def _checked(points: Points, what: str) -> Points:
-    if not points.within_limits():
-        raise KnnError(f"{what} is out of range: numbers must be {MAGNITUDES}")
-    return points
-
-
 class PredictionSolver(Solver):
-    """`training` and `queries` are as the search sees them: scaled, or one centroid for each class."""
+    """With `overwrites`, the problem's coordinates are spoilt, and ties cannot be looked at."""
 
-    def __init__(self, problem: Prediction, settings: Settings, pool: Pool) -> None:
-        self.settings = settings
-        self.training, self.queries = problem.training, problem.queries
-        self.hidden_reach = 0.0
+    def __init__(self, problem: Prediction, settings: Settings, pool: Pool, overwrites: bool = False) -> None:
+        training, uncertainty = problem.training, None
+        points, queries, self.outcomes = training.points, problem.queries, training.outcomes
         if settings.scale != "none":
-            self._scale()
-        if settings.centroid:
-            self._reduce_to_centroids()
-        points = self.training.points
+            from knn_cli.solve.preparation import scaled
+
+            points, queries, uncertainty = scaled(points, queries, settings.scale, training.flags)
+        if settings.centroid and isinstance(self.outcomes, Labels):
+            from knn_cli.solve.preparation import class_centres
+
+            points, self.outcomes, uncertainty = class_centres(
+                points, self.outcomes, settings.build_metric(), uncertainty
+            )
         asked = 1 if settings.centroid else settings.k or problem.k
         self.k = min(asked, points.count)
         if asked > points.count:
             self.note = f"k exceeds n = {points.count}, so all training rows are used"
-        self.weighting = Weighting(settings.weights, settings.offset, settings.sigma, settings.search.squared)
-        self.searcher = Searcher(points, self.queries, self.k, settings.search, pool)
-        self.label_lines = LabelLines(self.training.names or [], settings.none)
+        self.searcher = Searcher(points, queries, self.k, settings, pool, uncertainty, overwrites)
+        self.weighting = Weighting(settings.weights, settings.offset, settings.sigma, self.searcher.metric)
+        self._band_outcomes: Any = None
+        self._summing = allocate_lock()
+        self.sharing = None
+        rule = settings.ties or ("first" if training.ordered else "share")
+        if rule == "share" and settings.index_kind.exact and not settings.centroid:
+            from knn_cli.search.exact.ties import TieFinder
 
-    def _scale(self) -> None:
-        from knn_cli.predict.scaling import Scaler
+            self.sharing = TieFinder(self.searcher, lenient=False)
 
-        points = self.training.points
-        scaler = Scaler(points, self.settings.scale)
-        scaled = _checked(scaler.apply(points), "a scaled coordinate")
-        self.queries = (
-            scaled if self.queries is points else _checked(scaler.apply(self.queries), "a scaled query")
-        )
-        self.training = Training(scaled, self.training.outcomes, self.training.names)
-        self.hidden_reach = scaler.hidden_reach()
+    def answers(self, numbers: range) -> Answers:
+        return self.answers_for_each_k(numbers, [self.k])
 
-    def _reduce_to_centroids(self) -> None:
-        from knn_cli.predict.centroids import class_means
+    def answers_for_each_k(
+        self, numbers: range, ks: list[int], leaves_out: bool = False, with_votes: bool = False
+    ) -> Answers:
+        """With `leaves_out` the queries are the points, none counts itself, and `k` is one to spare."""
+        if self.sharing is None:
+            found = self.searcher.search(numbers)
+            if leaves_out:
+                found.leave_out_own_rows(numbers.start, ks[-1])
+            return self._predicted(numbers.start, found, ks, with_votes)
+        predictor = None
+        for cuts in self.sharing.cuts(numbers, leaves_out):
+            if predictor is None:
+                answers = Answers(numbers.start, cuts.found)
+                predictor = self._predictor(answers, ks, with_votes)
+            predictor.predict_sharing(cuts, self._outcomes_in_bands(cuts))
+        return answers
 
-        names = self.training.names or []
-        means = _checked(
-            class_means(self.training.points, self.training.outcomes, len(names)), "a class mean"
-        )
-        self.training = Training(means, Buffer.counting(len(names)), names)
+    def explained(self, numbers: range, with_votes: bool = True) -> Answers:
+        answers = self.answers_for_each_k(numbers, [self.k], with_votes=with_votes) if self.sharing else None
+        ties = Buffer(b"i", len(numbers))
+        for cuts, attainable in self.attainable(numbers):
+            answers = answers or self._predicted(numbers.start, cuts.found, [self.k], with_votes)
+            attainable.mark_ties(answers.predictions, ties)
+        assert answers
+        answers.ties = ties
+        return answers
 
-    def neighbours(self, start: int, end: int) -> Neighbours:
-        return self.searcher.search(self.queries.part(start, end), Buffer.repeat(self.k, end - start))
+    def attainable(self, numbers: Buffer | range) -> Iterator[tuple[Cuts, Any]]:
+        """Yields until each of those queries has been ready, with the finder of its other answers."""
+        finder = None
+        for cuts in self.tie_finder.cuts(numbers):
+            finder = finder or self._attainable(cuts.found)
+            finder.use(cuts, self._outcomes_in_bands(cuts))
+            yield cuts, finder
 
-    def election(self, found: Neighbours, ks: list[int]) -> Election:
-        return Election(
-            found, self.training.outcomes, len(self.training.names or []), self.weighting, Buffer.of(b"i", ks)
-        )
+    def _predicted(self, first: int, found: Neighbours, ks: list[int], with_votes: bool) -> Answers:
+        answers = Answers(first, found)
+        self._predictor(answers, ks, with_votes).predict()
+        return answers
 
-    def outcomes(self, found: Neighbours, ks: list[int]) -> Buffer:
-        """A class or a mean for each query and each of the ascending `ks`."""
-        if self.training.names is not None:
-            return self.election(found, ks).winners
-        from knn_cli.predict.means import weighted_means
+    def _outcomes_in_bands(self, cuts: Cuts) -> Any:
+        with self._summing:
+            if self._band_outcomes is None and cuts.groups is not None:
+                self._band_outcomes = self._sum_up(cuts.groups)
+        return self._band_outcomes
 
-        return weighted_means(found, self.training.outcomes, self.weighting, Buffer.of(b"i", ks))
+    def _predictor(self, answers: Answers, ks: list[int], with_votes: bool) -> Any:
+        """What will fill in `answers`."""
+        raise NotImplementedError
 
-    def text(self, start: int, end: int) -> bytes:
-        outcomes = self.outcomes(self.neighbours(start, end), [self.k])
-        if self.training.names is None:
-            return number_lines(outcomes, self.settings.none)
-        return self.label_lines.write(outcomes)
+    def _attainable(self, found: Neighbours) -> Any:
+        raise NotImplementedError
+
+    def _sum_up(self, groups: Groups) -> Any:
+        raise NotImplementedError
+
+
+class Classifier(PredictionSolver):
+    outcomes: Labels
+
+    def _predictor(self, answers: Answers, ks: list[int], with_votes: bool) -> Any:
+        from knn_cli.predict.votes import VoteCounter
+
+        counter = VoteCounter(answers.found, self.outcomes, self.weighting, Buffer.of(b"i", ks))
+        answers.predictions = counter.predictions
+        if with_votes:
+            answers.votes = counter.keep_votes()
+        return counter
+
+    def _attainable(self, found: Neighbours) -> Any:
+        from knn_cli.predict.attainable_classes import AttainableClasses
+
+        return AttainableClasses(found, self.outcomes, self.weighting)
+
+    def _sum_up(self, groups: Groups) -> Any:
+        from knn_cli.predict.bands import GroupClasses
+
+        return GroupClasses(groups, self.outcomes.values, len(self.outcomes.names))
+
+
+class Regressor(PredictionSolver):
+    outcomes: Targets
+
+    def _predictor(self, answers: Answers, ks: list[int], with_votes: bool) -> Any:
+        from knn_cli.predict.means import Averager
+
+        averager = Averager(answers.found, self.outcomes, self.weighting, Buffer.of(b"i", ks))
+        answers.predictions = averager.predictions
+        return averager
+
+    def _attainable(self, found: Neighbours) -> Any:
+        from knn_cli.predict.attainable_means import AttainableMeans
+
+        return AttainableMeans(found, self.outcomes, self.weighting)
+
+    def _sum_up(self, groups: Groups) -> Any:
+        from knn_cli.predict.bands import GroupTargets
+
+        return GroupTargets(groups, self.outcomes.values)
+
+
+def prediction_solver(
+    problem: Prediction, settings: Settings, pool: Pool, overwrites: bool = False
+) -> Classifier | Regressor:
+    kind = Classifier if isinstance(problem.training.outcomes, Labels) else Regressor
+    return kind(problem, settings, pool, overwrites)

@@ -1,35 +1,110 @@
-"""Everything that the options decide."""
+"""The options that decide an answer."""
 
 from __future__ import annotations
 
-from knn_cli.search.index import SearchSettings
+import os
+
+from knn_cli.core.options import amount, option, positive_amount, whole_number
+from knn_cli.search.settings import SearchSettings
+
+ONE_CENTRE = (
+    lambda self: self.centroid,
+    "has no meaning with --centroid, which takes the one nearest class centre",
+)
 
 
-class Settings:
-    def __init__(
-        self,
-        search: SearchSettings | None = None,
-        k: int | None = None,
-        weights: str = "uniform",
-        offset: float = 0.0,
-        sigma: float | None = None,
-        scale: str = "none",
-        centroid: bool = False,
-        regress: bool = False,
-        none: bytes = b"?",
-    ) -> None:
-        self.search = search or SearchSettings()
-        self.k = k  # overrides the input's
-        self.weights = weights
-        self.offset = offset
-        self.sigma = sigma
-        self.scale = scale
-        self.centroid = centroid
-        self.regress = regress
-        self.none = none  # the answer for a query without neighbours
+def _one_line(text: str) -> str:
+    if "\n" in text or "\r" in text:
+        raise ValueError("must fit on one line")
+    return text
 
-    def concerns_prediction(self) -> bool:
-        """Whether any setting has a meaning only where there are labels."""
-        return bool(
-            self.k or self.centroid or self.regress or self.weights != "uniform" or self.scale != "none"
-        )
+
+class Settings(SearchSettings):
+    k: int | None = option(
+        "-k",
+        "Number of neighbours; overrides the header.",
+        check=whole_number(1),
+        metavar="K",
+        unless=[ONE_CENTRE],
+        needs_outcomes=True,
+    )
+    weights: str = option(
+        "--weights",
+        "How much each neighbour counts.",
+        "uniform",
+        choices=["uniform", "inverse", "gaussian"],
+        unless=[ONE_CENTRE],
+        needs_outcomes=True,
+    )
+    offset: float = option(
+        "--offset",
+        "Inverse weights are 1/(distance + offset).",
+        0,
+        check=amount,
+        metavar="X",
+        unless=[(lambda self: self.weights != "inverse", "needs --weights inverse")],
+        needs_outcomes=True,
+    )
+    sigma: float | None = option(
+        "--sigma",
+        "Width of Gaussian weights.  [default: the farthest neighbour's distance]",
+        check=positive_amount,
+        metavar="X",
+        unless=[(lambda self: self.weights != "gaussian", "needs --weights gaussian")],
+        needs_outcomes=True,
+    )
+    ties: str | None = option(
+        "--ties",
+        "Whether rows tied for the last places share them.  [default: share for a table, else first]",
+        choices=["first", "share"],
+        unless=[
+            ONE_CENTRE,
+            (
+                lambda self: self.ties == "share" and not self.index_kind.exact,
+                "share needs every tied row, which only an exact index finds",
+            ),
+        ],
+        needs_outcomes=True,
+    )
+    scale: str = option(
+        "--scale",
+        "Scale each column, fitted on the training rows.",
+        "none",
+        choices=["none", "minmax", "zscore"],
+        needs_outcomes=True,
+    )
+    centroid: bool = option(
+        "--centroid",
+        "Answer with the label of the nearest class centre.",
+        False,
+        unless=[
+            (
+                lambda self: self.radius is not None,
+                "takes the one nearest class centre, so --radius has no meaning",
+            ),
+            (
+                lambda self: not self.index_kind.exact,
+                "has only one centre a class, which leaves {index} nothing to hash; use an exact index",
+            ),
+        ],
+        needs_outcomes=True,
+    )
+    regress: bool = option(
+        "--regress",
+        "The last column is a number to average, not a label.",
+        False,
+        unless=[ONE_CENTRE],
+        needs_outcomes=True,
+    )
+    none: str = option(
+        "--none",
+        "The answer where --radius leaves no neighbour.",
+        "?",
+        check=_one_line,
+        metavar="TEXT",
+        unless=[(lambda self: self.radius is None, "needs --radius: without one every query has neighbours")],
+        needs_outcomes=True,
+    )
+
+    def no_answer(self) -> bytes:
+        return os.fsencode(self.none)

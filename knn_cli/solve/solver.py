@@ -4,21 +4,28 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.neighbours import Neighbours
+    from knn_cli.core.problem import Answers
     from knn_cli.search.searcher import Searcher
 
 
 class Solver:
-    """Building one builds its index. Its methods take a range of queries, and are safe across threads."""
+    """Making one builds its index. Its methods take a range of queries, and are safe across threads."""
 
     searcher: Searcher
     note = ""  # for the user, if more neighbours were asked for than there are points
 
-    def batches(self) -> list[tuple[int, int]]:
+    def batches(self) -> list[range]:
         return self.searcher.batches()
 
-    def neighbours(self, start: int, end: int) -> Neighbours:
+    def answers(self, numbers: range) -> Answers:
         raise NotImplementedError
 
-    def text(self, start: int, end: int) -> bytes:
+    def expect_ties(self) -> None:
+        """Must precede the methods that look at ties, and the threads that call them."""
+        from knn_cli.search.exact.ties import TieFinder
+
+        self.tie_finder = TieFinder(self.searcher, lenient=True)
+
+    def explained(self, numbers: range, with_votes: bool = True) -> Answers:
+        """With the queries that have another answer as good."""
         raise NotImplementedError

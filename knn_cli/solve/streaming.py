@@ -8,6 +8,7 @@ from time import perf_counter
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline
 from knn_cli.formats.scan.stream import TokenStream
+from knn_cli.formats.write.text import text_writer
 from knn_cli.solve.problems import read_problems, solver_for
 
 TYPE_CHECKING = False
@@ -16,29 +17,52 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Case, Prediction
+    from knn_cli.core.problem import Answers, Case, Prediction
+    from knn_cli.formats.input_format import InputFormat
     from knn_cli.solve.settings import Settings
     from knn_cli.solve.solver import Solver
 
 
-class Run:
+class Style:
+    """How answers are printed. This one prints them as the judge formats do."""
+
+    explains = False  # whether it needs their votes and ties
+
+    def writer(
+        self, problem: Case | Prediction, number: int, settings: Settings
+    ) -> Callable[[Answers], bytes]:
+        return text_writer(problem, settings.no_answer())
+
+
+class JsonStyle(Style):
+    explains = True
+
+    def writer(
+        self, problem: Case | Prediction, number: int, settings: Settings
+    ) -> Callable[[Answers], bytes]:
+        from knn_cli.formats.write.json_lines import JsonLines
+
+        return JsonLines(problem, number, not settings.centroid).write
+
+
+class AnswerStream:
     """`seconds` is the calling thread's time in each phase; other threads overlap them."""
 
     def __init__(
-        self, settings: Settings, pool: Pool, output: BinaryIO, observer: Observer, as_json: bool = False
+        self, settings: Settings, pool: Pool, output: BinaryIO, observer: Observer, style: Style | None = None
     ) -> None:
         self.settings = settings
         self.pool = pool
         self.output = output
         self.observer = observer
-        self.as_json = as_json
+        self.style = style or Style()
         self.pipeline = Pipeline(pool, self._write)
         self.seconds = dict.fromkeys(["read", "build", "search", "write"], 0.0)
         self.indexes: dict[str, None] = {}  # in order of first use
         self.noted = False
         self.clock = perf_counter()
 
-    def solve_stream(self, source: BinaryIO, form: str | None) -> None:
+    def solve_stream(self, source: BinaryIO, form: InputFormat | None) -> None:
         stream = TokenStream(source, self.pool)
         stream.on_idle = self._idle
         stream.on_read = lambda size: self.observer.progress("bytes read", size)
@@ -49,27 +73,28 @@ class Run:
             for number, problem in enumerate(problems, 1):
                 self._spent("read")
                 self.observer.progress("indexing case", number)
-                solver = solver_for(problem, self.settings, self.pool)
+                solver = solver_for(problem, self.settings, self.pool, overwrites=not self.style.explains)
                 self._spent("build")
-                self._answer(solver, number)
+                self._answer(solver, self.style.writer(problem, number, self.settings))
                 self._spent("search")
         finally:
             self._flush()  # the answers before an error stand
 
-    def _answer(self, solver: Solver, number: int) -> None:
+    def _answer(self, solver: Solver, write: Callable[[Answers], bytes]) -> None:
         self.indexes[solver.searcher.index.name] = None
         if solver.note and not self.noted:
             self.noted = True
             self.observer.note(solver.note)
-        text: Callable[[int, int], bytes] = solver.text
-        if self.as_json:
-            from knn_cli.solve.explain import explainer
-
-            text = explainer(solver, number)
+        answer = solver.answers
+        if self.style.explains:
+            solver.expect_ties()
+            answer = solver.explained
         total, small = solver.searcher.queries.count, solver.searcher.is_small()
         self.observer.progress("queries answered", 0, total)
-        for start, end in solver.batches():
-            self.pipeline.add(text, start, end, context=(end, total), small=small)
+        for batch in solver.batches():
+            self.pipeline.add(
+                lambda numbers: write(answer(numbers)), batch, context=(batch.stop, total), small=small
+            )
 
     def _write(self, text: bytes, done: int, total: int) -> None:
         self._spent("search")
@@ -94,5 +119,5 @@ class Run:
 def answer_text(text: bytes, settings: Settings, pool: Pool) -> bytes:
     """Solves an input held in memory."""
     answers = BytesIO()
-    Run(settings, pool, answers, Observer()).solve_stream(BytesIO(text), None)
+    AnswerStream(settings, pool, answers, Observer()).solve_stream(BytesIO(text), None)
     return answers.getvalue()

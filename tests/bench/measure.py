@@ -20,12 +20,14 @@ class Side(NamedTuple):
     stdin: Path | None = None
     exact: bool = True
     piped: bool = False
+    statuses: tuple = (0,)
 
 
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
     search_seconds: float  # build plus search, where the side reports them
+    cpu_seconds: float
 
 
 def run_once(side, output, limit):
@@ -52,7 +54,7 @@ def run_once(side, output, limit):
         report = log.read()
     if seconds >= limit:
         return None
-    if process.returncode:
+    if process.returncode not in side.statuses:
         raise SystemExit(f"{side.name} failed with {process.returncode}: {side.command}\n{report[-2000:]}")
     searching = sum(map(float, re.findall(r"(?:build|search) ([0-9.]+) s", report)))
-    return Timing(seconds, usage.ru_maxrss / 1024, searching)
+    return Timing(seconds, usage.ru_maxrss / 1024, searching, usage.ru_utime + usage.ru_stime)

@@ -4,27 +4,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
+from cliffs import cliffs
 from measure import Side
+from sides import HERE, KNN, NANOFLANN, WORK, Row, knn, made, peers
 
-HERE = Path(__file__).parent
-WORK = HERE.parent.parent / ".build" / "bench"
-KNN = str(Path(sys.executable).with_name("knn"))
-NANOFLANN = WORK / "nanoflann"
 TREES = ["nanoflann", "pykdtree", "scipy"]
 ALL_PEERS = [*TREES, "faiss", "sklearn"]
 EXTRA_PEERS = []  # (name, format, command), from the command line
-
-
-class Row(NamedTuple):
-    name: str
-    ours: Side
-    rivals: list
-    target: float | None  # the fastest rival's time over ours
-    check: list | None = None  # options for `knn check`, if the outputs should agree
-    search_only: bool = False
-    show_all: bool = False
 
 
 # format, shape, n, d, k, m, and for closest the number of cases
@@ -73,26 +60,6 @@ HELD_OUT = [
     ("gaussian", 5000, 2, 10, 1_500_000),
     ("surface", 2_500_000, 2, 10, 2000),
 ]
-
-
-def made(form, *size):
-    path = WORK / ("-".join(map(str, (form, *size))) + ".in")
-    if not path.exists():
-        subprocess.run([sys.executable, HERE / "inputs.py", path, form, *map(str, size)], check=True)
-    return path
-
-
-def knn(path, *arguments, name="knn", **fields):
-    return Side(name, [KNN, *map(str, arguments)], path, **fields)
-
-
-def peers(names, form, path, *options, piped=False):
-    commands = {
-        name: [NANOFLANN] if name == "nanoflann" else [sys.executable, HERE / "python_peer.py", name]
-        for name in names
-    }
-    present = (name for name in names if name != "nanoflann" or NANOFLANN.exists())
-    return [Side(name, [*commands[name], form, *options], path, name != "faiss", piped) for name in present]
 
 
 def varied_name(shape, count, dims, k, queries):
@@ -156,7 +123,7 @@ def ball():
             peers(["balltree"], "classify", path),
             2,
             [],
-            search_only=True,
+            clock="search_seconds",
         )
 
 
@@ -240,7 +207,9 @@ def lsh():
         path = made("classify", *size)
         rivals = [knn(path, "--index", index, "--time", name=index) for index in ("kd", "brute", "ball")]
         target = 2 if size[1] == 500_000 else None
-        yield Row(varied_name(*size), knn(path, "--index", "lsh", "--time"), rivals, target, search_only=True)
+        yield Row(
+            varied_name(*size), knn(path, "--index", "lsh", "--time"), rivals, target, clock="search_seconds"
+        )
 
 
 def judging():
@@ -308,6 +277,7 @@ SECTIONS = {
         indexes,
         ball,
         degenerate,
+        cliffs,
         features,
         lsh,
         judging,

@@ -8,7 +8,8 @@ import sys
 from statistics import median
 
 from measure import Timing, run_once
-from rows import EXTRA_PEERS, HERE, KNN, NANOFLANN, SECTIONS, WORK
+from rows import EXTRA_PEERS, SECTIONS
+from sides import HERE, KNN, NANOFLANN, WORK
 
 HEADER = "| workload | knn s | MB | against | s | MB | ratio | target |\n|---|--:|--:|---|--:|--:|--:|---|"
 LONGEST_SECONDS = 300
@@ -46,7 +47,7 @@ def compare(row, repeats):
     """A first run of each rival finds those worth timing; it is stopped at several times the best so far."""
 
     def clock(timing):
-        return timing.search_seconds if row.search_only else timing.seconds
+        return getattr(timing, row.clock)
 
     run_once(row.ours, OURS, LONGEST_SECONDS)
     first, limit, stopped = {}, LONGEST_SECONDS, {}
@@ -90,6 +91,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of: {' '.join(SECTIONS)}; by default all but growth")
     parser.add_argument("--only", default="", help="only the rows whose name contains this")
+    parser.add_argument("--against", default="", help="only the rivals whose name contains this")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument(
         "--peer",
@@ -106,8 +108,9 @@ def main():
     for section in options.sections or list(SECTIONS)[:-1]:
         print(f"\n### {section}\n\n{HEADER}")
         for row in SECTIONS[section]():
-            if options.only in row.name and row.rivals:
-                print(f"| {' | '.join(compare(row, options.repeats))} |", flush=True)
+            rivals = [rival for rival in row.rivals if options.against in rival.name]
+            if options.only in row.name and rivals:
+                print(f"| {' | '.join(compare(row._replace(rivals=rivals), options.repeats))} |", flush=True)
 
 
 if __name__ == "__main__":

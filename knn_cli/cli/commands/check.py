@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import click
 
 from knn_cli.cli import options as shared
-from knn_cli.cli.console import failure_line, open_input, printable, write_error
+from knn_cli.cli.console import failure_line, printable
 from knn_cli.cli.files import read_input, refuse_to_overwrite
+from knn_cli.cli.streams import open_input, write_error
 from knn_cli.core.errors import KnnError, counted
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rejections import Malformed
+from knn_cli.judge.check.rules import CheckRules
 
 OK, WRONG, MALFORMED, FAIL = "ok", "wrong answer", "wrong output format", "FAIL"
 
@@ -45,23 +47,33 @@ def _named_files(protocol: str, files: tuple[str, ...]) -> dict[str, str]:
     return paths
 
 
-def _judge(paths: dict[str, str], options: shared.Options) -> tuple[str, str]:
-    settings = shared.judging_settings_from(options)
+def _judge(paths: dict[str, str], options: shared.Given) -> tuple[str, str]:
+    settings, rules = shared.judging_settings(options), CheckRules(options["strict"], options["strict"])
     answers = [read_input(paths["answer"])] if paths.get("answer") else []
-    with open_input(paths["input"]) as source:
+    with open_input(paths["input"]) as source, Pool(options["threads"]) as pool:
         try:
             text = read_input(paths["output"])
         except FileNotFoundError:
             return MALFORMED, f"{paths['output']} does not exist"
         # The same bytes need checking only once.
         outputs = [*(answer for answer in answers if answer != text), text]
-        checked = check_outputs(source, outputs, settings, Pool(options["threads"]), options["strict"])
+        checked = check_outputs(source, outputs, settings, pool, rules)
     if answers and checked[0].fault:
         raise KnnError(f"the jury's answer is not right: {checked[0].fault}")
     output = checked[-1]
     if output.fault:
         return MALFORMED if isinstance(output.fault, Malformed) else WRONG, str(output.fault)
     return OK, counted(output.queries, "query", "queries")
+
+
+def _cause(error: Exception) -> str:
+    """Even a bug must end as FAIL: Python's own exit code would read as a wrong answer."""
+    if isinstance(error, click.UsageError):
+        return error.format_message()
+    try:
+        return failure_line(error)
+    except Exception:
+        return f"a bug in knn: {error!r}"
 
 
 def _announce(outcome: str, message: str, report: str | None = None) -> None:
@@ -105,14 +117,11 @@ def check(files: tuple[str, ...], protocol: str, **options: Any) -> int:
         paths = _named_files(protocol, files)
         outcome, message = _judge(paths, options)
     except Exception as error:
-        outcome, message = (
-            FAIL,
-            error.format_message() if isinstance(error, click.UsageError) else failure_line(error),
-        )
+        outcome, message = FAIL, _cause(error)
     try:
         refuse_to_overwrite(paths.get("report"), *map(paths.get, ("input", "output", "answer")))
         _announce(outcome, message, paths.get("report"))
-    except (OSError, KnnError) as error:
+    except Exception as error:
         outcome = FAIL
-        _announce(outcome, failure_line(error))
+        _announce(outcome, _cause(error))
     return PROTOCOLS[protocol].exit_codes[outcome]

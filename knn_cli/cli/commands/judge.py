@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 from knn_cli.cli import options as shared
-from knn_cli.cli.console import Console, open_input, printable
+from knn_cli.cli.console import Console, printable
 from knn_cli.cli.files import read_input
 from knn_cli.cli.judging import coloured, limit_options, limits_from, own_command
+from knn_cli.cli.streams import open_input
 from knn_cli.core.errors import KnnError, counted
 from knn_cli.core.pool import Pool
 from knn_cli.judge.run.runner import MEGABYTE, Execution, Runner
@@ -22,7 +23,7 @@ def _verdict(jury: Jury, test: StoredTest, execution: Execution) -> Verdict:
         try:
             return jury.verdict(execution, source, read_input(test.answer_path) if test.answer_path else None)
         except KnnError as error:
-            raise KnnError(f"{test.input_path}: {error}") from None
+            raise type(error)(f"{test.input_path}: {error}") from None
 
 
 @click.command()
@@ -41,12 +42,15 @@ def judge(folder: str, as_json: bool, **options: Any) -> int:
       knn judge samples -- ./solution
     """
     limits = limits_from(options)
-    jury = Jury(shared.judging_settings_from(options), limits, Pool())
+    jury = Jury(shared.judging_settings(options), limits, click.get_current_context().with_resource(Pool()))
     tests = find_tests(folder)
     width = max(len(printable(test.name)) for test in tests)
     tally: Counter[str] = Counter()
     slowest = largest = 0.0
-    with Runner(list(options["command"]) or own_command(options), limits) as runner, Console() as console:
+    with (
+        Runner(list(options["command"]) or own_command(jury.settings), limits) as runner,
+        Console() as console,
+    ):
         for number, test in enumerate(tests):
             console.progress("tests judged", number, len(tests))
             execution = runner.run_file(test.input_path)

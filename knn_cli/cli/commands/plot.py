@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from knn_cli.cli import options as shared
-from knn_cli.cli.console import open_input
 from knn_cli.cli.files import refuse_to_overwrite
 from knn_cli.cli.pictures import PICTURE, require_matplotlib, save_picture
+from knn_cli.cli.streams import open_input
 from knn_cli.core.errors import KnnError, counted
 from knn_cli.core.pool import Pool
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.solve.problems import read_problems
+from knn_cli.solve.settings import Settings
 
 
 def _axes(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -42,7 +43,9 @@ def _axes(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple
     "--case", type=click.IntRange(1), default=1, show_default=True, metavar="N", help="Which case to draw."
 )
 @click.option("--axes", callback=_axes, metavar="X,Y", help="Which two dimensions to draw.  [default: 1,2]")
-@shared.bundle(shared.split, shared.distance, shared.neighbour_count, shared.scale, shared.regress)
+@shared.bundle(
+    shared.declared(Settings, "split"), shared.distance, shared.declared(Settings, "k", "scale", "regress")
+)
 def plot(file: str, output: str, case: int, **options: Any) -> None:
     """Draw the points, the tree and a query.
 
@@ -52,7 +55,7 @@ def plot(file: str, output: str, case: int, **options: Any) -> None:
     Example:
       knn plot samples/fruit.in --query 1 -o fruit.png
     """
-    settings, pool = shared.settings_from(options), Pool()
+    settings, pool = shared.values_of(Settings, options), click.get_current_context().with_resource(Pool())
     require_matplotlib()
     refuse_to_overwrite(output, file)
     with open_input(file) as source:

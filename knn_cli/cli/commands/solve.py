@@ -5,11 +5,16 @@ from typing import Any
 import click
 
 from knn_cli.cli import options as shared
-from knn_cli.cli.console import Console, open_input, write_error
+from knn_cli.cli.console import Console
 from knn_cli.cli.files import PATH, open_output
+from knn_cli.cli.streams import open_input, write_error
+from knn_cli.core.errors import UsageError
 from knn_cli.core.pool import Pool
-from knn_cli.formats.judge import CLASSIFY, CLOSEST
-from knn_cli.solve.streaming import Run
+from knn_cli.formats.input_format import InputFormat
+from knn_cli.formats.registry import HDU, TRAINING
+from knn_cli.formats.table.columns import ColumnChoices
+from knn_cli.solve.settings import Settings
+from knn_cli.solve.streaming import AnswerStream, JsonStyle
 
 reporting: shared.Decorator = shared.bundle(
     click.option(
@@ -20,37 +25,41 @@ reporting: shared.Decorator = shared.bundle(
 )
 predicting: shared.Decorator = shared.bundle(
     shared.input_file,
-    shared.neighbour_count,
+    shared.declared(Settings, "k"),
     shared.distance,
     shared.weighing,
-    shared.no_answer,
+    shared.declared(Settings, "none"),
     shared.indexing,
     click.option(
         "--train", type=PATH, metavar="TABLE", help="Learn from this table; FILE is then a table of queries."
     ),
-    shared.table_columns,
+    shared.declared(ColumnChoices),
     reporting,
 )
 
 
-def _solve(form: str | None, options: shared.Options) -> None:
-    settings = shared.settings_from(options)
+def _solve(form: InputFormat | None, options: shared.Given) -> None:
+    settings, choices = shared.values_of(Settings, options), shared.values_of(ColumnChoices, options)
     file, train = options["file"], options.get("train")
-    if train is None:
-        shared.refuse(["label", "ignore", "keep", "header"], "describes a table, and needs --train")
-    elif train == file == "-":
-        shared.refuse(["train"], "and the queries cannot both come from stdin")
-    elif settings.k is None and not settings.centroid:
-        shared.refuse(["train"], "needs -k; `knn evaluate` helps to choose it")
-    with Console() as console, open_output(options["output"], file, train) as output:
-        run = Run(settings, Pool(options["threads"]), output, console, options["as_json"])
+    if train is None and choices.given:
+        raise UsageError(f"{choices.words()[0]} describes a table, and needs --train")
+    if train == file == "-":
+        raise UsageError("--train and the queries cannot both come from stdin")
+    if train and settings.k is None and not settings.centroid:
+        raise UsageError("--train needs -k; `knn evaluate` helps to choose it")
+    with (
+        Console() as console,
+        open_output(options["output"], file, train) as output,
+        Pool(options["threads"]) as pool,
+    ):
+        run = AnswerStream(settings, pool, output, console, JsonStyle() if options["as_json"] else None)
         if train is None:
             with open_input(file) as source:
                 run.solve_stream(source, form)
         else:
             from knn_cli.cli.table_files import read_table_prediction
 
-            run.solve([read_table_prediction(train, file, settings, options, console)])
+            run.solve([read_table_prediction(train, file, settings, choices, console)])
     if options["timed"]:
         phases = "  ".join(f"{phase} {seconds:.3f} s" for phase, seconds in run.seconds.items())
         write_error(f"{phases}  index {', '.join(run.indexes) or 'none'}\n")
@@ -79,11 +88,11 @@ def closest(**options: Any) -> None:
     Example:
       knn closest samples/hdu4347.in
     """
-    _solve(CLOSEST, options)
+    _solve(HDU, options)
 
 
 @click.command()
-@shared.bundle(shared.centroid, predicting)
+@shared.bundle(shared.declared(Settings, "centroid"), predicting)
 def classify(**options: Any) -> None:
     """Print each query's voted label.
 
@@ -94,7 +103,7 @@ def classify(**options: Any) -> None:
       knn classify samples/fruit.in
       knn classify --train samples/birds.csv samples/sightings.csv -k 3 --scale zscore
     """
-    _solve(CLASSIFY, options)
+    _solve(TRAINING, options)
 
 
 @click.command()
@@ -108,4 +117,4 @@ def regress(**options: Any) -> None:
     Example:
       knn makedata regress -m 5 --seed 1 | knn regress --weights inverse
     """
-    _solve(CLASSIFY, {**options, "regress": True})
+    _solve(TRAINING, {**options, "regress": True})

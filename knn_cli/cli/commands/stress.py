@@ -11,9 +11,10 @@ from knn_cli.cli.console import Console, printable
 from knn_cli.cli.files import write_new_files
 from knn_cli.cli.judging import coloured, limit_options, limits_from
 from knn_cli.core.errors import counted
+from knn_cli.core.options import positive_amount
 from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
-from knn_cli.formats.judge import CLASSIFY, CLOSEST
+from knn_cli.formats.registry import FORMATS, HDU
 from knn_cli.judge.run.runner import Runner
 from knn_cli.judge.run.verdicts import Jury
 from knn_cli.judge.stress.search import Stress
@@ -44,7 +45,10 @@ def _unused_stem(folder: str) -> str:
     help="Where failing.in and failing.out go.  [default: here]",
 )
 @click.option(
-    "--seconds", type=shared.POSITIVE, default=20, help="How long to look for a failure.  [default: 20]"
+    "--seconds",
+    type=shared.Checked(positive_amount),
+    default=20,
+    help="How long to look for a failure.  [default: 20]",
 )
 @limit_options
 def stress(seed: int | None, save: str, seconds: float, **options: Any) -> int:
@@ -57,15 +61,15 @@ def stress(seed: int | None, save: str, seconds: float, **options: Any) -> int:
       knn stress -- ./solution
     """
     command = list(options["command"])
-    form = command.pop(0) if command[0] in (CLOSEST, CLASSIFY) else CLOSEST
+    form = FORMATS[command.pop(0)] if command[0] in FORMATS else HDU
     if not command:
         raise click.UsageError("name the program to test after `--`")
-    if form == CLOSEST:
-        shared.refuse(shared.PREDICTION_ONLY, "is for `knn stress classify`")
     limits = limits_from(options)
-    jury = Jury(shared.judging_settings_from(options), limits, Pool())
+    jury = Jury(shared.judging_settings(options), limits, click.get_current_context().with_resource(Pool()))
+    if not form.has_outcomes:
+        jury.settings.refuse_without_outcomes("is for `knn stress classify`")
     with Runner(command, limits) as runner, Console() as console:
-        search = Stress(runner, jury, form == CLOSEST, console)
+        search = Stress(runner, jury, form is HDU, console)
         search.run(RandomSource(shared.seed_or_new(seed, console)), seconds)
     if search.failure is None:
         click.echo(f"{coloured('AC')} on {counted(search.runs, 'input')}; no failure found")

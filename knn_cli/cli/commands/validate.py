@@ -10,6 +10,7 @@ from knn_cli.cli.files import read_input
 from knn_cli.core.errors import InputError
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.validator import validate_input
+from knn_cli.solve.settings import Settings
 
 EXIT_CODES = {"testlib": (0, 1), "kattis": (42, 43)}
 
@@ -28,10 +29,11 @@ def validate(file: str, protocol: str, **options: Any) -> int:
     Example:
       knn validate samples/hdu4347.in
     """
-    settings = shared.settings_from(options)
+    settings = shared.values_of(Settings, options)
     legal, illegal = EXIT_CODES[protocol]
     try:
-        summary = validate_input(read_input(file), settings, Pool(options["threads"]))
+        with Pool(options["threads"]) as pool:
+            summary = validate_input(read_input(file), settings, pool)
     except InputError as error:
         Console().note(str(error))
         return illegal

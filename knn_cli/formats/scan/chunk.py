@@ -13,7 +13,6 @@ from cython import (
     cast,
     cfunc,
     declare,
-    double,
     exceptval,
     inline,
     nogil,
@@ -25,12 +24,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import little_endian, trailing_zeros
-from cython.cimports.knn_cli.formats.scan.number_parser import (
-    ENDS_LINE,
-    NOT_A_NUMBER,
-    OUT_OF_RANGE,
-    read_numbers,
-)
+from cython.cimports.knn_cli.formats.scan.number_parser import ENDS_LINE, NOT_A_NUMBER, read_numbers
 from cython.cimports.libc.string import memcpy, memset
 
 # Those of scanf, and Ctrl-Z, with which DOS closes a file.
@@ -79,6 +73,8 @@ class Chunk:
 
     def scan(self, head: bytes, body: bytes, body_size: Size, last: bint) -> Chunk:
         """Takes `head` and the start of `body`, which ends between tokens. The `last` chunk ends a line."""
+        if not 0 <= body_size <= len(body):
+            raise IndexError(f"{body_size} bytes of {len(body)}")
         size: Size = len(head) + body_size
         self.text.reserve(size + 128)
         self.text.size = size
@@ -97,7 +93,7 @@ class Chunk:
             self.line_ends = _count_line_ends(self.text.chars, size)
         if last and self.count:
             self.kinds.chars[self.count - 1] |= ENDS_LINE
-        self.position = 0
+        self.position, self.kinds.size = 0, self.count
         return self
 
     def find_edges(self) -> void:
@@ -125,32 +121,25 @@ class Chunk:
             kinds[token] |= ends * ENDS_LINE
 
     def token(self, index: Size) -> bytes:
+        self.kinds.checked(index)
         return cast(p_char, self.text.chars)[self.edges.ints[2 * index] : self.edges.ints[2 * index + 1]]
 
     def line_of(self, index: Size) -> int:
-        return self.first_line + _count_line_ends(self.text.chars, self.edges.ints[2 * index])
+        return self.first_line + _count_line_ends(
+            self.text.chars, self.edges.ints[2 * self.kinds.checked(index)]
+        )
 
     def ends_line(self, index: Size) -> bool:
-        return self.kinds.chars[index] & ENDS_LINE != 0
+        return self.kinds.chars[self.kinds.checked(index)] & ENDS_LINE != 0
 
     def number(self, index: Size) -> float | None:
-        return None if self.kinds.chars[index] & NOT_A_NUMBER else self.values.doubles[index]
+        return (
+            None if self.kinds.chars[self.kinds.checked(index)] & NOT_A_NUMBER else self.values.doubles[index]
+        )
 
     def tokens_to_line_end(self, start: Size) -> int:
         """Counts from token `start` through the end of its line; 0 if the line goes on past the chunk."""
-        for index in range(start, self.count):
+        for index in range(max(start, 0), self.count):
             if self.kinds.chars[index] & ENDS_LINE:
                 return index - start + 1
         return 0
-
-
-def read_number(token: bytes) -> float | None:
-    """The value of one token. None for a word, and infinity for a number outside the limits."""
-    padded = token + bytes(16)
-    edges = declare("int[2]", [0, len(token)])
-    value = declare(double)
-    kind = declare(uchar)
-    read_numbers(cast(p_uchar, padded), edges, 1, address(value), address(kind))
-    if kind == OUT_OF_RANGE:
-        return float("inf")
-    return None if kind & NOT_A_NUMBER else value

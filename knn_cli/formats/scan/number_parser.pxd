@@ -7,5 +7,5 @@ cdef enum:  # what a token is, as bits
     ENDS_LINE = 16
     NOT_A_NUMBER = OUT_OF_RANGE | WORD | TOO_LONG
 
-cdef unsigned long long high_product(unsigned long long first, unsigned long long second) noexcept nogil
+cdef unsigned char read_token(unsigned char* token, Py_ssize_t length, double* value) noexcept nogil
 cdef void read_numbers(unsigned char* text, int* edges, Py_ssize_t count, double* values, unsigned char* kinds) noexcept nogil

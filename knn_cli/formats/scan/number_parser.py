@@ -24,21 +24,28 @@ from cython import (
     p_uchar,
     pointer,
     uchar,
-    uint,
     ulonglong as Bits,
     void,
 )
-from cython.cimports.knn_cli.core.intrinsics import leading_zeros, little_endian, trailing_zeros
-from cython.cimports.knn_cli.formats.scan.number_parser import DECIMAL, OUT_OF_RANGE, TOO_LONG, WHOLE, WORD
+from cython.cimports.knn_cli.core.intrinsics import Wide, leading_zeros, little_endian, trailing_zeros
+from cython.cimports.knn_cli.formats.scan.number_parser import (
+    DECIMAL,
+    NOT_A_NUMBER,
+    OUT_OF_RANGE,
+    TOO_LONG,
+    WHOLE,
+    WORD,
+)
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdlib import strtod
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 from knn_cli.core import limits
 
 SMALLEST = declare(double, limits.SMALLEST_MAGNITUDE)
 LARGEST = declare(double, limits.LARGEST_MAGNITUDE)
 LONGEST = declare(Size, limits.MAX_TOKEN_BYTES)
+assert LONGEST <= 4096, "read_token copies a token to the stack"
 
 TENS = declare("unsigned long long[20]")
 FLOAT_TENS = declare("double[23]")
@@ -60,15 +67,6 @@ def _fill_tables(ten: int, unit: int) -> None:
 
 
 _fill_tables(10, 1 << 256)
-
-
-def high_product(first: Bits, second: Bits) -> Bits:
-    """The top 64 bits of the 128-bit product."""
-    first_low, first_high = cast(Bits, cast(uint, first)), first >> 32
-    second_low, second_high = cast(Bits, cast(uint, second)), second >> 32
-    middle: Bits = first_high * second_low + (first_low * second_low >> 32)
-    carry: Bits = first_low * second_high + cast(uint, middle)
-    return first_high * second_high + (middle >> 32) + (carry >> 32)
 
 
 @inline
@@ -102,7 +100,8 @@ def _wide_value(mantissa: Bits, exponent: Size) -> double:
     if not -40 <= exponent < 24:
         return -1
     zeros = leading_zeros(mantissa)
-    product = high_product(mantissa << zeros, WIDE_TENS[exponent + 40])  # under the truth by less than 2
+    # Under the truth by less than 2.
+    product: Bits = cast(Wide, mantissa << zeros) * WIDE_TENS[exponent + 40] >> 64
     dropped: Size = 10 + (product >> 63)
     half: Size = 1 << (dropped - 1)
     rest: Size = product & (2 * half - 1)
@@ -174,3 +173,25 @@ def read_numbers(text: p_uchar, edges: p_int, count: Size, values: p_double, kin
             value = values[token]
         values[token] = value * (1 - 2 * negative)
         kinds[token] = kind
+
+
+def read_token(token: p_uchar, length: Size, value: p_double) -> uchar:
+    """For a token that stands alone. A number out of range still gets its value."""
+    if length > LONGEST:
+        return TOO_LONG
+    text = declare("unsigned char[4096 + 16]")
+    memcpy(text, token, length)
+    memset(text + length, 0, 16)
+    edges = declare("int[2]", [0, length])
+    kind = declare(uchar)
+    read_numbers(text, edges, 1, value, address(kind))
+    return kind
+
+
+def read_number(token: bytes) -> float | None:
+    """None for a word, and infinity for a number outside the limits."""
+    value = declare(double)
+    kind = read_token(cast(p_uchar, token), len(token), address(value))
+    if kind == OUT_OF_RANGE:
+        return float("inf")
+    return None if kind & NOT_A_NUMBER else value

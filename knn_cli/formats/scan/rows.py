@@ -18,7 +18,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.formats.scan.chunk import Chunk
-from cython.cimports.knn_cli.formats.scan.labels import Spellings
+from cython.cimports.knn_cli.formats.scan.label_table import LabelTable
 from cython.cimports.knn_cli.formats.scan.number_parser import DECIMAL, ENDS_LINE, NOT_A_NUMBER, TOO_LONG
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import floor
@@ -27,6 +27,7 @@ from cython.cimports.libc.string import memcpy
 from knn_cli.core.errors import InputError, counted, quoted
 from knn_cli.formats.scan.stream import TokenStream, is_binary
 
+GROWTH = declare(Size, 8)  # untouched memory costs nothing, and moving a large array does
 # What follows the coordinates in a row.
 NOTHING, LABEL, TARGET, COUNT = range(4)
 TAIL_NAMES = {LABEL: "a label", TARGET: "a target number", COUNT: "a neighbour count"}
@@ -42,7 +43,7 @@ class Rows:
 
     values: Buffer
     tails = declare(Buffer, visibility="readonly")
-    labels = declare(Spellings, visibility="readonly")
+    labels = declare(LabelTable, visibility="readonly")
     # Coordinates that are not small integers, as written and closed by NUL, if they are to be printed.
     written = declare(Buffer, visibility="readonly")
     written_at = declare(Buffer, visibility="readonly")  # each coordinate's place there, or 0
@@ -54,29 +55,23 @@ class Rows:
     lined: bint
     has_label: bint
     has_count: bint
-    keeps_text: bint
 
-    def __init__(
-        self,
-        stream: TokenStream,
-        total: Size,
-        dims: Size,
-        tail: int32,
-        lined: bint,
-        noun: str,
-        keeps_text: bint = False,
-    ) -> None:
-        self.total, self.dims, self.tail, self.lined, self.keeps_text = total, dims, tail, lined, keeps_text
+    def __init__(self, total: Size, dims: Size, tail: int32, lined: bint) -> None:
+        self.total, self.dims, self.tail, self.lined = total, dims, tail, lined
         self.has_label, self.has_count = tail == LABEL, tail == COUNT
         self.values = Buffer(b"d")
         self.tails = Buffer(b"d" if tail == TARGET else b"i")
         if self.has_label:
-            self.labels = Spellings()
+            self.labels = LabelTable()
+
+    def read(self, stream: TokenStream, noun: str, keeps_text: bint = False) -> Points:
+        """`noun` names a row in messages."""
+        total, dims = self.total, self.dims
         while self.row < total:
             if not stream.more():
                 raise stream.fault(f"the input ends at {noun} {self.row + 1} of {total}")
             chunk: Chunk = stream.chunk
-            self._make_room(chunk.count - chunk.position)
+            self._make_room(chunk)
             first = chunk.position
             first_column, first_row = self.column, self.row
             with nogil:
@@ -86,17 +81,17 @@ class Rows:
             if keeps_text:
                 self._keep_text(chunk, first, first_row * dims + first_column)
         self.values.size = total * dims
-        self.tails.size = total if tail else 0
-
-    def points(self) -> Points:
+        self.tails.size = total if self.tail else 0
         return Points(self.values, self.dims)
 
     @cfunc
-    def _make_room(self, tokens: Size) -> None:
+    def _make_room(self, chunk: Chunk) -> None:
         """Memory follows the input that has arrived, not the header's promise."""
-        rows = min(self.total, self.row + tokens // self.dims + 2)
+        rows = min(self.total, self.row + (chunk.count - chunk.position) // self.dims + 2)
+        if self.has_label:
+            self.labels.make_room(rows - self.row, chunk.text.size)
         if rows * self.dims > self.values.capacity:
-            rows = min(self.total, 8 * rows)
+            rows = min(self.total, GROWTH * rows)
             self.values.reserve(rows * self.dims)
             self.tails.reserve(rows if self.tail else 0)
 

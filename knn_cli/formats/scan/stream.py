@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from knn_cli.core.errors import InputError, quoted
 from knn_cli.core.limits import MAGNITUDES, MAX_TOKEN_BYTES
-from knn_cli.formats.scan.chunk import BLANKS, Chunk, read_number
+from knn_cli.formats.scan.chunk import BLANKS, Chunk
+from knn_cli.formats.scan.number_parser import read_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,9 +14,10 @@ if TYPE_CHECKING:
 
     from knn_cli.core.pool import Job, Pool
 
-CHUNK_BYTES = 256 << 10
+CHUNK_BYTES = 256 << 10  # with its tokens, about what a second-level cache holds
 SMALL_CHUNK_BYTES = 32 << 10  # scanned at once, without a thread
-MOST_CHUNKS_AHEAD = 8
+MOST_CHUNKS_AHEAD = 8  # the one reader cannot keep up with more
+IDLE_SECONDS = 0.02  # a writer this slow may be waiting for our answers
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 NOT_TEXT = "the input is not plain text (UTF-16 or binary?); save it as UTF-8"
 SEPARATOR_HINT = "; this format separates numbers with spaces and writes decimals with a point"
@@ -129,7 +131,7 @@ class TokenStream:
             if self.may_block and not self._arrives_within(0):
                 if len(self.ahead) > depth:
                     break
-                if not self._arrives_within(0.02):
+                if not self._arrives_within(IDLE_SECONDS):
                     self.on_idle()
                     self._arrives_within(None)
             self._read()

@@ -23,7 +23,7 @@ from cython import (
 )
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.formats.scan.labels import Spellings
+from cython.cimports.knn_cli.formats.scan.label_table import LabelTable
 from cython.cimports.knn_cli.formats.scan.number_parser import NOT_A_NUMBER, read_numbers
 
 from knn_cli.core.errors import InputError, quoted
@@ -45,7 +45,7 @@ class Cells:
 
     values = declare(Buffer, visibility="readonly")
     outcomes = declare(Buffer, visibility="readonly")  # each row's target, or its index into `labels`
-    labels = declare(Spellings, visibility="readonly")
+    labels = declare(LabelTable, visibility="readonly")
     label_lines = declare(list, visibility="readonly")  # where each label first stands
     commas_are_decimal = declare(bint, visibility="readonly")
     sheet: Sheet
@@ -68,7 +68,7 @@ class Cells:
             commas_are_decimal,
         )
         self.values, self.outcomes = Buffer(b"d"), Buffer(b"d" if is_target else b"i")
-        self.labels, self.label_lines = Spellings(), []
+        self.labels, self.label_lines = LabelTable(), []
         self.text = Buffer.zeros(b"B", MAX_TOKEN_BYTES + 16)
         try:
             self._read_rows(Buffer.of(b"i", features), -1 if outcome is None else outcome, is_target)
@@ -141,6 +141,7 @@ class Cells:
     def _label(self, cell: str, column: Size) -> int32:
         length = declare(Size)
         source = cast(p_uchar, PyUnicode_AsUTF8AndSize(cell, address(length)))
+        self.labels.make_room(1, length)
         number: Size = self.labels.intern(source, length)
         if number < 0 or number == len(self.label_lines):
             if cell in MISSING:

@@ -2,10 +2,10 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
 from knn_cli.core.limits import MAX_DIMENSIONS
+from knn_cli.core.options import Options, option
 from knn_cli.formats.table.sheet import Sheet
 from knn_cli.formats.table.splitting import is_number
 
@@ -13,13 +13,17 @@ ROWS_TO_TELL = 20  # a shorter table cannot show that a column is an identifier
 IDENTIFIER_NAMES = {"", "id", "index", "unnamed: 0"}
 
 
-class ColumnChoices(NamedTuple):
+class ColumnChoices(Options):
     """The user's say. Columns are given by name or by number from 1; lists may hold commas."""
 
-    label: str | None = None
-    ignore: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    header: bool | None = None
+    label: str | None = option("--label", "The table's label column.", check=str, metavar="NAME|NUMBER")
+    ignore: Sequence[str] = option(
+        "--ignore", "Columns to drop.", (), check=str, metavar="COLUMNS", repeats=True
+    )
+    keep: Sequence[str] = option(
+        "--keep", "Columns to use as they are.", (), check=str, metavar="COLUMNS", repeats=True
+    )
+    header: bool | None = option("--header/--no-header", "Whether the table's first row names its columns.")
 
 
 def folded(name: str) -> str:

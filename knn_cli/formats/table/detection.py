@@ -6,8 +6,8 @@ from itertools import islice
 from knn_cli.core.errors import InputError
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Training
-from knn_cli.formats.judge import read_prediction
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK, TokenStream
+from knn_cli.formats.training import read_prediction
 
 
 def training_format(data: bytes, regress: bool, pool: Pool) -> Training | None:

@@ -5,8 +5,8 @@ import unicodedata
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import InputError, quoted
 from knn_cli.core.points import Points
-from knn_cli.core.problem import Training
-from knn_cli.formats.scan.labels import ClassFinder
+from knn_cli.core.problem import Labels, Targets, Training
+from knn_cli.formats.labels import ClassFinder
 from knn_cli.formats.table.columns import ROWS_TO_TELL, Roles, folded
 from knn_cli.formats.table.splitting import is_number
 
@@ -47,13 +47,13 @@ def check_labels(roles: Roles, labels: list[bytes], lines: list[int], rows: int)
 
 def in_classes_of(training: Training, points: Points, outcomes: Buffer, tokens: list[bytes]) -> Training:
     """Test rows whose classes are those of `training`, followed by any that it lacks."""
-    if training.names is None:
-        return Training(points, outcomes, None)
-    finder, names = ClassFinder(training.names), list(training.names)
+    if not isinstance(training.outcomes, Labels):
+        return Training(points, Targets(outcomes))
+    finder, names = ClassFinder(training.outcomes.names), list(training.outcomes.names)
     alike = {_likeness(name): number for number, name in enumerate(names)}
     classes = []
     for token in composed(tokens):
         known = finder.class_of(token)
         classes.append(alike.setdefault(_likeness(token), len(names)) if known is None else known)
         names += [token] * (classes[-1] == len(names))
-    return Training(points, Buffer.of(b"i", classes).take(outcomes), names)
+    return Training(points, Labels(Buffer.of(b"i", classes).take(outcomes), names))

@@ -3,8 +3,8 @@
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import InputError, counted, quoted
 from knn_cli.core.points import Points
-from knn_cli.core.problem import Training
-from knn_cli.formats.scan.labels import number_classes
+from knn_cli.core.problem import Labels, Targets, Training
+from knn_cli.formats.labels import number_classes
 from knn_cli.formats.table.cells import Cells
 from knn_cli.formats.table.columns import ColumnChoices, Roles, columns_named
 from knn_cli.formats.table.label_checks import check_labels, composed, in_classes_of
@@ -34,12 +34,12 @@ class TrainingTable:
         cells, points, outcomes = self._read(sheet, roles.features, roles.label)
         for at, column in enumerate(roles.features):
             roles.refuse_counter(column, points.values.view()[at :: points.dims])
-        names = None
+        known: Labels | Targets = Targets(outcomes)
         if not regress:
             labels = composed(cells.labels.tokens())
             check_labels(roles, labels, cells.label_lines, points.count)
-            names, outcomes = number_classes(labels, outcomes)
-        self.training = Training(points, outcomes, names)
+            known = number_classes(labels, outcomes)
+        self.training = Training(points, known)
         role = "target" if regress else "label"
         self.remarks = [f"the {role} is {sheet.describe(roles.label)}", *_skipped(sheet)]
 

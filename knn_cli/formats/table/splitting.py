@@ -6,7 +6,7 @@ from statistics import median_low
 from typing import Any, NamedTuple
 
 from knn_cli.core.errors import InputError
-from knn_cli.formats.scan.chunk import read_number
+from knn_cli.formats.scan.number_parser import read_number
 from knn_cli.formats.scan.stream import NOT_TEXT
 
 SEPARATORS = ["\t", ";", ",", " "]  # the first of equally good ones is taken

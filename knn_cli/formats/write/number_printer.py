@@ -23,9 +23,7 @@ from cython import (
     p_uchar,
     ulonglong as Bits,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.intrinsics import little_endian, trailing_zeros
-from cython.cimports.knn_cli.formats.scan.number_parser import high_product
+from cython.cimports.knn_cli.core.intrinsics import Wide, little_endian, trailing_zeros
 from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdlib import strtoll
@@ -117,7 +115,7 @@ def write_canonical(out: p_uchar, token: p_uchar) -> p_uchar:
 @nogil
 @exceptval(check=False)
 def _shifted_product(first: Bits, second: Bits, shift: Size) -> Bits:
-    return high_product(first, second) << (64 - shift) | first * second >> shift
+    return cast(Bits, cast(Wide, first) * second >> shift)
 
 
 def write_shortest(out: p_uchar, value: double) -> p_uchar:
@@ -164,8 +162,10 @@ def write_shortest(out: p_uchar, value: double) -> p_uchar:
 
 
 def canonical(token: bytes) -> bytes:
-    out: Buffer = Buffer(b"B", len(token) + NUMBER_BYTES)
-    return out.up_to(write_canonical(out.chars, cast(p_uchar, token)))
+    """Of a valid number."""
+    room = bytes(len(token) + NUMBER_BYTES)
+    out = cast(p_uchar, room)
+    return room[: write_canonical(out, cast(p_uchar, token)) - out]
 
 
 def shortest(value: double) -> str:

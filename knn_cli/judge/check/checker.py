@@ -1,22 +1,24 @@
 """Checks outputs against a recomputed answer. Text equal to ours passes; the rest goes to a referee."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO, Protocol
 
 from knn_cli.core.errors import quoted
 from knn_cli.core.pool import Pipeline, Pool
+from knn_cli.core.problem import Answers, Case, Prediction
 from knn_cli.formats.scan.stream import TokenStream
+from knn_cli.formats.write.text import HEADING_START, text_writer
 from knn_cli.judge.check.printed import Printed
 from knn_cli.judge.check.rejections import Malformed, Rejection
+from knn_cli.judge.check.rules import CheckRules
 from knn_cli.solve.problems import read_problems, solver_for
 from knn_cli.solve.settings import Settings
 from knn_cli.solve.solver import Solver
 
-if TYPE_CHECKING:
-    from knn_cli.judge.check.referees import ClosestReferee, PredictionReferee
 
-    Referee = ClosestReferee | PredictionReferee
+class Referee(Protocol):
+    def judge(self, answers: Answers, printed: Printed) -> None:
+        """Reads on past those queries' answers, and raises Rejection at the first wrong one."""
 
 
 class Checked:
@@ -24,61 +26,78 @@ class Checked:
 
     def __init__(self, text: bytes) -> None:
         self.printed = Printed(text)
+        self.is_empty = self.printed.at_end()
         self.fault: Rejection | None = None
         self.queries = 0
 
-    def compare(self, expected: bytes, start: int, end: int, referee: Callable[[], "Referee"]) -> None:
-        """`expected` is our answer to the queries from `start` to `end`."""
-        self.queries += end - start
-        if self.fault or self.printed.skip_identical(expected):
-            return
-        opener, at = referee().opener, 0
-        try:
-            while True:
-                matched, at = self.printed.skip_records(expected, at, opener, referee().judges_means)
-                start += matched
-                if start == end:
-                    return
-                record_end = expected.find(b"\n" + opener, at) + 1 or len(expected)
-                referee().judge(start, expected[at:record_end], self.printed)
-                start, at = start + 1, record_end
-        except Rejection as fault:
-            self.fault = fault
-
     def finish(self) -> None:
-        if not self.fault and not self.printed.at_end():
-            line = self.printed.line_number()
-            self.fault = Malformed(
-                f"extra output after the last answer, on line {line}: {quoted(self.printed.line(1)[0])}"
+        if self.fault and self.is_empty:
+            self.fault = Malformed("printed nothing; does it write to a file, through a leftover freopen?")
+        elif not self.fault and not self.printed.at_end():
+            line, extra = self.printed.line_number(), quoted(self.printed.rest_of_line())
+            self.fault = Malformed(f"extra output after the last answer, on line {line}: {extra}")
+
+
+class ProblemCheck:
+    """One problem of the input, against each output."""
+
+    def __init__(
+        self, problem: Case | Prediction, number: int, solver: Solver, settings: Settings, rules: CheckRules
+    ) -> None:
+        self.number = number
+        self.solver = solver
+        self.none = settings.no_answer()
+        self.rules = rules
+        self.write: Callable[[Answers], bytes] = text_writer(problem, self.none)
+        self.lists_points = isinstance(problem, Case)
+        self.referees: dict[Checked, Referee] = {}
+
+    def solve(self, numbers: range) -> tuple[Answers, bytes]:
+        answers = self.solver.answers(numbers)
+        return answers, self.write(answers)
+
+    def compare(self, answers: Answers, text: bytes, output: Checked) -> None:
+        output.queries += answers.found.size
+        if output.fault or output.printed.skip_identical(text, HEADING_START if self.lists_points else b""):
+            return
+        if output not in self.referees:
+            self.referees[output] = self._new_referee()
+        try:
+            self.referees[output].judge(answers, output.printed)
+        except Rejection as fault:
+            output.fault = fault
+
+    def _new_referee(self) -> Referee:
+        self.solver.expect_ties()
+        if self.lists_points:
+            from knn_cli.judge.check.point_lists import PointListReferee
+
+            return PointListReferee(
+                self.solver.searcher, self.solver.tie_finder.rounding, self.number, self.rules
             )
+        from knn_cli.judge.check.referees import prediction_referee
 
-
-def _referee_for(solver: Solver, case_number: int, strict: bool) -> "Referee":
-    from knn_cli.judge.check.referees import referee_for
-
-    return referee_for(solver, case_number, strict)
+        return prediction_referee(self.solver, self.none, self.rules)  # type: ignore[arg-type]
 
 
 def check_outputs(
-    source: BinaryIO, outputs: list[bytes], settings: Settings, pool: Pool, strict: bool = False
+    source: BinaryIO, outputs: list[bytes], settings: Settings, pool: Pool, rules: CheckRules
 ) -> list[Checked]:
     """Reads the input to its end whatever the outputs hold, so that a bad input is always reported."""
     checked = [Checked(text) for text in outputs]
 
-    def compare(expected: bytes, start: int, end: int, referee: Callable[[], "Referee"]) -> None:
+    def compare(solved: tuple[Answers, bytes], check: ProblemCheck) -> None:
         for output in checked:
-            output.compare(expected, start, end, referee)
+            check.compare(*solved, output)
 
     pipeline = Pipeline(pool, compare)
     for number, problem in enumerate(read_problems(TokenStream(source, pool), None, settings), 1):
         if all(output.fault for output in checked):
             continue
         solver = solver_for(problem, settings, pool)
-        referee = cache(partial(_referee_for, solver, number, strict))
-        for start, end in solver.batches():
-            pipeline.add(
-                solver.text, start, end, context=(start, end, referee), small=solver.searcher.is_small()
-            )
+        check = ProblemCheck(problem, number, solver, settings, rules)
+        for batch in solver.batches():
+            pipeline.add(check.solve, batch, context=(check,), small=solver.searcher.is_small())
     pipeline.drain()
     for output in checked:
         output.finish()

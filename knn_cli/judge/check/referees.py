@@ -1,187 +1,144 @@
-"""Judges one query's printed answer where it differs from ours."""
+"""Judges printed labels and means against ours, and where they differ, against all that ties allow."""
 
-from collections import Counter
-from math import isfinite
+from math import isnan, nan
+from typing import Any
 
-from knn_cli.core.errors import counted, quoted
-from knn_cli.formats.scan.chunk import read_number
-from knn_cli.formats.scan.labels import ClassFinder
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.errors import quoted
+from knn_cli.core.problem import Answers
+from knn_cli.formats.labels import ClassFinder
 from knn_cli.formats.write.number_printer import shortest
-from knn_cli.formats.write.text import HEADING_END, HEADING_START
-from knn_cli.judge.check.printed import Printed, mean_allowance
-from knn_cli.judge.check.rejections import Malformed, Rejection
-from knn_cli.search.exact.ties import Point, Ranked
-from knn_cli.solve.alternatives import NO_ANSWER, ClosestAlternatives, PredictionAlternatives
-from knn_cli.solve.closest import ClosestSolver
-from knn_cli.solve.prediction import PredictionSolver
-from knn_cli.solve.solver import Solver
+from knn_cli.judge.check.printed import Printed, any_number
+from knn_cli.judge.check.rejections import MOST_SHOWN, Malformed, Rejection, listed
+from knn_cli.judge.check.rules import CheckRules
+from knn_cli.solve.prediction import Classifier, PredictionSolver, Regressor
 
-MOST_SHOWN = 8
-
-
-def referee_for(solver: Solver, case_number: int, strict: bool) -> "ClosestReferee | PredictionReferee":
-    if isinstance(solver, ClosestSolver):
-        return ClosestReferee(solver, case_number, strict)
-    assert isinstance(solver, PredictionSolver)
-    return PredictionReferee(solver, strict)
-
-
-def _take_line(printed: Printed, count: int, expected: str) -> list[bytes]:
-    tokens = printed.line(count)
-    if len(tokens) < count:
-        raise Malformed(f"the output ends where {expected} should be")
-    return tokens
-
-
-def _number(token: bytes, expected: str) -> float:
-    value = read_number(token)
-    if value is None:
-        raise Malformed(f"expected {expected}, found {quoted(token)}")
-    return value
-
-
-def _listed(items: list[str], separator: str) -> str:
-    return separator.join(items[:MOST_SHOWN] + ["..."] * (len(items) > MOST_SHOWN))
-
-
-class ClosestReferee:
-    opener = HEADING_START[:1]
-    judges_means = False
-
-    def __init__(self, solver: ClosestSolver, case_number: int, strict: bool) -> None:
-        self.solver = solver
-        self.case_number = case_number
-        self.strict = strict
-        self.ties = ClosestAlternatives(solver).ties
-
-    def judge(self, number: int, ours: bytes, printed: Printed) -> None:
-        points, query = self.solver.case.points, self.solver.case.queries.row(number)
-        wanted = self.solver.wanted.view()[number]
-        ranked = self.ties.around(number, wanted)
-        our_count = ours.count(b"\n") - 1
-        counts = (
-            [our_count]
-            if self.strict
-            else self.ties.counts(query, ranked, wanted, self.solver.searcher.limit)
-        )
-        unused = Counter(points.row(row) for _, row in ranked)
-        place = f"case {self.case_number}, query {number + 1}"
-        try:
-            count = self._read_heading(printed)
-            if count not in counts:
-                raise Rejection(f"the heading promises {counted(count, 'point')}, expected {our_count}")
-            seen: list[Point] = []
-            for rank in range(count):
-                place = f"case {self.case_number}, query {number + 1}, rank {rank + 1}"
-                point = tuple(
-                    _number(token, "a coordinate") for token in _take_line(printed, points.dims, "a point")
-                )
-                seen.append(point)
-                if self.strict:
-                    right = point == points.row(ranked[rank][1])
-                else:
-                    right = unused[point] > 0 and self.ties.tied(
-                        query, self.ties.distance(query, point), ranked[rank][0]
-                    )
-                if not right:
-                    raise Rejection(self._diagnosis(query, seen, ranked, unused))
-                unused[point] -= 1
-        except Rejection as fault:
-            raise type(fault)(f"{place}: {fault}") from None
-
-    def _read_heading(self, printed: Printed) -> int:
-        before, after = HEADING_START.split(), HEADING_END.split()
-        words = _take_line(printed, len(before) + 1 + len(after), "a heading")
-        count = words[len(before)]
-        if words != [*before, count, *after] or not count.isdigit() or len(count) > 15:
-            raise Malformed(f"expected 'the closest m points are:', found {quoted(b' '.join(words))}")
-        return int(count)
-
-    def _diagnosis(self, query: Point, seen: list[Point], ranked: Ranked, unused: Counter[Point]) -> str:
-        points, point = self.solver.case.points, seen[-1]
-        missed = next(other for other in (points.row(row) for _, row in ranked) if unused[other] > 0)
-        occurrences = points.occurrences(point)
-        printed = self._described(query, point) if occurrences else self._shown(point)
-        if not occurrences:
-            printed += ", which is not in the input"
-        elif seen.count(point) > occurrences:
-            printed += f", which occurs only {counted(occurrences, 'time')} in the input"
-        elif self.ties.tied(query, self.ties.distance(query, point), self.ties.distance(query, missed)):
-            printed += ", a tie that goes to the earlier row"
-        return f"printed {printed}; missed {self._described(query, missed)}"
-
-    def _shown(self, point: Point) -> str:
-        return f"({_listed([shortest(x) if isfinite(x) else 'out of range' for x in point], ' ')})"
-
-    def _described(self, query: Point, point: Point) -> str:
-        reduced = self.ties.distance(query, point)
-        exact = str(reduced) if self.ties.integers else shortest(reduced)
-        if not self.solver.settings.search.squared:
-            return f"{self._shown(point)} at distance {exact}"
-        return f"{self._shown(point)} at distance {self.ties.true_distance(reduced):.10g} (squared {exact})"
+NO_ANSWER, UNKNOWN_CLASS = -1, -2
 
 
 class PredictionReferee:
-    opener = b""
-
-    def __init__(self, solver: PredictionSolver, strict: bool) -> None:
+    def __init__(self, solver: PredictionSolver, none: bytes, rules: CheckRules) -> None:
         self.solver = solver
-        self.strict = strict
-        self.judges_means = solver.training.names is None
-        self.alternatives = PredictionAlternatives(solver)
-        self.finder = ClassFinder(solver.training.names or [])
+        self.none = none
+        self.rules = rules
 
-    def judge(self, number: int, ours: bytes, printed: Printed) -> None:
-        try:
-            (token,) = _take_line(printed, 1, "an answer")
-            judge = self._judge_mean if self.judges_means else self._judge_label
-            judge(number, ours.strip(), token)
-        except Rejection as fault:
-            raise type(fault)(f"query {number + 1}: {fault}") from None
-
-    def _judge_label(self, number: int, ours: bytes, token: bytes) -> None:
-        names, none = self.solver.training.names or [], self.solver.settings.none
-        voted = self.finder.class_of(token)
-        if voted is not None and names[voted] == ours:
-            return
-        ties, classes = self.alternatives.ties, self.alternatives.outcomes
-        ranked = ties.around(number, self.solver.k)
-        allowed = {ours}
-        if not self.strict:
-            allowed |= {
-                none if other == NO_ANSWER else names[other]
-                for other in self.alternatives.classes(number, ranked)
-            }
-        if (token if voted is None else names[voted]) not in allowed:
-            nearest = [
-                f"{quoted(names[classes[row]])} at {ties.true_distance(distance):.10g}"
-                for distance, row in ranked[: self.solver.k]
-            ]
-            expected = _listed([quoted(name) for name in sorted(allowed)], " or ")
+    def judge(self, answers: Answers, printed: Printed) -> None:
+        tokens, ours = printed.lines(answers.found.size), answers.predictions.view().tolist()
+        claims = self._claims(tokens)
+        places = self._differing(claims, ours)
+        if places and not self.rules.own_ties:
+            passed = Buffer(b"i", len(places))
+            marked = self._as_marked([claims[at] for at in places])
+            for _, attainable in self.solver.attainable(
+                Buffer.of(b"i", [answers.first + at for at in places])
+            ):
+                attainable.mark_attainable(*marked, passed)
+            places = [places[at] for at in passed.places_of(0).view()]
+        if places:
+            at = places[0]
+            expected = self._expected(
+                answers, at, None if self.rules.own_ties else self._others(answers.first + at)
+            )
             raise Rejection(
-                f"printed {quoted(token)}, expected {expected}; nearest: {_listed(nearest, ', ')}"
+                f"query {answers.first + at + 1}: printed {quoted(tokens[at])}, expected {expected}"
             )
+        place = f"query {answers.first + len(claims) + 1}"
+        if len(claims) < len(tokens):
+            raise Malformed(f"{place}: expected a number, found {quoted(tokens[len(claims)])}")
+        if len(claims) < len(ours):
+            raise Malformed(f"{place}: the output ends where an answer should be")
 
-    def _judge_mean(self, number: int, ours: bytes, token: bytes) -> None:
-        none = self.solver.settings.none
-        value = None if token == none else _number(token, "a number")
-        means = [None if ours == none else float(ours)]
-        if not _attainable(value, means) and not self.strict:
-            means += self.alternatives.means(number, self.alternatives.ties.around(number, self.solver.k))
-        if not _attainable(value, means):
-            numbers = sorted({mean for mean in means if mean is not None})
-            spread = len(numbers) > 1 and not _attainable(numbers[0], [numbers[-1]])
-            expected = (
-                f"{shortest(numbers[0])} to {shortest(numbers[-1])}"
-                if spread
-                else ours.decode(errors="replace")
-            )
-            raise Rejection(f"printed {quoted(token)}, expected {expected}")
+    def _others(self, number: int) -> Any:
+        searched = self.solver.attainable(range(number, number + 1))
+        return next(attainable.listed(0) for cuts, attainable in searched if cuts.ready.size)
+
+    def _claims(self, tokens: list[bytes]) -> list[Any]:
+        """What the tokens stand for, up to the first that can be no answer at all."""
+        raise NotImplementedError
+
+    def _differing(self, claims: list[Any], ours: list[Any]) -> list[int]:
+        raise NotImplementedError
+
+    def _as_marked(self, claims: list[Any]) -> list[Buffer]:
+        """The arguments of `mark_attainable`."""
+        raise NotImplementedError
+
+    def _expected(self, answers: Answers, at: int, others: Any) -> str:
+        raise NotImplementedError
 
 
-def _attainable(value: float | None, means: list[float | None]) -> bool:
-    numbers = [mean for mean in means if mean is not None]
-    if value is None or not numbers:
-        return value in means
-    low, high = min(numbers), max(numbers)
-    return low - mean_allowance(low) <= value <= high + mean_allowance(high)
+class LabelReferee(PredictionReferee):
+    def __init__(self, solver: Classifier, none: bytes, rules: CheckRules) -> None:
+        super().__init__(solver, none, rules)
+        self.labels = solver.outcomes
+        self.finder = ClassFinder(self.labels.names)
+        # The text for no answer may be a label too.
+        self.none_class = self.finder.class_of(none)
+
+    def _claims(self, tokens: list[bytes]) -> list[int]:
+        classes = {token: self.finder.class_of(token) for token in set(tokens)}
+        other = {self.none: NO_ANSWER}
+        known = {
+            token: other.get(token, UNKNOWN_CLASS) if voted is None else voted
+            for token, voted in classes.items()
+        }
+        return [known[token] for token in tokens]
+
+    def _differing(self, claims: list[int], ours: list[int]) -> list[int]:
+        pairs = enumerate(zip(claims, ours, strict=False))
+        return [
+            at for at, (claim, own) in pairs if claim != own and (own, claim) != (NO_ANSWER, self.none_class)
+        ]
+
+    def _as_marked(self, claims: list[int]) -> list[Buffer]:
+        return [Buffer.of(b"i", claims)]
+
+    def _expected(self, answers: Answers, at: int, others: list[int] | None) -> str:
+        names, classes, found = [*self.labels.names, self.none], self.labels.values.view(), answers.found
+        allowed = sorted({answers.predictions.view()[at], *(others or [])})
+        nearest = [
+            f"{quoted(names[classes[row]])} at {found.metric.distance_of(reduced):.10g}"
+            for reduced, row in found.of(at)[: MOST_SHOWN + 1]
+        ]
+        expected = listed([quoted(names[voted]) for voted in allowed], " or ")
+        return f"{expected}; nearest: {listed(nearest, ', ') or 'none'}"
+
+
+class MeanReferee(PredictionReferee):
+    def _claims(self, tokens: list[bytes]) -> list[float]:
+        values = [nan if token == self.none else any_number(token) for token in tokens]
+        return values[: values.index(None)] if None in values else values  # type: ignore[return-value]
+
+    def _differing(self, claims: list[float], ours: list[float]) -> list[int]:
+        absolute, relative, none = (
+            self.rules.absolute_tolerance,
+            self.rules.relative_tolerance,
+            any_number(self.none),
+        )
+        return [
+            at
+            for at, (claim, own) in enumerate(zip(claims, ours, strict=False))
+            if not (abs(claim - own) <= absolute or abs(claim - own) <= relative * abs(own))
+            and not (isnan(claim) and (isnan(own) or own == none))
+        ]
+
+    def _as_marked(self, claims: list[float]) -> list[Buffer]:
+        finite = [min(max(claim, -1e300), 1e300) if not isnan(claim) else claim for claim in claims]
+        return [
+            Buffer.of(b"d", [claim + side * self.rules.allowance(claim) for claim in finite])
+            for side in (-1, 1)
+        ]
+
+    def _expected(self, answers: Answers, at: int, others: tuple[float, float] | None) -> str:
+        own = answers.predictions.view()[at]
+        if others and others[1] - others[0] > self.rules.allowance(others[0]):
+            return f"{others[0]:.12g} to {others[1]:.12g}"
+        return self.none.decode(errors="replace") if isnan(own) else shortest(own)
+
+
+def prediction_referee(solver: Classifier | Regressor, none: bytes, rules: CheckRules) -> PredictionReferee:
+    return (
+        LabelReferee(solver, none, rules)
+        if isinstance(solver, Classifier)
+        else MeanReferee(solver, none, rules)
+    )

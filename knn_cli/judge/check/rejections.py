@@ -1,5 +1,7 @@
 """The two ways in which an output fails."""
 
+MOST_SHOWN = 8
+
 
 class Rejection(Exception):
     """The output is wrong."""
@@ -7,3 +9,7 @@ class Rejection(Exception):
 
 class Malformed(Rejection):
     """The output does not have the form of an answer."""
+
+
+def listed(items: list[str], separator: str) -> str:
+    return separator.join(items[:MOST_SHOWN] + ["..."] * (len(items) > MOST_SHOWN))

@@ -5,14 +5,11 @@ from io import BytesIO
 from knn_cli.core import limits
 from knn_cli.core.errors import InputError, counted, quoted
 from knn_cli.core.points import Points
-from knn_cli.core.pool import Pipeline, Pool
+from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Case, Prediction
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.formats.write.number_printer import shortest
-from knn_cli.solve.alternatives import ClosestAlternatives, PredictionAlternatives
-from knn_cli.solve.closest import ClosestSolver
-from knn_cli.solve.prediction import PredictionSolver
-from knn_cli.solve.problems import read_problems
+from knn_cli.solve.problems import read_problems, solver_for, tied_queries
 from knn_cli.solve.settings import Settings
 
 INTEGER_BYTES = b"0123456789+- \t\n\v\f\r"
@@ -94,30 +91,19 @@ def _validate_coordinates(points: Points, first_place: int, row_tokens: int) -> 
 
 
 def _validate_guarantee(case: Case, number: int, settings: Settings, pool: Pool) -> None:
-    def refuse_ties(searched: tuple[object, dict[int, int]]) -> None:
-        if tied := searched[1]:
-            query, rank = min(tied.items())
-            raise _IllegalToken(
-                _query_place(case, query),
-                f"case {number}, query {query + 1}: the points at ranks {rank + 1} and {rank + 2} "
-                "tie in distance, but the statement guarantees that the nearest m+1 distances differ",
-            )
-
-    solver = ClosestSolver(case, settings, pool)
-    Pipeline(pool, refuse_ties).run(
-        ClosestAlternatives(solver).search, solver.batches(), solver.searcher.is_small()
-    )
+    for query, rank in tied_queries(solver_for(case, settings, pool), pool).items():
+        raise _IllegalToken(
+            _query_place(case, query),
+            f"case {number}, query {query + 1}: the points at ranks {rank} and {rank + 1} "
+            "tie in distance, but the statement guarantees that the nearest m+1 distances differ",
+        )
 
 
 def _validate_prediction(problem: Prediction, settings: Settings, pool: Pool) -> str:
     points, queries = problem.training.points, problem.queries.count
     if problem.k > points.count:
         raise _IllegalToken(2, f"k is {problem.k}, above n = {points.count}")
-    solver = PredictionSolver(problem, settings, pool)
-    hanging: list[int] = []
-    pipeline = Pipeline(pool, lambda searched: hanging.extend(sorted(searched[1])))
-    pipeline.run(PredictionAlternatives(solver).search, solver.batches(), solver.searcher.is_small())
-    if hanging:
+    if hanging := list(tied_queries(solver_for(problem, settings, pool), pool)):
         listed = ", ".join(str(query + 1) for query in hanging[:MOST_LISTED]) + ", ..." * (
             len(hanging) > MOST_LISTED
         )

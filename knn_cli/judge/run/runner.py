@@ -57,7 +57,7 @@ class Runner:
         seconds, memory_mb, output_mb = self.limits
         assert self.supervisor.stdin and self.supervisor.stdout
         marshal.dump(
-            (self.command, path, seconds, memory_mb * MEGABYTE, int(output_mb * MEGABYTE)),
+            (self.command, path, float(seconds), memory_mb * MEGABYTE, int(output_mb * MEGABYTE)),
             self.supervisor.stdin,
         )
         self.supervisor.stdin.flush()

@@ -7,7 +7,8 @@ from typing import BinaryIO, NamedTuple
 
 from knn_cli.core.errors import KnnError, quoted
 from knn_cli.core.pool import Pool
-from knn_cli.judge.check.printed import Printed, normalised
+from knn_cli.judge.check.printed import normalised
+from knn_cli.judge.check.rules import CheckRules
 from knn_cli.judge.run.runner import Execution, Limits
 from knn_cli.solve.settings import Settings
 
@@ -50,7 +51,7 @@ class Jury:
             else Verdict("AC")
             if output.printed.tidy
             else Verdict("PE", WHITESPACE_ONLY)
-            for output in check_outputs(source, outputs, self.settings, self.pool)
+            for output in check_outputs(source, outputs, self.settings, self.pool, CheckRules())
         ]
 
     def _compared(self, source: BinaryIO, output: bytes, expected: bytes) -> Verdict:
@@ -77,11 +78,7 @@ def _crash(execution: Execution) -> str:
 
 
 def _same_tokens(first: bytes, second: bytes) -> bool:
-    printed, expected = (
-        Printed(first),
-        b"".join(b" ".join(line.split()) + b"\n" for line in BytesIO(second) if line.strip()),
-    )
-    return printed.skip_records(expected, 0, b"")[1] == len(expected) and printed.at_end()
+    return first.split() == second.split()
 
 
 def _first_difference(output: bytes, expected: bytes) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Case, Prediction
-from knn_cli.formats.judge import CLASSIFY, detect_format
+from knn_cli.formats.registry import detect_format
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.formats.write.number_printer import shortest
 from knn_cli.solve.problems import read_problems
@@ -60,7 +60,9 @@ def _draft(problem: Case | Prediction) -> Draft:
             None,
         )
     training = problem.training
-    points = [Row(training.points.row(row), label) for row, label in enumerate(training.outcomes.view())]
+    points = [
+        Row(training.points.row(row), label) for row, label in enumerate(training.outcomes.values.view())
+    ]
     return Draft(points, [Row(problem.queries.row(row)) for row in range(problem.queries.count)], problem.k)
 
 
@@ -115,7 +117,7 @@ class Shrinker:
 
     def __init__(self, text: bytes, fails: Callable[[bytes], bool], seconds: float, pool: Pool) -> None:
         stream = TokenStream(BytesIO(text), pool)
-        is_training = detect_format(stream) == CLASSIFY
+        is_training = stream.more() and detect_format(stream).has_outcomes
         self.drafts = [
             _draft(problem) for problem in read_problems(stream, None, Settings(regress=is_training))
         ]

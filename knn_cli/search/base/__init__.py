@@ -1,4 +1,4 @@
-"""What every index is made of: distances, the best-k list and sorting."""
+"""What every index is made of: distances, the best-k list and copies."""
 
 from knn_cli.core.builds import use_widest_build
 

@@ -24,11 +24,12 @@ from cython import (
     uint,
     void,
 )
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import trailing_zeros
 from cython.cimports.knn_cli.core.neighbours import Neighbours
+from cython.cimports.knn_cli.core.sorting.pairs import sort_pairs
 from cython.cimports.knn_cli.search.base.best import Best
 from cython.cimports.knn_cli.search.base.distances import BLOCK
-from cython.cimports.knn_cli.search.base.sorting import sort_pairs
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import INFINITY
 
@@ -46,10 +47,28 @@ def start(best: pointer[Best], wanted: Size, limit: double, eager: bint) -> void
     best.tidy_at = wanted if limit == INFINITY else wanted + best.surplus
     best.worst = limit
     best.worst_row = INT_MAX
+    best.gathers = False
+
+
+def room_to_gather(queries: Size, room: Size) -> Buffer:
+    """What `Neighbours` must want, for fewer than `room` points to be gathered for each query."""
+    return Buffer.repeat(room + BLOCK, queries)
+
+
+def start_gathering(best: pointer[Best], found: Neighbours, query: Size, limit: double) -> void:
+    """The candidates go straight into the query's slots."""
+    first = found.starts.longs[query]
+    start(best, found.starts.longs[query + 1] - first, limit, False)
+    best.distances, best.rows = found.distances.doubles + first, found.rows.ints + first
+    best.tidy_at = best.wanted - BLOCK
+    best.gathers = True
 
 
 def tidy(best: pointer[Best]) -> void:
     """Sorts the candidates and drops all but the wanted."""
+    if best.gathers:
+        best.worst = -INFINITY
+        return
     sort_pairs(best.distances, best.rows, best.count, best.space)
     if best.count >= best.wanted:
         best.count = best.wanted
@@ -95,6 +114,9 @@ def offer(best: pointer[Best], distances: p_double, rows: p_int, chosen: uint) -
 
 
 def finish(best: pointer[Best], found: Neighbours, query: Size) -> void:
+    if best.gathers:
+        found.counts.ints[query] = -1 if best.worst < 0 else best.count
+        return
     if best.count != best.wanted or best.worst_row == INT_MAX:
         tidy(best)
     first = found.starts.longs[query]

@@ -1,8 +1,8 @@
-"""The one definition of each metric, applied to the layouts that the indexes use.
+"""The one definition of each fold, applied to the layouts that the indexes use.
 
 A reduced distance folds the axes' gaps in order, from zero, in float64. Vector lanes hold different
 points, never different axes, so every layout and instruction set gives the same bits.
-Each public function passes the metric on as a constant, which compiles one loop for each metric.
+Each public function passes the common folds on as constants, which compiles a loop for each.
 """
 
 from __future__ import annotations
@@ -16,44 +16,99 @@ from cython import (
     exceptval,
     inline,
     int as int32,
+    longlong,
     nogil,
     p_double,
     p_int,
     pointer,
+    sizeof,
     uint,
+    ulonglong as Bits,
     void,
 )
-from cython.cimports.knn_cli.search.base.distances import BLOCK, CHEBYSHEV, EUCLIDEAN, FAN, MANHATTAN
+from cython.cimports.knn_cli.core.buffer import PADDING
+from cython.cimports.knn_cli.core.intrinsics import Wide
+from cython.cimports.knn_cli.core.metrics import LARGEST, SIZES, SQUARES
+from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN
 from cython.cimports.knn_cli.search.base.lanes import LANES, lanes_at_most
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.float import DBL_EPSILON
+from cython.cimports.libc.math import NAN, fabs
 
-METRICS: dict[str, int] = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "chebyshev": CHEBYSHEV}
+assert BLOCK * sizeof(double) <= PADDING, "a leaf's last block is read whole"
+assert FAN <= BLOCK <= 8 * sizeof(uint), "each lane has a bit in a mask"
 
 
 @inline
 @cfunc
 @nogil
 @exceptval(check=False)
-def _fold(metric: int32, total: double, gap: double) -> double:
-    if metric == EUCLIDEAN:
-        return total + gap * gap
+def _fold(fold: int32, total: double, gap: double) -> double:
     size: double = fabs(gap)
-    return total + size if metric == MANHATTAN else max(total, size)
+    if fold == SQUARES:
+        return total + gap * gap
+    if fold == SIZES:
+        return total + size
+    return max(total, size) if fold == LARGEST else cast(double, NAN)
 
 
-def reduced_distance(metric: int32, first: tuple[float, ...], second: tuple[float, ...]) -> float:
-    total = 0.0
-    for at in range(len(first)):
-        total = _fold(metric, total, first[at] - second[at])
+def fold_gap(fold: int32, total: double, gap: double) -> double:
+    return _fold(fold, total, gap)
+
+
+def wide_distance(fold: int32, first: p_double, second: p_double, dims: Size) -> Wide:
+    """The same folds without rounding, for integers up to 2^53. Within the limit on d they fit 126 bits."""
+    total: Wide = 0
+    for axis in range(dims):
+        gap: longlong = cast(longlong, first[axis]) - cast(longlong, second[axis])
+        size: Wide = cast(Bits, -gap if gap < 0 else gap)
+        if fold == SQUARES:
+            total += size * size
+        elif fold == SIZES:
+            total += size
+        elif fold == LARGEST:
+            total = max(total, size)
     return total
 
 
-def integer_distance(metric: int32, first: tuple[float, ...], second: tuple[float, ...]) -> int:
-    """The reduced distance between integer points, without rounding."""
-    gaps = [abs(int(a) - int(b)) for a, b in zip(first, second, strict=True)]
-    if metric == EUCLIDEAN:
-        return sum([gap * gap for gap in gaps])
-    return sum(gaps) if metric == MANHATTAN else max(gaps)
+def rounding_bound(dims: Size) -> double:
+    """Above the relative error of a reduced distance and of its length, summed in any order."""
+    return cast(double, (dims + 4) * DBL_EPSILON)
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _across_axes(fold: int32, first: p_double, second: p_double, dims: Size) -> double:
+    totals = declare("double[16]")
+    total, whole = 0.0, dims - dims % 16
+    if whole:
+        for lane in range(16):
+            totals[lane] = 0
+        for start in range(0, whole, 16):
+            for lane in range(16):
+                totals[lane] = _fold(fold, totals[lane], first[start + lane] - second[start + lane])
+        for lane in range(16):
+            total = max(total, totals[lane]) if fold == LARGEST else total + totals[lane]
+    for axis in range(whole, dims):
+        total = _fold(fold, total, first[axis] - second[axis])
+    return total
+
+
+def loose_distance(fold: int32, first: p_double, second: p_double, dims: Size) -> double:
+    """Quick, but folded in another order: for bounds, never for ranking."""
+    if fold == SQUARES:
+        return _across_axes(SQUARES, first, second, dims)
+    if fold == SIZES:
+        return _across_axes(SIZES, first, second, dims)
+    return _across_axes(fold, first, second, dims)
+
+
+def reduced_distance(fold: int32, first: tuple[float, ...], second: tuple[float, ...]) -> float:
+    total = 0.0
+    for at in range(len(first)):
+        total = _fold(fold, total, first[at] - second[at])
+    return total
 
 
 @inline
@@ -61,7 +116,7 @@ def integer_distance(metric: int32, first: tuple[float, ...], second: tuple[floa
 @nogil
 @exceptval(check=False)
 def _four_pairs(
-    metric: int32, firsts: pointer[p_double], seconds: pointer[p_double], dims: Size, out: p_double
+    fold: int32, firsts: pointer[p_double], seconds: pointer[p_double], dims: Size, out: p_double
 ) -> void:
     """Four sums at once hide the latency of the additions."""
     totals = declare("double[4]")
@@ -69,13 +124,13 @@ def _four_pairs(
         totals[pair] = 0
     for axis in range(dims):
         for pair in range(4):
-            totals[pair] = _fold(metric, totals[pair], firsts[pair][axis] - seconds[pair][axis])
+            totals[pair] = _fold(fold, totals[pair], firsts[pair][axis] - seconds[pair][axis])
     for pair in range(4):
         out[pair] = totals[pair]
 
 
 def pair_distances(
-    metric: int32,
+    fold: int32,
     firsts: pointer[p_double],
     seconds: pointer[p_double],
     count: Size,
@@ -84,21 +139,21 @@ def pair_distances(
 ) -> void:
     whole = count - count % 4
     for at in range(0, whole, 4):
-        if metric == EUCLIDEAN:
-            _four_pairs(EUCLIDEAN, firsts + at, seconds + at, dims, out + at)
-        elif metric == MANHATTAN:
-            _four_pairs(MANHATTAN, firsts + at, seconds + at, dims, out + at)
+        if fold == SQUARES:
+            _four_pairs(SQUARES, firsts + at, seconds + at, dims, out + at)
+        elif fold == SIZES:
+            _four_pairs(SIZES, firsts + at, seconds + at, dims, out + at)
         else:
-            _four_pairs(CHEBYSHEV, firsts + at, seconds + at, dims, out + at)
+            _four_pairs(fold, firsts + at, seconds + at, dims, out + at)
     for at in range(whole, count):
         total = 0.0
         for axis in range(dims):
-            total = _fold(metric, total, firsts[at][axis] - seconds[at][axis])
+            total = _fold(fold, total, firsts[at][axis] - seconds[at][axis])
         out[at] = total
 
 
 def distances_from(
-    metric: int32, origin: p_double, points: p_double, rows: p_int, count: Size, dims: Size, out: p_double
+    fold: int32, origin: p_double, points: p_double, rows: p_int, count: Size, dims: Size, out: p_double
 ) -> void:
     """From `origin` to the given rows of `points`."""
     origins = declare("double*[BLOCK]")
@@ -109,7 +164,7 @@ def distances_from(
         for at in range(size):
             origins[at] = origin
             others[at] = points + rows[done + at] * dims
-        pair_distances(metric, origins, others, size, dims, out + done)
+        pair_distances(fold, origins, others, size, dims, out + done)
         done += size
 
 
@@ -118,15 +173,15 @@ def distances_from(
 @nogil
 @exceptval(check=False)
 def _lanes(
-    metric: int32, lanes: int32, query: p_double, block: p_double, stride: Size, dims: Size, out: p_double
+    fold: int32, lanes: int32, query: p_double, block: p_double, stride: Size, dims: Size, out: p_double
 ) -> void:
     totals = declare("double[BLOCK]")
     for lane in range(lanes):
-        totals[lane] = _fold(metric, 0, query[0] - block[lane])
+        totals[lane] = _fold(fold, 0, query[0] - block[lane])
     for axis in range(1, dims):
         block += stride
         for lane in range(lanes):
-            totals[lane] = _fold(metric, totals[lane], query[axis] - block[lane])
+            totals[lane] = _fold(fold, totals[lane], query[axis] - block[lane])
     for lane in range(lanes):
         out[lane] = totals[lane]
 
@@ -135,58 +190,62 @@ def _lanes(
 @cfunc
 @nogil
 @exceptval(check=False)
-def _lanes_by_metric(
-    metric: int32, lanes: int32, query: p_double, block: p_double, stride: Size, dims: Size, out: p_double
+def _lanes_by_fold(
+    fold: int32, lanes: int32, query: p_double, block: p_double, stride: Size, dims: Size, out: p_double
 ) -> void:
-    if metric == EUCLIDEAN:
-        _lanes(EUCLIDEAN, lanes, query, block, stride, dims, out)
-    elif metric == MANHATTAN:
-        _lanes(MANHATTAN, lanes, query, block, stride, dims, out)
+    if fold == SQUARES:
+        _lanes(SQUARES, lanes, query, block, stride, dims, out)
+    elif fold == SIZES:
+        _lanes(SIZES, lanes, query, block, stride, dims, out)
+    elif fold == LARGEST:
+        _lanes(LARGEST, lanes, query, block, stride, dims, out)
     else:
-        _lanes(CHEBYSHEV, lanes, query, block, stride, dims, out)
+        _lanes(fold, lanes, query, block, stride, dims, out)
 
 
 def block_distances(
-    metric: int32, query: p_double, block: p_double, stride: Size, dims: Size, worst: double, out: p_double
+    fold: int32, query: p_double, block: p_double, stride: Size, dims: Size, worst: double, out: p_double
 ) -> uint:
     """To BLOCK points stored axis by axis. Returns a bit for each that is no farther than `worst`."""
-    _lanes_by_metric(metric, BLOCK, query, block, stride, dims, out)
+    _lanes_by_fold(fold, BLOCK, query, block, stride, dims, out)
     within: uint = 0
     for vector in range(BLOCK // LANES):
         within |= cast(uint, lanes_at_most(out + vector * LANES, worst)) << vector * LANES
     return within
 
 
-def centre_distances(metric: int32, query: p_double, centres: p_double, dims: Size, out: p_double) -> void:
+def centre_distances(fold: int32, query: p_double, centres: p_double, dims: Size, out: p_double) -> void:
     """To FAN points stored axis by axis."""
-    _lanes_by_metric(metric, FAN, query, centres, FAN, dims, out)
+    _lanes_by_fold(fold, FAN, query, centres, FAN, dims, out)
 
 
 @inline
 @cfunc
 @nogil
 @exceptval(check=False)
-def _boxes(metric: int32, query: p_double, boxes: p_double, dims: Size, out: p_double) -> void:
+def _boxes(fold: int32, query: p_double, boxes: p_double, dims: Size, out: p_double) -> void:
     totals = declare("double[FAN]")
     for lane in range(FAN):
         totals[lane] = 0
     for axis in range(dims):
         x = query[axis]
         for lane in range(FAN):
-            totals[lane] = _fold(metric, totals[lane], x - min(max(x, boxes[lane]), boxes[FAN + lane]))
+            totals[lane] = _fold(fold, totals[lane], x - min(max(x, boxes[lane]), boxes[FAN + lane]))
         boxes += 2 * FAN
     for lane in range(FAN):
         out[lane] = totals[lane]
 
 
-def box_distances(metric: int32, query: p_double, boxes: p_double, dims: Size, out: p_double) -> void:
+def box_distances(fold: int32, query: p_double, boxes: p_double, dims: Size, out: p_double) -> void:
     """To the nearest point of FAN boxes, stored axis by axis as FAN low sides then FAN high sides.
 
     Rounding is monotone and the axes fold in the same order, so no point in a box comes out nearer.
     """
-    if metric == EUCLIDEAN:
-        _boxes(EUCLIDEAN, query, boxes, dims, out)
-    elif metric == MANHATTAN:
-        _boxes(MANHATTAN, query, boxes, dims, out)
+    if fold == SQUARES:
+        _boxes(SQUARES, query, boxes, dims, out)
+    elif fold == SIZES:
+        _boxes(SIZES, query, boxes, dims, out)
+    elif fold == LARGEST:
+        _boxes(LARGEST, query, boxes, dims, out)
     else:
-        _boxes(CHEBYSHEV, query, boxes, dims, out)
+        _boxes(fold, query, boxes, dims, out)

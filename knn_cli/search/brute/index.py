@@ -3,37 +3,61 @@
 from __future__ import annotations
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.search.base.copies import rows_without_late_copies
+from knn_cli.core.neighbours import Neighbours
+from knn_cli.search.base.best import room_to_gather
+from knn_cli.search.base.copies import PointTable
 from knn_cli.search.brute.screen import Screen
 from knn_cli.search.brute.sweep import Sweep
 from knn_cli.search.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
     from knn_cli.search.index import Workload
 
 
+COPY_SAMPLE = 2048  # points that tell whether looking for copies would pay
+
+
 class BruteIndex(Index):
+    """`early_rows` hold the neighbours of any query that wants no more than `most`."""
+
     name = "brute"
     batches_per_thread = 2
-    largest_batch = 1024
+    largest_batch = 1024  # queries whose lists and panels stay in the second-level cache
 
-    def __init__(self, work: Workload) -> None:
-        self.screen = Screen(work.points, work.settings.metric_code, work.pool)
-        self.k = work.k
-        # Copies tie, and ties pass the screen. A sample tells whether looking for them would pay.
-        sample = work.points.sample(2048)
-        has_copies = rows_without_late_copies(sample, 1).size < sample.count
-        self.all_rows = Buffer.counting(work.points.count)
-        self.rows_up_to_k = rows_without_late_copies(work.points, work.k) if has_copies else self.all_rows
+    def __init__(self, screen: Screen, early_rows: Buffer | None, most: int) -> None:
+        self.screen = screen
+        self.all_rows = Buffer.counting(screen.points.count)
+        self.early_rows = early_rows or self.all_rows
+        self.most = most
 
-    def sweep(self, queries: Points, wanted: Buffer, limit: float) -> Sweep:
-        sweep = Sweep(self.screen, queries, wanted, limit, False)
-        rows = self.rows_up_to_k if wanted.largest() <= self.k else self.all_rows
+    def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
+        return self._swept(queries, wanted, limit).result()
+
+    def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
+        sweep = Sweep(
+            self.screen, queries, Neighbours(room_to_gather(queries.count, room), self.screen.metric)
+        )
+        sweep.start_gathering(limits)
+        sweep.compare_all(self.all_rows, Buffer.counting(queries.count))
+        return sweep.result()
+
+    def survivors(self, queries: Points, limit: float) -> int:
+        """The pairs that pass the screen in a search for one neighbour each."""
+        return self._swept(queries, Buffer.repeat(1, queries.count), limit).measured
+
+    def _swept(self, queries: Points, wanted: Buffer, limit: float) -> Sweep:
+        sweep = Sweep(self.screen, queries, Neighbours(wanted, self.screen.metric))
+        sweep.start_lists(limit, True)
+        rows = self.early_rows if wanted.largest() <= self.most else self.all_rows
         sweep.compare_all(rows, Buffer.counting(queries.count))
         return sweep
 
-    def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
-        return self.sweep(queries, wanted, limit).result()
+
+def build_brute(work: Workload) -> BruteIndex:
+    screen = Screen(work.points, work.metric, work.whole)
+    screen.fit(work.pool)
+    # Copies tie, and ties may pass the screen. Looking for ties takes a spare neighbour or two.
+    most, has_copies = work.most + 2, PointTable(work.points.sample(COPY_SAMPLE)).most_copies > 1
+    return BruteIndex(screen, PointTable(work.points).without_late_copies(most) if has_copies else None, most)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
+    address,
     bint,
     cast,
     cfunc,
@@ -22,17 +23,23 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
+from cython.cimports.knn_cli.core.metrics import SQUARES
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.base.best import Best, capacity_for, finish, offer, start
-from cython.cimports.knn_cli.search.base.distances import EUCLIDEAN, pair_distances
-from cython.cimports.knn_cli.search.base.sorting import sorting_space
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Screen
+from cython.cimports.knn_cli.core.sorting.pairs import sorting_space
+from cython.cimports.knn_cli.search.base.best import Best, capacity_for, finish, offer, start, start_gathering
+from cython.cimports.knn_cli.search.base.distances import pair_distances
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Bearing, Screen
 from cython.cimports.knn_cli.search.brute.sweep import SURVIVORS
+from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import NAN
 
 # A tile of points this large stays in the second-level cache while every panel passes over it.
 TILE_COORDINATES = declare(Size, 40_000)
+
+assert TILE == STRIP * PANEL, "one sum for each point and lane"
+assert PANEL <= 64, "each lane has a bit in a mask"
+assert PANEL + TILE <= SURVIVORS, "a whole tile may pass on top of those waiting"
 
 
 @inline
@@ -47,35 +54,51 @@ def _holds(best: pointer[Best], row: int32) -> bint:
 
 
 class Sweep:
-    """One thread's search of a batch of queries. With `revisits`, a pair may be compared twice."""
+    """One thread's search of a batch of queries, into `found`."""
 
-    def __init__(
-        self, screen: Screen, queries: Points, wanted: Buffer, limit: double, revisits: bint
-    ) -> None:
+    def __init__(self, screen: Screen, queries: Points, found: Neighbours) -> None:
         self.screen = screen
         self.queries = queries
-        self.revisits = revisits
+        self.found = found
         self.measured = 0
-        self.found = Neighbours(wanted, screen.metric == EUCLIDEAN)
+        self.ascending = True
         self.coarse = Buffer(b"f", queries.values.size)
-        self.biases = Buffer(b"f", queries.count)
         self.panels = Buffer(b"f", (queries.count + PANEL) * queries.dims + 16)
         self.list_bytes = Buffer(b"B", queries.count * sizeof(Best))
         self.lists: pointer[Best] = cast(pointer[Best], self.list_bytes.chars)
+        self.bearing_bytes = Buffer(b"B", queries.count * sizeof(Bearing))
+        self.bearings: pointer[Bearing] = cast(pointer[Bearing], self.bearing_bytes.chars)
+        spare: Buffer = Buffer(b"d", queries.dims)
+        with nogil:
+            for number in range(queries.count):
+                place = number * queries.dims
+                screen.prepare_query(
+                    queries.values.doubles + place,
+                    spare.doubles,
+                    self.coarse.floats + place,
+                    self.bearings + number,
+                )
+
+    def start_lists(self, limit: double, ascending: bint) -> None:
+        """If `ascending`, each query meets each row once, in order. Otherwise a pair may come twice."""
+        self.ascending = ascending
+        starts = self.found.starts.longs
         slots: Size = 0
-        for number in range(queries.count):
-            slots += capacity_for(wanted.ints[number])
+        for number in range(self.queries.count):
+            slots += capacity_for(starts[number + 1] - starts[number])
         self.distances = Buffer(b"d", slots)
         self.rows = Buffer(b"i", slots)
         self.space = Buffer(b"d", sorting_space(capacity_for(self.found.most_wanted)))
-        with nogil:
-            screen.coarsen(queries.values.doubles, queries.count, self.coarse.floats, self.biases.floats)
-            for number in range(queries.count):
-                slots -= capacity_for(wanted.ints[number])
-                self.lists[number].distances = self.distances.doubles + slots
-                self.lists[number].rows = self.rows.ints + slots
-                self.lists[number].space = self.space.doubles
-                start(self.lists + number, wanted.ints[number], limit, True)
+        for number in range(self.queries.count):
+            slots -= capacity_for(starts[number + 1] - starts[number])
+            self.lists[number].distances = self.distances.doubles + slots
+            self.lists[number].rows = self.rows.ints + slots
+            self.lists[number].space = self.space.doubles
+            start(self.lists + number, starts[number + 1] - starts[number], limit, True)
+
+    def start_gathering(self, limits: Buffer) -> None:
+        for number in range(self.queries.count):
+            start_gathering(self.lists + number, self.found, number, limits.doubles[limits.checked(number)])
 
     def compare_all(self, rows: Buffer, numbers: Buffer) -> None:
         with nogil:
@@ -112,7 +135,7 @@ class Sweep:
 
     def pack(self, numbers: p_int, lanes: Size, panel: p_float) -> void:
         dims = self.queries.dims
-        factor: float32 = -2 if self.screen.metric == EUCLIDEAN else 1
+        factor: float32 = -2 if self.screen.metric.fold == SQUARES else 1
         for lane in range(PANEL):
             query = self.coarse.floats + numbers[min(lane, lanes - 1)] * dims
             for axis in range(dims):
@@ -120,30 +143,39 @@ class Sweep:
 
     def screen_tile(self, rows: p_int, row_count: Size, numbers: p_int, lanes: Size, panel: p_float) -> void:
         thresholds = declare("float[PANEL]")
+        factors = declare("float[PANEL]")
+        estimates = declare("float[TILE]")
         passed = declare("unsigned long long[STRIP]")
         survivor_rows = declare("int[SURVIVORS]")
         survivor_lanes = declare("int[SURVIVORS]")
         last_strip = declare("int[STRIP]")
         for lane in range(PANEL):
-            thresholds[lane] = NAN
+            thresholds[lane], factors[lane] = NAN, 0
         for lane in range(lanes):
-            thresholds[lane] = self.screen.threshold(
-                self.lists[numbers[lane]].worst, self.biases.floats[numbers[lane]]
+            thresholds[lane], factors[lane] = (
+                self.threshold(numbers[lane]),
+                self.bearings[numbers[lane]].factor,
             )
+        per_scale = 1 / self.screen.distance_scale
         count: Size = 0
         while row_count > 0:
             if row_count < STRIP:
                 for point in range(STRIP):
                     last_strip[point] = rows[min(point, row_count - 1)]
                 rows = last_strip
-            if self.screen.sift(panel, thresholds, rows, passed):
+            if self.screen.sift(panel, thresholds, factors, rows, estimates, passed):
                 for point in range(min(row_count, STRIP)):
                     while passed[point]:
-                        survivor_rows[count] = rows[point]
-                        survivor_lanes[count] = trailing_zeros(passed[point])
+                        lane = trailing_zeros(passed[point])
                         passed[point] &= passed[point] - 1
-                        count += 1
-                if count >= min(SURVIVORS - TILE, PANEL):
+                        bearing = self.bearings + numbers[lane]
+                        if bearing.decides:  # the distance is less than a half above its lower bound
+                            low = (estimates[point * PANEL + lane] + bearing.offset) * per_scale
+                            self.admit(numbers[lane], cast(Size, low + 0.75), rows[point], thresholds + lane)
+                        else:
+                            survivor_rows[count], survivor_lanes[count] = rows[point], lane
+                            count += 1
+                if count >= PANEL:
                     self.measure(survivor_rows, survivor_lanes, count, numbers, thresholds)
                     count = 0
             rows += STRIP
@@ -159,11 +191,21 @@ class Sweep:
             queries[at] = self.queries.values.doubles + numbers[lanes[at]] * dims
             points[at] = self.screen.points.values.doubles + rows[at] * dims
             prefetch(points[at])
-        pair_distances(self.screen.metric, queries, points, count, dims, distances)
+        pair_distances(self.screen.metric.fold, queries, points, count, dims, distances)
         self.measured += count
         for at in range(count):
-            lane = lanes[at]
-            best = self.lists + numbers[lane]
-            if distances[at] <= best.worst and not (self.revisits and _holds(best, rows[at])):
-                offer(best, distances + at, rows + at, 1)
-                thresholds[lane] = self.screen.threshold(best.worst, self.biases.floats[numbers[lane]])
+            self.admit(numbers[lanes[at]], distances[at], rows[at], thresholds + lanes[at])
+
+    def threshold(self, number: Size) -> float32:
+        """A later row must be strictly nearer than a list's last, which for whole numbers is by 1."""
+        best = self.lists + number
+        strict: bint = self.screen.whole and self.ascending and best.worst_row != INT_MAX
+        return self.screen.threshold(best.worst - strict, self.bearings + number)
+
+    def admit(self, number: Size, distance: double, row: int32, threshold: p_float) -> void:
+        best = self.lists + number
+        if distance <= best.worst and (self.ascending or not _holds(best, row)):
+            worst, worst_row = best.worst, best.worst_row
+            offer(best, address(distance), address(row), 1)
+            if best.worst != worst or best.worst_row != worst_row:
+                threshold[0] = self.threshold(number)

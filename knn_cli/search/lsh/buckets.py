@@ -25,6 +25,9 @@ from cython.cimports.knn_cli.search.lsh.hashing import GROUP_LANES, HASHES, TABL
 
 from knn_cli.core.pool import Pool
 
+MOST_BUCKET_BITS = 26  # a table's starts then take 256 MB
+SHARED_ROWS = 1000  # fewer are hashed sooner than a thread wakes
+
 
 @cfunc
 @nogil
@@ -46,7 +49,7 @@ def _group(
 
 @final
 @cclass
-class Tables:
+class HashTables:
     """Bucket b of table t holds members[t][starts[t][b] : starts[t][b + 1]]."""
 
     screen: Screen
@@ -58,14 +61,15 @@ class Tables:
     starts: list[Buffer]
     members: list[Buffer]
 
-    def __init__(
-        self, screen: Screen, hasher: Hasher, directions: Buffer, table_count: int32, pool: Pool
-    ) -> None:
+    def __init__(self, screen: Screen, hasher: Hasher, directions: Buffer, table_count: int32) -> None:
         self.screen, self.hasher, self.directions, self.table_count = screen, hasher, directions, table_count
         count: int = screen.points.count
-        self.shift = 32 - min(count.bit_length() + 1, 26)
+        self.shift = 32 - min(count.bit_length() + 1, MOST_BUCKET_BITS)
+
+    def build(self, pool: Pool) -> None:
+        count, table_count = self.screen.points.count, self.table_count
         self.keys = Buffer(b"i", table_count * count)
-        pool.over_range(self._hash_rows, count, 1000)
+        pool.over_range(self._hash_rows, count, SHARED_ROWS)
         self.starts = [self._new_starts() for _ in range(table_count)]
         self.members = [Buffer(b"i", count) for _ in range(table_count)]
         pool.map(self._fill, [(table,) for table in range(table_count)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
+    address,
     cast,
     cclass,
     cfunc,
@@ -22,16 +23,20 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.brute.screen import Screen
+from cython.cimports.knn_cli.search.brute.screen import Bearing, Screen
 from cython.cimports.knn_cli.search.lsh.hashing import GROUP_LANES, HASHES, TABLE_GROUP, Hasher, project
 
 MOST_NEIGHBOURS_TRIED = declare(Size, 10)
+CENSUS_POINTS = 4096  # stand for all, in judging how full the buckets are
 CENSUS_BITS = declare(int32, 16)
+# In screened pairs: fetching a bucket's point for one query alone, and finding a bucket.
+FETCH_COST = declare(double, 100)
+PROBE_COST = declare(double, 100)
 
 
 @final
 @cclass
-class Trial:
+class RecallEstimator:
     """Holds the projections of the queries, of some of their neighbours, and of a census of all points."""
 
     table_count: int32
@@ -64,7 +69,7 @@ class Trial:
                         truth.starts.longs[query] + (at * cast(Size, found) + query % found) // tried
                     ]
                 )
-        census = screen.points.sample(4096)
+        census = screen.points.sample(CENSUS_POINTS)
         self.queries = self._projections(screen, queries)
         self.neighbours = self._projections(screen, screen.points.take(Buffer.of(b"i", rows)))
         self.census = self._projections(screen, census)
@@ -73,8 +78,13 @@ class Trial:
 
     def _projections(self, screen: Screen, points: Points) -> Buffer:
         coarse: Buffer = Buffer(b"f", points.values.size)
-        biases: Buffer = Buffer(b"f", points.count)
-        screen.coarsen(points.values.doubles, points.count, coarse.floats, biases.floats)
+        spare: Buffer = Buffer(b"d", self.dims)
+        bearing = declare(Bearing)
+        for row in range(points.count):
+            place = row * self.dims
+            screen.prepare_query(
+                points.values.doubles + place, spare.doubles, coarse.floats + place, address(bearing)
+            )
         groups = self.table_count // TABLE_GROUP
         out: Buffer = Buffer(b"f", points.count * groups * GROUP_LANES)
         for row in range(points.count):
@@ -160,5 +170,5 @@ class Trial:
         for probe in range(probes):
             points = sizes[cast(uint, keys[probe]) >> 32 - CENSUS_BITS] * self.points_per_census_row
             sharing = 1 + points * self.queries_per_point * (probe + 1) / 2
-            total += points * (1 + 100 / sharing) + 100
+            total += points * (1 + FETCH_COST / sharing) + PROBE_COST
             costs[probe] += total

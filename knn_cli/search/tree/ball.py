@@ -5,7 +5,6 @@ from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
-    bint,
     cclass,
     cfunc,
     declare,
@@ -20,15 +19,17 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.metrics import SQUARES, Metric
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.base.distances import EUCLIDEAN, FAN, centre_distances, distances_from
+from cython.cimports.knn_cli.search.base.distances import (
+    FAN,
+    centre_distances,
+    distances_from,
+    rounding_bound,
+)
 from cython.cimports.knn_cli.search.tree.nodes import Tree
 from cython.cimports.knn_cli.search.tree.partition import Partition
-from cython.cimports.libc.float import DBL_EPSILON
-from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.string import memcpy
-
-from knn_cli.core.pool import Pool
 
 
 @cfunc
@@ -37,7 +38,7 @@ from knn_cli.core.pool import Pool
 def _centroid(points: Points, rows: p_int, count: Size, out: p_double) -> void:
     """Averages the offsets from the first point, so that equal points give that very point."""
     dims, values = points.dims, points.values.doubles
-    origin = values + rows[0] * dims
+    origin = values + rows[0] * dims  # 16 lanes read past a short point, into the next or the padding
     sums = declare("double[16]")
     for first_axis in range(0, dims, 16):
         for lane in range(16):
@@ -87,13 +88,9 @@ class BallPartition(Partition):
         to_a, to_b = self.to_a.doubles + start, self.to_b.doubles + start
         centroid = self.centroids.doubles + start // self.leaf_size * dims
         _centroid(self.points, rows, count, centroid)
-        distances_from(EUCLIDEAN, centroid, values, rows, count, dims, to_a)
-        distances_from(
-            EUCLIDEAN, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_a
-        )
-        distances_from(
-            EUCLIDEAN, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_b
-        )
+        distances_from(SQUARES, centroid, values, rows, count, dims, to_a)
+        distances_from(SQUARES, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_a)
+        distances_from(SQUARES, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_b)
         middle: Size = 0
         for at in range(count):
             row = rows[at]
@@ -112,12 +109,12 @@ class BallTree(Tree):
     centres: Buffer  # working space: one point for each child of the root, which fill in parallel
     slack: double  # above the relative rounding error of any distance
 
-    def __init__(self, partition: Partition, metric: int32, pool: Pool) -> None:
+    def __init__(self, partition: Partition, metric: Metric) -> None:
         dims = partition.points.dims
         self.distances = Buffer(b"d", partition.points.count)
         self.centres = Buffer(b"d", FAN * dims)
-        self.slack = (dims + 8) * DBL_EPSILON
-        Tree.__init__(self, partition, metric, dims + 1, pool)
+        self.slack = rounding_bound(dims + 4)
+        Tree.__init__(self, partition, metric, dims + 1)
 
     @cfunc
     @nogil
@@ -131,12 +128,12 @@ class BallTree(Tree):
         centre = self.centres.doubles + branch * self.dims
         rows, distances = self.rows.ints + start, self.distances.doubles + start
         _centroid(self.points, rows, count, centre)
-        distances_from(self.metric, centre, self.points.values.doubles, rows, count, self.dims, distances)
+        distances_from(self.fold, centre, self.points.values.doubles, rows, count, self.dims, distances)
         reach = distances[_farthest(distances, count)]
         shape = self.shapes.doubles + node * self.shape_size + slot
         for axis in range(self.dims):
             shape[axis * FAN] = centre[axis]
-        shape[self.dims * FAN] = (sqrt(reach) if self.metric == EUCLIDEAN else reach) * (1 + self.slack)
+        shape[self.dims * FAN] = self.metric.length(reach) * (1 + self.slack)
 
     @cfunc
     @nogil
@@ -147,18 +144,22 @@ class BallTree(Tree):
         centres = self.shapes.doubles + node * self.shape_size
         radii = centres + self.dims * FAN
         reduced = declare("double[FAN]")
-        centre_distances(self.metric, query, centres, self.dims, reduced)
-        shrink = 1 - 2 * self.slack
-        squared: bint = self.metric == EUCLIDEAN
+        centre_distances(self.fold, query, centres, self.dims, reduced)
         for lane in range(FAN):
-            distance: double = sqrt(reduced[lane]) if squared else reduced[lane]
-            gap: double = distance * shrink - radii[lane]
+            out[lane] = reduced[lane]
+        self.metric.to_lengths(out, FAN)
+        shrink = 1 - 2 * self.slack
+        for lane in range(FAN):
+            out[lane] = max(out[lane] * shrink - radii[lane], 0.0)
+        self.metric.to_reduced(out, FAN)
+        for lane in range(FAN):
             # Any negative bound will do inside a ball; this one sends the search to the nearest centre first.
-            bound: double = (gap * gap if squared else gap) if gap > 0 else -reduced[lane]
+            bound: double = out[lane] if out[lane] > 0 else -reduced[lane]
             out[lane] = bound if radii[lane] > 0 else reduced[lane]
 
     def balls(self, node: int32) -> list[tuple[list[float], float]]:
         """Each child's centre and radius."""
+        self.shapes.checked(node * self.shape_size)
         shape = self.shapes.doubles + node * self.shape_size
         return [
             ([shape[axis * FAN + slot] for axis in range(self.dims)], shape[self.dims * FAN + slot])

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from knn_cli.search.tree.nodes import Tree
 
 QUERY_GROUP = 16
+CACHED_BATCH = 1 << 15  # queries whose coordinates and neighbours still fit the cache
 
 
 def leaf_size_for(work: Workload) -> int:
@@ -32,29 +33,38 @@ class TreeIndex(Index):
         self.name = name
         self.tree = tree
         # Larger batches spill from the cache, which pays only if the tree does too.
-        self.largest_batch = max(tree.points.count // 4, 1 << 15)
-
-    def walk(self, queries: Points, wanted: Buffer, limit: float) -> Walk:
-        if queries.count > 4 * QUERY_GROUP and self.tree.node_count > 1:
-            # Nearby queries in a row find their nodes in the cache and their branches predicted.
-            groups = MidpointPartition(queries, QUERY_GROUP)
-            groups.run()
-            order = groups.rows
-        else:
-            order = Buffer.counting(queries.count)
-        return Walk(self.tree, queries, order, wanted, limit)
+        self.largest_batch = max(tree.points.count // 4, CACHED_BATCH)
 
     def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
-        return self.walk(queries, wanted, limit).found
+        return Walk(self.tree).find_nearest(queries, self._order(queries), wanted, limit)
+
+    def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
+        return Walk(self.tree).gather(queries, self._order(queries), limits, room)
+
+    def visits(self, queries: Points, wanted: Buffer, limit: float) -> int:
+        """The nodes and blocks that such a search visits."""
+        walk = Walk(self.tree)
+        walk.find_nearest(queries, self._order(queries), wanted, limit)
+        return walk.visits
+
+    def _order(self, queries: Points) -> Buffer:
+        """Nearby queries in a row find their nodes in the cache and their branches predicted."""
+        if queries.count <= 4 * QUERY_GROUP or self.tree.node_count == 1:
+            return Buffer.counting(queries.count)
+        groups = MidpointPartition(queries, QUERY_GROUP)
+        groups.run()
+        return groups.rows
 
 
 def build_kd(work: Workload) -> TreeIndex:
-    partition = SPLIT_RULES[work.settings.split](work.points, leaf_size_for(work))
-    return TreeIndex("kd", KdTree(partition, work.settings.metric_code, work.pool))
+    tree = KdTree(SPLIT_RULES[work.settings.split](work.points, leaf_size_for(work)), work.metric)
+    tree.build(work.pool)
+    return TreeIndex("kd", tree)
 
 
 def build_ball(work: Workload) -> TreeIndex:
     from knn_cli.search.tree.ball import BallPartition, BallTree
 
-    partition = BallPartition(work.points, leaf_size_for(work))
-    return TreeIndex("ball", BallTree(partition, work.settings.metric_code, work.pool))
+    tree = BallTree(BallPartition(work.points, leaf_size_for(work)), work.metric)
+    tree.build(work.pool)
+    return TreeIndex("ball", tree)

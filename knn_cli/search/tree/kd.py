@@ -19,15 +19,19 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
+from cython.cimports.knn_cli.core.metrics import Metric
 from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.core.sorting.pairs import select_pairs
 from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN, box_distances
-from cython.cimports.knn_cli.search.base.sorting import select_pairs
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Tree
 from cython.cimports.knn_cli.search.tree.partition import Partition
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy
 
-from knn_cli.core.pool import Pool
+# A part's widest side is judged by this many of its points; small parts make do with fewer.
+SAMPLE = declare(Size, 32)
+SMALL_SAMPLE = declare(Size, 8)
+SMALL_PART = declare(Size, 128)
 
 
 @cclass
@@ -78,7 +82,9 @@ class MidpointPartition(AxisPartition):
     @nogil
     @exceptval(check=False)
     def split(self, start: Size, end: Size, depth: int32) -> Size:
-        middle = self.split_by_sample(start, end, (end - start) // (8 if end - start < 128 else 32) + 1)
+        middle = self.split_by_sample(
+            start, end, (end - start) // (SMALL_SAMPLE if end - start < SMALL_PART else SAMPLE) + 1
+        )
         return middle if middle > start else self.split_by_sample(start, end, 1)
 
     @cfunc
@@ -174,14 +180,14 @@ SPLIT_RULES = {"auto": MidpointPartition, "cycle": CyclePartition, "variance": V
 @final
 @cclass
 class KdTree(Tree):
-    def __init__(self, partition: Partition, metric: int32, pool: Pool) -> None:
-        Tree.__init__(self, partition, metric, 2 * partition.points.dims, pool)
+    def __init__(self, partition: Partition, metric: Metric) -> None:
+        Tree.__init__(self, partition, metric, 2 * partition.points.dims)
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def lower_bounds(self, node: int32, query: p_double, out: p_double) -> void:
-        box_distances(self.metric, query, self.shapes.doubles + node * self.shape_size, self.dims, out)
+        box_distances(self.fold, query, self.shapes.doubles + node * self.shape_size, self.dims, out)
 
     @cfunc
     @nogil

@@ -1,4 +1,5 @@
 from knn_cli.core.buffer cimport Buffer
+from knn_cli.core.metrics cimport Metric
 from knn_cli.core.points cimport Points
 from knn_cli.search.base.distances cimport FAN
 from knn_cli.search.tree.partition cimport Partition
@@ -14,14 +15,16 @@ cdef struct Node:
 
 cdef class Tree:
     cdef readonly Points points
-    cdef readonly int metric
+    cdef readonly Metric metric
+    cdef int fold
+    cdef Partition partition
     cdef readonly Buffer rows, shapes
     cdef readonly Py_ssize_t node_count
     cdef Buffer node_bytes, blocks
     cdef Node* nodes
     cdef Py_ssize_t dims, shape_size
 
-    cdef int add_node(self, Partition partition, Py_ssize_t start, Py_ssize_t end, int depth) except -1
+    cdef int add_node(self, Py_ssize_t start, Py_ssize_t end, int depth) except -1
     cdef void fill_child(self, int node, int slot) noexcept nogil
     cdef void pack_leaf(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
     cdef void enclose(self, int node, int slot) noexcept nogil

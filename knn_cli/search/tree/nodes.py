@@ -18,8 +18,9 @@ from cython import (
     sizeof,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
+from cython.cimports.knn_cli.core.metrics import Metric
 from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Node
 from cython.cimports.knn_cli.search.tree.partition import Partition
@@ -32,17 +33,22 @@ SMALLEST_PARALLEL_TREE = 50_000  # coordinates
 
 
 class Tree:
-    def __init__(self, partition: Partition, metric: int32, shape_values: Size, pool: Pool) -> None:
+    def __init__(self, partition: Partition, metric: Metric, shape_values: Size) -> None:
         """`shape_values` numbers describe one child's shape."""
-        partition.run(pool)
+        self.partition = partition
         self.points = partition.points
         self.rows = partition.rows
         self.dims = self.points.dims
         self.metric = metric
+        self.fold = metric.fold
         self.node_count = 0
         self.node_bytes = Buffer(b"B")
-        self.add_node(partition, 0, self.points.count, 1)
         self.shape_size = shape_values * FAN
+
+    def build(self, pool: Pool) -> None:
+        self.partition.run(pool)
+        self.add_node(0, self.points.count, 1)
+        self.partition = None  # type: ignore[assignment]  # its working space is no longer needed
         self.shapes = Buffer.zeros(b"d", self.node_count * self.shape_size)
         # The points in tree order; each leaf in blocks of up to BLOCK points, axis by axis.
         self.blocks = Buffer(b"d", self.points.values.size)
@@ -57,7 +63,8 @@ class Tree:
     def lower_bounds(self, node: int32, query: p_double, out: p_double) -> void:
         """For each child, a reduced distance that none of its points' computed distances is below."""
 
-    def add_node(self, partition: Partition, start: Size, end: Size, depth: int32) -> int32:
+    def add_node(self, start: Size, end: Size, depth: int32) -> int32:
+        partition = self.partition
         largest_child = partition.leaf_size
         while largest_child * LEVEL_RATIO < end - start:
             largest_child *= LEVEL_RATIO
@@ -84,7 +91,7 @@ class Tree:
         for slot in range(node.size):
             start, end = node.edges[slot], node.edges[slot + 1]
             is_leaf: bint = end - start <= partition.leaf_size
-            node.children[slot] = LEAF if is_leaf else self.add_node(partition, start, end, depths[slot])
+            node.children[slot] = LEAF if is_leaf else self.add_node(start, end, depths[slot])
         self.nodes: pointer[Node] = cast(pointer[Node], self.node_bytes.chars)
         self.nodes[number] = node
         return number
@@ -113,12 +120,14 @@ class Tree:
             width = min(end - start, BLOCK)
             block = self.blocks.doubles + start * dims
             for lane in range(width):
-                prefetch(values + rows[start + lane + BLOCK] * dims)
+                prefetch(values + rows[start + lane + AHEAD] * dims)
                 point = values + rows[start + lane] * dims
                 for axis in range(dims):
                     block[axis * width + lane] = point[axis]
             start += width
 
     def inner_children(self, node: int32) -> list[int]:
+        if not 0 <= node < self.node_count:
+            raise IndexError(f"node {node} of {self.node_count}")
         children = self.nodes[node].children
         return [children[slot] for slot in range(self.nodes[node].size) if children[slot] != LEAF]

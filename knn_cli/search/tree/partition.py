@@ -15,7 +15,8 @@ from knn_cli.core.pool import Pool
 
 # Below this depth parts are halved by position, which bounds the stack and the building time.
 DEEPEST_SPLIT = declare(int32, 128)
-SMALLEST_PARALLEL_PART = 8192
+assert DEEPEST_SPLIT + 32 < 256, "a depth is kept in a byte, and 31 halvings may follow the deepest split"
+SMALLEST_PARALLEL_PART = 8192  # points; fewer are divided sooner than a thread wakes
 
 
 class Partition:
@@ -57,7 +58,7 @@ class Partition:
         """The two parts of a finished part; none for a leaf."""
         if end - start <= self.leaf_size:
             return []
-        middle = self.middle(start, end, depth)
+        middle = start + 1 + self.depths.part(start + 1, end).view().tobytes().index(depth)
         return [(start, middle, depth + 1), (middle, end, depth + 1)]
 
     def run(self, pool: Pool | None = None) -> None:

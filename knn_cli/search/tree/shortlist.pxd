@@ -1,5 +1,6 @@
 cimport cython
 from knn_cli.core.buffer cimport Buffer
+from knn_cli.core.metrics cimport Metric
 from knn_cli.core.points cimport Points
 from knn_cli.search.base.best cimport Best
 
@@ -9,7 +10,7 @@ cdef class Shortlist:
     cdef Buffer block, rows
     cdef double* anchor
     cdef double radius
-    cdef int metric
+    cdef Metric metric
 
     cdef void fill(self, double* anchor, Best* nearest) noexcept nogil
     cdef double cover(self, double* query) noexcept nogil

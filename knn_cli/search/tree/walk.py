@@ -26,16 +26,37 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.base.best import Best, capacity_for, finish, offer, start, tidy
-from cython.cimports.knn_cli.search.base.distances import BLOCK, EUCLIDEAN, FAN, block_distances
+from cython.cimports.knn_cli.core.sorting.pairs import sorting_space
+from cython.cimports.knn_cli.search.base.best import (
+    Best,
+    capacity_for,
+    finish,
+    offer,
+    start,
+    start_gathering,
+    tidy,
+)
+from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN, block_distances
 from cython.cimports.knn_cli.search.base.lanes import LANES, lanes_at_most
-from cython.cimports.knn_cli.search.base.sorting import sorting_space
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Tree
 from cython.cimports.knn_cli.search.tree.shortlist import Shortlist
 from cython.cimports.libc.limits import INT_MAX, UINT_MAX
 from cython.cimports.libc.math import INFINITY
 
-SHORTLIST_COST = declare(double, 8)  # in walks
+from knn_cli.search.base.best import room_to_gather
+
+# A shortlist pays where each point has this many queries. Its cost and its credit are counted in walks.
+QUERIES_PER_POINT = declare(Size, 4)
+SHORTLIST_COST = declare(double, 8)
+MOST_CREDIT = declare(double, 1000)
+CREDIT_PER_QUERY = declare(double, 0.05)  # so that shortlists are tried again after they failed
+# A guessed limit's margin shrinks a little with each success, and grows with each failure.
+FIRST_MARGIN = declare(double, 0.5)
+LEAST_MARGIN = declare(double, 0.01)
+MOST_MARGIN = declare(double, 100)
+ON_SUCCESS = declare(double, 0.99)
+ON_FAILURE = declare(double, 1.2)
+CHEAP_DIMENSIONS = declare(Size, 4)  # up to here, measuring a candidate costs less than sorting it
 
 
 @inline
@@ -76,22 +97,37 @@ class Walk:
     # By number of neighbours: how far the last search reached, and how much to allow beyond that.
     reaches = declare("double[16]")
     margins = declare("double[16]")
-    found = declare(Neighbours, visibility="readonly")
-    nodes_seen = declare(Size, visibility="readonly")
-    blocks_seen = declare(Size, visibility="readonly")
+    found: Neighbours
+    visits = declare(Size, visibility="readonly")  # of nodes and of blocks
     padding = declare("char[128]")  # keeps the next object, another thread's, off our cache lines
 
-    def __init__(self, tree: Tree, queries: Points, order: Buffer, wanted: Buffer, limit: double) -> None:
+    def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.found = Neighbours(wanted, tree.metric == EUCLIDEAN)
+
+    def gather(self, queries: Points, order: Buffer, limits: Buffer, room: Size) -> Neighbours:
+        self.found = Neighbours(room_to_gather(queries.count, room), self.tree.metric)
+        with nogil:
+            for at in range(order.size):
+                number = order.ints[at]
+                self.query = queries.values.doubles + number * queries.dims
+                start_gathering(address(self.best), self.found, number, limits.doubles[number])
+                self.visit(0)
+                finish(address(self.best), self.found, number)
+        return self.found
+
+    def find_nearest(self, queries: Points, order: Buffer, wanted: Buffer, limit: double) -> Neighbours:
+        """Takes the queries in that order."""
+        tree = self.tree
+        self.found = Neighbours(wanted, tree.metric)
         distances: Buffer = Buffer(b"d", capacity_for(max(self.found.most_wanted, BLOCK)))
         rows: Buffer = Buffer(b"i", distances.size)
         space: Buffer = Buffer(b"d", sorting_space(distances.size))
         self.best.distances, self.best.rows, self.best.space = distances.doubles, rows.ints, space.doubles
-        self.eager = tree.dims > 4
+        self.eager = tree.dims > CHEAP_DIMENSIONS
         for kind in range(16):
-            self.reaches[kind], self.margins[kind] = INFINITY, 0.5
-        if queries.count > 4 * tree.points.count >= 4 * BLOCK and self.found.most_wanted <= BLOCK // 2:
+            self.reaches[kind], self.margins[kind] = INFINITY, FIRST_MARGIN
+        crowded: bint = queries.count > QUERIES_PER_POINT * tree.points.count
+        if crowded and tree.points.count >= BLOCK >= 2 * self.found.most_wanted:
             self.shortlist = Shortlist(tree.points, tree.metric)
         last = order.size - 1
         with nogil:
@@ -104,6 +140,7 @@ class Walk:
                 self.search(wanted.ints[number], limit)
                 finish(address(self.best), self.found, number)
                 self.reaches[self.best.wanted % 16] = self.best.worst
+        return self.found
 
     @inline
     @cfunc
@@ -138,9 +175,9 @@ class Walk:
             guess = min(guess, cover)
         self.search_within(wanted, guess, cover)
         if self.best.count >= wanted or guess == limit:
-            self.margins[kind] = max(self.margins[kind] * 0.99, 0.01)
+            self.margins[kind] = max(self.margins[kind] * ON_SUCCESS, LEAST_MARGIN)
             return
-        self.margins[kind] = min(self.margins[kind] * 1.2, 100.0)
+        self.margins[kind] = min(self.margins[kind] * ON_FAILURE, MOST_MARGIN)
         if guess < cover < limit:
             self.search_within(wanted, cover, cover)
         if self.best.count < wanted:
@@ -154,7 +191,7 @@ class Walk:
         start(address(self.best), wanted, limit, self.eager)
         if limit <= cover:
             self.shortlist.offer_to(address(self.best), self.query)
-            self.credit = min(self.credit + 1, 1000.0)
+            self.credit = min(self.credit + 1, MOST_CREDIT)
         else:
             self.visit(0)
 
@@ -164,7 +201,7 @@ class Walk:
     def shortlist_cover(self, needed: double) -> double:
         """Draws up a new shortlist if this one falls short, for as long as they pay for themselves."""
         cover = self.shortlist.cover(self.query)
-        self.credit += 0.05
+        self.credit += CREDIT_PER_QUERY
         if cover > needed or self.credit < 0:
             return cover
         self.credit -= SHORTLIST_COST
@@ -179,7 +216,7 @@ class Walk:
     def visit(self, number: int32) -> void:
         node = self.tree.nodes + number
         bounds = declare("double[FAN]")
-        self.nodes_seen += 1
+        self.visits += 1
         self.tree.lower_bounds(number, self.query, bounds)
         pending: uint = _at_most(bounds, self.best.worst) & ((1 << node.size) - 1)
         around: uint = _at_most(bounds, 0)
@@ -217,10 +254,10 @@ class Walk:
             prefetch(self.tree.rows.ints + place)
             prefetch(self.tree.rows.ints + place + 16)
             within = block_distances(
-                self.tree.metric, self.query, block, width, dims, self.best.worst, distances
+                self.tree.fold, self.query, block, width, dims, self.best.worst, distances
             )
             within &= UINT_MAX >> (BLOCK - width)  # the lanes past `width` read other coordinates
             if within:
                 offer(address(self.best), distances, self.tree.rows.ints + place, within)
-            self.blocks_seen += 1
+            self.visits += 1
             place += width

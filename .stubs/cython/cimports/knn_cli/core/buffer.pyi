@@ -1,1 +1,4 @@
 from knn_cli.core.buffer import *
+
+PADDING: int
+AHEAD: int

@@ -1,4 +1,4 @@
-from cython import pointer
+from cython import bint, pointer
 
 from knn_cli.search.base.best import *
 
@@ -12,3 +12,4 @@ class Best:
     tidy_at: int
     worst: float
     worst_row: int
+    gathers: bint

@@ -20,8 +20,15 @@ from cython import (
     sizeof,
     void,
 )
+from cython.cimports.knn_cli.core.buffer import PADDING
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
 from cython.cimports.libc.string import memcpy, memset
+
+SHORT_RUN = declare(Size, 12)  # up to here, insertion beats another partition
+SHORT_BUCKET = declare(Size, 24)  # up to here, one insertion sort can finish every bucket
+MOST_BUCKETS = declare(Size, 1 << 24)
+
+assert 32 * sizeof(double) <= PADDING, "the rank sort reads 64 keys where there may be 33"
 
 
 @inline
@@ -78,13 +85,11 @@ def select_pairs(keys: p_double, rows: p_int, count: Size, rank: Size) -> void:
             rank -= place + 1
 
 
-@cfunc
-@nogil
-@exceptval(check=False)
-def _quicksort(keys: p_double, rows: p_int, count: Size) -> void:
-    while count > 12:
+def sort_signed_pairs(keys: p_double, rows: p_int, count: Size) -> void:
+    """Quicksort, for any keys."""
+    while count > SHORT_RUN:
         place = _partition(keys, rows, count)
-        _quicksort(keys, rows, place)
+        sort_signed_pairs(keys, rows, place)
         keys += place + 1
         rows += place + 1
         count -= place + 1
@@ -115,7 +120,7 @@ def _rank_sort(lanes: int32, keys: p_double, rows: p_int, count: Size) -> void:
     if total != count * (count - 1) // 2:  # equal leading bits shared a rank
         memcpy(keys, held_keys, count * sizeof(double))
         memcpy(rows, held_rows, count * sizeof(int32))
-        _quicksort(keys, rows, count)
+        sort_signed_pairs(keys, rows, count)
 
 
 @cfunc
@@ -123,7 +128,7 @@ def _rank_sort(lanes: int32, keys: p_double, rows: p_int, count: Size) -> void:
 @exceptval(check=False)
 def _bucket_sort(keys: p_double, rows: p_int, count: Size, space: p_double) -> void:
     """Deals the keys into equal ranges, which leaves little for an insertion sort to do."""
-    bucket_count = min(2 * count, 1 << 24)
+    bucket_count = min(2 * count, MOST_BUCKETS)
     held_rows = cast(p_int, space + count)
     buckets, ends = held_rows + count, held_rows + 2 * count
     extremes = declare("long long[2]")
@@ -154,12 +159,12 @@ def _bucket_sort(keys: p_double, rows: p_int, count: Size, space: p_double) -> v
         place = ends[buckets[at]]
         ends[buckets[at]] = place + 1
         keys[place], rows[place] = space[at], held_rows[at]
-    if fullest <= 24:
+    if fullest <= SHORT_BUCKET:
         _insertion_sort(keys, rows, count)
         return
     place = 0
     for at in range(bucket_count):
-        _quicksort(keys + place, rows + place, ends[at] - place)
+        sort_signed_pairs(keys + place, rows + place, ends[at] - place)
         place = ends[at]
 
 

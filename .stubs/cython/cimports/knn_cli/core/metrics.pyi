@@ -1,0 +1,5 @@
+from knn_cli.core.metrics import *
+
+SQUARES: int
+SIZES: int
+LARGEST: int

@@ -1,0 +1,1 @@
+from knn_cli.formats.scan.label_table import *

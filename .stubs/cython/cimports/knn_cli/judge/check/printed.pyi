@@ -1,0 +1,1 @@
+from knn_cli.judge.check.printed import *

@@ -1,0 +1,1 @@
+from knn_cli.search.base.copies import *

@@ -1,0 +1,59 @@
+"""A report as lines of text."""
+
+from knn_cli.core.errors import counted
+from knn_cli.evaluate.report import Report
+from knn_cli.formats.write.columns import aligned
+
+MOST_COLUMNS = 30
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"
+
+
+def _figures(score: Report) -> dict[str, str]:
+    if "correct" in score:
+        figures = {"correct": str(score["correct"]), "accuracy": _percent(score["correct"] / score["total"])}
+        return figures | ({"sd": _percent(score["sd"])} if "sd" in score else {})
+    figures = {"RMSE": f"{score['rmse']:.6g}", "MAE": f"{score['mae']:.6g}"}
+    figures["R²"] = "-" if score["r2"] is None else f"{score['r2']:.4f}"
+    return figures | ({"RMSE sd": f"{score['sd']:.3g}"} if "sd" in score else {})
+
+
+def _summary(score: Report) -> str:
+    if "correct" in score:
+        return f"{score['correct']} of {score['total']}, {_percent(score['correct'] / score['total'])}"
+    return f"RMSE {score['rmse']:.6g}, MAE {score['mae']:.6g}"
+
+
+def _class_lines(report: Report) -> list[str]:
+    labels = report["labels"]
+    shown = labels if len(labels) <= MOST_COLUMNS else []
+    matrix = [["true \\ predicted" if shown else "class", *shown, "recall", "precision", "F1"]]
+    for truth, label in enumerate(labels):
+        counts = map(str, report["confusion"][truth]) if shown else []
+        matrix.append(
+            [label, *counts, *(_percent(report[name][truth]) for name in ("recall", "precision", "f1"))]
+        )
+    return aligned(matrix)
+
+
+def report_lines(report: Report) -> list[str]:
+    scores = report["scores"]
+    table = [["k", *_figures(scores[0])], *([str(score["k"]), *_figures(score).values()] for score in scores)]
+    lines = [
+        f"{report['method']}, {scores[0]['total']} rows",
+        *aligned(table),
+        "",
+        f"best k: {report['best_k']}",
+    ]
+    constant = "the commonest label" if "labels" in report else "the mean"
+    lines.append(f"always {constant}: {_summary(report['baseline'])}")
+    if report["unanswered"]:
+        lines.append(f"rows with no neighbour within the radius: {report['unanswered']}")
+    if report["copies"]:
+        line = f"exact copies of a training row: {counted(report['copies'], 'row')}"
+        if without := report["without_copies"]:
+            line += f"; without them, k = {without['k']} gives {_summary(without)}"
+        lines.append(line)
+    return lines + (["", *_class_lines(report)] if "labels" in report else [])

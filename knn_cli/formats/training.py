@@ -1,0 +1,46 @@
+"""The training format: `n d k m`, n rows of d numbers and an outcome, then m rows of d numbers."""
+
+from __future__ import annotations
+
+from knn_cli.core.errors import counted
+from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
+from knn_cli.core.problem import Prediction, Targets, Training
+from knn_cli.formats.input_format import InputFormat
+from knn_cli.formats.scan.rows import LABEL, NOTHING, TARGET, Rows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from knn_cli.formats.scan.stream import TokenStream
+
+
+class TrainingFormat(InputFormat):
+    command = "classify"
+    title = "training"
+    header = "n d k m"
+    has_outcomes = True
+
+    def line_widths(self, dims: float) -> tuple[float, float]:
+        return dims + 1, dims
+
+    def read(self, stream: TokenStream, regress: bool) -> Iterator[Prediction]:
+        yield read_prediction(stream, regress)
+
+
+def read_prediction(stream: TokenStream, regress: bool) -> Prediction:
+    from knn_cli.formats.labels import number_classes
+
+    header_fills_line = stream.tokens_left_on_line(4) == 4
+    count = stream.read_count("n (the number of training rows)", 1, MAX_ROWS)
+    dims = stream.read_count("d (the dimension)", 1, MAX_DIMENSIONS)
+    k = stream.read_count("k (the number of neighbours)", 1, float("inf"))
+    query_count = stream.read_count("m (the number of queries)", 0, MAX_ROWS)
+    lined = header_fills_line and stream.tokens_left_on_line(dims + 1) == dims + 1
+    rows = Rows(count, dims, TARGET if regress else LABEL, lined)
+    points = rows.read(stream, "training row")
+    queries = Rows(query_count, dims, NOTHING, lined).read(stream, "query")
+    if stream.more():
+        raise stream.unexpected(f"the end of the input after {counted(query_count, 'query', 'queries')}")
+    outcomes = Targets(rows.tails) if regress else number_classes(rows.labels.tokens(), rows.tails)
+    return Prediction(Training(points, outcomes), queries, k)

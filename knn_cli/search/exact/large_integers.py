@@ -1,0 +1,39 @@
+"""Exact ranking of integer points whose distances float64 would round.
+
+The index finds one neighbour more than wanted, and those are ranked again in 128 bits. If the last two
+lie within rounding of each other, so is everything that close.
+"""
+
+from __future__ import annotations
+
+from knn_cli.core.buffer import Buffer
+from knn_cli.search.exact.wide_ranking import WideRanking
+from knn_cli.search.index import Index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knn_cli.core.neighbours import Neighbours
+    from knn_cli.core.points import Points
+    from knn_cli.search.exact.bands import Bands
+    from knn_cli.search.index import Workload
+
+
+class LargeIntegerIndex(Index):
+    def __init__(self, inner: Index, bands: Bands, work: Workload) -> None:
+        self.inner = inner
+        self.bands = bands
+        self.work = work
+        self.name = inner.name
+        self.batches_per_thread = inner.batches_per_thread
+        self.largest_batch = inner.largest_batch
+
+    def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
+        """`limit` is an exact integer, or infinite."""
+        points = self.work.points
+        ranking = WideRanking(points, queries, wanted, self.work.metric, min(limit, 1 << 127))
+        found = self.inner.search(queries, wanted.capped(points.count, 1), limit * ranking.stretch)
+        doubtful, limits = ranking.rank_clear_cuts(found)
+        if doubtful.size:
+            for places, bands in self.bands.within(queries.take(doubtful), limits):
+                ranking.rank_bands(found, doubtful.take(places), bands, self.bands.groups())
+        return found

@@ -1,0 +1,18 @@
+from knn_cli.core.intrinsics cimport Wide
+from knn_cli.core.metrics cimport Metric
+from knn_cli.core.points cimport Points
+
+cdef struct Span:
+    # A reduced distance as knn ranks it, between its bounds. These order as the distances do.
+    Wide low, key, high
+    double near, far  # the bounds as numbers
+
+cdef class Rounding:
+    cdef Points points, queries
+    cdef Metric metric
+    cdef Span radius
+    cdef bint firm_radius
+
+    cdef double error(self, Py_ssize_t query) noexcept nogil
+    cdef double reach(self, double error, double reduced) noexcept nogil
+    cdef void span(self, Py_ssize_t query, double error, Py_ssize_t row, double reduced, Span* out) noexcept nogil
