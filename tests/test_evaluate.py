@@ -9,6 +9,7 @@ from sklearn import metrics, model_selection, neighbors, pipeline, preprocessing
 
 from knn_cli.core.arrays import as_array, to_buffer, to_points
 from knn_cli.core.problem import Labels, Training
+from knn_cli.core.strings import Strings
 from knn_cli.evaluate.splits import folds_of
 
 needs_public_data = pytest.mark.skipif(
@@ -54,7 +55,7 @@ def test_folds_are_stratified_and_scale_on_their_own_training_rows():
     rng = np.random.default_rng(1)
     points, labels = rng.standard_normal((90, 2)) / rng.random((90, 1)), np.arange(90) % 3
     numbered = Training(
-        to_points(np.arange(90.0)[:, None]), Labels(to_buffer(b"i", labels), [b"0", b"1", b"2"])
+        to_points(np.arange(90.0)[:, None]), Labels(to_buffer(b"i", labels), Strings.of([b"0", b"1", b"2"]))
     )
     splits = [
         [as_array(part.points.values).astype(int) for part in fold] for fold in folds_of(numbered, 5, 4)

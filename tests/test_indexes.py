@@ -37,6 +37,23 @@ def test_tiny_grids(grid, metric, radius):
         assert solve(closest_input(*grid), metric=metric, radius=radius, **variant) == expected
 
 
+@given(st.lists(grids(), min_size=2, max_size=6), st.sampled_from(METRICS))
+def test_runs_of_small_cases(cases, metric):
+    cases = [
+        (points, queries, [min(count, len(points)) for count in counts]) for points, queries, counts in cases
+    ]
+    expected = "".join(oracle.closest(*case, metric=metric) for case in cases)
+    assert solve("".join(closest_input(*case) for case in cases), metric=metric) == expected
+
+
+@given(grids([0, 1, 2, 86_400_000]), st.sampled_from(METRICS), st.sampled_from([None, 2.0**53 - 2**26]))
+def test_queries_far_beyond_the_points(grid, metric, radius):
+    points, queries, counts = grid
+    queries = [[query[0] + 2**53 - 86_400_000, *query[1:]] for query in queries]
+    expected = oracle.closest(points, queries, counts, metric=metric, radius=radius)
+    assert solve(closest_input(points, queries, counts), metric=metric, radius=radius) == expected
+
+
 HUGE = [0, 1, -1, 2, 10**8, 10**8 + 1, -(10**8), 2**32, 10**15, 10**15 - 1, -(10**15), 3 - 10**15]
 
 

@@ -12,7 +12,7 @@ import time
 import pytest
 from helpers import KNN, SAMPLES, accept_ctrl_c, failure, knn, lines, output
 
-from knn_cli.cli.group import COMMAND_MODULES
+from knn_cli.cli import COMMANDS
 
 SAMPLE, ANSWER = (SAMPLES / "hdu4347.in").read_text(), (SAMPLES / "hdu4347.out").read_text()
 SLOW = "--index", "ball", "--threads", "1"
@@ -41,6 +41,12 @@ def test_start_up_imports_stay_on_the_allow_list():
     assert "knn_cli.search.tree.walk" in extra
     assert {name for name in extra if not name.startswith("knn_cli")} <= {"__future__", "io", "select"}
     assert not [name for name in extra if name.endswith(("ball", "screen", "votes", "group", "ties"))]
+
+
+def test_simple_options_skip_click_and_mean_the_same():
+    arguments = "closest", "--metric", "chebyshev", "--radius", "0.5", "--index", "ball"
+    assert "click" not in imported("-m", "knn_cli", *arguments)
+    assert output(*arguments, stdin=SAMPLE) == output(*arguments, "--threads=1", stdin=SAMPLE) != ANSWER
 
 
 def test_tiny_cases_start_no_thread():
@@ -220,7 +226,7 @@ def test_a_terminal_gets_help_progress_and_colour(long_job):
     assert b"\x1b[32m" not in plain
 
 
-@pytest.mark.parametrize("command", COMMAND_MODULES)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example(command):
     assert "Example" in output(command, "-h")
 

@@ -6,6 +6,7 @@ import _thread
 import os
 from time import monotonic, sleep
 
+from knn_cli.cli import COMMANDS
 from knn_cli.cli.streams import write_error
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
@@ -60,6 +61,12 @@ class Console(Observer):
     def note(self, text: str) -> None:
         self.clear()
         write_error(f"knn: {printable(text)}\n")
+
+    def usage_error(self, cause: str, arguments: list[str]) -> int:
+        """Returns the exit code."""
+        command = arguments[0] if arguments[0] in COMMANDS else ""
+        self.note(f"{cause} (see `{f'knn {command}'.strip()} --help`)")
+        return 2
 
     def progress(self, activity: str, done: int, total: int | None = None) -> None:
         self.latest = activity, done, total

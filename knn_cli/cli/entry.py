@@ -1,4 +1,4 @@
-"""Starts and ends the process. A command line without options skips click, which is slow to import."""
+"""Starts and ends the process. Simple command lines skip click."""
 
 from __future__ import annotations
 
@@ -7,30 +7,26 @@ import os
 import sys
 
 from knn_cli.cli.console import Console, failure_line
+from knn_cli.cli.quick_start import quick_request
 from knn_cli.cli.streams import hold_closed_streams, open_descriptor, open_input
-from knn_cli.formats.registry import FORMATS
-
-
-def _is_plain(arguments: list[str]) -> bool:
-    """`knn` on piped input, or `knn closest|classify [FILE]`."""
-    if not arguments:
-        return not os.isatty(0) and "_KNN_COMPLETE" not in os.environ
-    return arguments[0] in FORMATS and len(arguments) <= 2 and not arguments[-1].startswith("-")
+from knn_cli.core.errors import UsageError
 
 
 def _run(arguments: list[str]) -> int:
-    if not _is_plain(arguments):
-        from knn_cli.cli.group import run_command
+    if request := quick_request(arguments):
+        from knn_cli.core.pool import Pool
+        from knn_cli.solve.streaming import AnswerStream
 
-        return run_command(arguments)
-    from knn_cli.core.pool import Pool
-    from knn_cli.solve.settings import Settings
-    from knn_cli.solve.streaming import AnswerStream
+        form, settings, path = request
+        try:
+            with Console() as console, Pool() as pool:
+                AnswerStream(settings, pool, open_descriptor(1), console).solve_stream(open_input(path), form)
+        except UsageError as error:
+            return Console().usage_error(str(error), arguments)
+        return 0
+    from knn_cli.cli.group import run_command
 
-    form, path = FORMATS[arguments[0]] if arguments else None, arguments[1] if arguments[1:] else "-"
-    with Console() as console, Pool() as pool:
-        AnswerStream(Settings(), pool, open_descriptor(1), console).solve_stream(open_input(path), form)
-    return 0
+    return run_command(arguments)
 
 
 def main() -> None:

@@ -7,38 +7,26 @@ from io import TextIOWrapper
 
 import click
 
+from knn_cli.cli import COMMANDS
 from knn_cli.cli.console import Console
 from knn_cli.cli.streams import open_descriptor
 from knn_cli.core.errors import UsageError
 
-COMMAND_MODULES = {
-    "closest": "solve",
-    "classify": "solve",
-    "regress": "solve",
-    "evaluate": "evaluate",
-    "plot": "plot",
-    "makedata": "makedata",
-    "check": "check",
-    "validate": "validate",
-    "judge": "judge",
-    "stress": "stress",
-    "solve": "solve",
-}
 USE_NUMPY = {"evaluate", "plot", "makedata"}  # and `stress`, whose command must get the user's environment
 OWN_OPTIONS = {"-h", "--help", "--version"}
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMAND_MODULES)
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMAND_MODULES:
+        if cmd_name not in COMMANDS:
             return None
         if cmd_name in USE_NUMPY:  # for arrays only: its linear algebra threads would be waste
             os.environ["OPENBLAS_NUM_THREADS"] = "1"
         command: click.Command = getattr(
-            import_module(f"knn_cli.cli.commands.{COMMAND_MODULES[cmd_name]}"), cmd_name
+            import_module(f"knn_cli.cli.commands.{COMMANDS[cmd_name]}"), cmd_name
         )
         return command
 
@@ -46,7 +34,7 @@ class Commands(click.Group):
         first = args[0] if args else "--help"
         if (
             first not in OWN_OPTIONS
-            and first not in COMMAND_MODULES
+            and first not in COMMANDS
             and (first.startswith("-") or os.path.exists(first))
         ):
             args = ["solve", *args]
@@ -73,6 +61,4 @@ def run_command(arguments: list[str]) -> int:
         return int(knn.main(arguments or ["--help"], "knn", standalone_mode=False) or 0)
     except (click.UsageError, UsageError) as error:
         cause = error.format_message() if isinstance(error, click.UsageError) else error
-        command = f" {arguments[0]}" if arguments[0] in COMMAND_MODULES else ""
-        Console().note(f"{cause} (see `knn{command} --help`)")
-        return click.UsageError.exit_code
+        return Console().usage_error(str(cause), arguments)

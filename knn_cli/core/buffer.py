@@ -21,7 +21,7 @@ from cython import (
     sizeof,
 )
 from cython.cimports.knn_cli.core.buffer import AHEAD, PADDING
-from cython.cimports.knn_cli.core.intrinsics import SANITIZED
+from cython.cimports.knn_cli.core.intrinsics import SANITIZED, prefetch
 from cython.cimports.libc.stdlib import abort, free, realloc
 from cython.cimports.libc.string import memcpy, memset
 
@@ -172,7 +172,11 @@ class Buffer:
         for at in range(numbers.size):
             if not 0 <= numbers.ints[at] < row_count:
                 raise IndexError(f"row {numbers.ints[at]} of {row_count}")
-            memcpy(copy.chars + at * row_bytes, self.chars + numbers.ints[at] * row_bytes, row_bytes)
+            prefetch(self.chars + numbers.ints[at + AHEAD] * row_bytes)
+            if row_bytes == sizeof(int32):  # the commonest case, spared a call
+                copy.ints[at] = self.ints[numbers.ints[at]]
+            else:
+                memcpy(copy.chars + at * row_bytes, self.chars + numbers.ints[at] * row_bytes, row_bytes)
         return copy
 
     def __len__(self) -> int:

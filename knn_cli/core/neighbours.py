@@ -32,13 +32,15 @@ class Neighbours:
         end = start + self.counts.ints[query]
         return [(self.distances.doubles[at], self.rows.ints[at]) for at in range(start, end)]
 
-    def replace(self, query: Size, pairs: list[tuple[float, int]]) -> None:
-        """Overwrites one query's slots with as many of `pairs` as fit."""
-        start = self.starts.longs[self.counts.checked(query)]
-        count = min(len(pairs), self.starts.longs[query + 1] - start)
-        self.counts.ints[query] = count
-        for rank in range(count):
-            self.distances.doubles[start + rank], self.rows.ints[start + rank] = pairs[rank]
+    def replace(self, queries: Buffer, others: Neighbours) -> None:
+        """Gives those queries the neighbours of `others`, in turn, as far as they fit."""
+        for at in range(others.size):
+            query = self.counts.checked(queries.ints[queries.checked(at)])
+            start, source = self.starts.longs[query], others.starts.longs[at]
+            self.counts.ints[query] = min(others.counts.ints[at], self.starts.longs[query + 1] - start)
+            for rank in range(self.counts.ints[query]):
+                self.rows.ints[start + rank] = others.rows.ints[source + rank]
+                self.distances.doubles[start + rank] = others.distances.doubles[source + rank]
 
     def leave_out(self, query: Size, row: int32, most: Size) -> Size:
         """Keeps at most `most` of the other rows. Returns the rank that `row` had, or else the count."""

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from knn_cli.core.buffer import Buffer
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
+    from knn_cli.core.strings import Strings
 
 
 class Case:
@@ -24,7 +25,7 @@ class Case:
 class Labels:
     """Each row's class. Classes are numbered as their `names` ascend."""
 
-    def __init__(self, values: Buffer, names: list[bytes]) -> None:
+    def __init__(self, values: Buffer, names: Strings) -> None:
         self.values = values
         self.names = names
 

@@ -6,6 +6,7 @@ from collections import Counter
 
 from cython import Py_ssize_t as Size, cclass, declare, final, int as int32
 from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.strings import Strings
 
 from knn_cli.core.problem import Labels, Training
 
@@ -16,7 +17,7 @@ class Accuracy:
     """`splits` has each split's rows and its count of right answers for each k."""
 
     ks = declare(list, visibility="readonly")
-    names = declare(list, visibility="readonly")
+    names = declare(Strings, visibility="readonly")
     splits = declare(list, visibility="readonly")
     total = declare(Size, visibility="readonly")
     baseline = declare(Size, visibility="readonly")  # right answers from naming the commonest class
@@ -66,7 +67,7 @@ class Accuracy:
 
     def confusion(self) -> list[Counter[int]]:
         """For the best k and each true class, how often each class was the answer."""
-        rows: list[Counter[int]] = [Counter() for _ in self.names]
+        rows: list[Counter[int]] = [Counter() for _ in range(len(self.names))]
         best: Size = self.best()
         start: Size = 0
         while start < self.changes.size:

@@ -5,20 +5,27 @@ from __future__ import annotations
 from cython import (
     Py_ssize_t as Size,
     address,
+    bint,
     cast,
     cclass,
     cfunc,
     declare,
     double,
+    exceptval,
     final,
-    p_uchar,
     ulonglong as Bits,
+    void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.sorting.pairs import sort_pairs, sorting_space
+from cython.cimports.knn_cli.core.strings import Strings
 from cython.cimports.knn_cli.formats.scan.number_parser import TOO_LONG, WORD, read_token
+from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_canonical
 from cython.cimports.libc.math import fabs
+from cython.cimports.libc.string import memcpy
 
+from knn_cli.core.limits import MAX_TOKEN_BYTES
 from knn_cli.core.problem import Labels
 from knn_cli.formats.scan.number_parser import read_number
 from knn_cli.formats.write.number_printer import canonical
@@ -30,24 +37,40 @@ LARGEST_KEY = declare(double, 1e300)
 @final
 @cclass
 class _Order:
-    """Sorts tokens by float64 keys. `places` lists their numbers."""
+    """Sorts tokens by float64 keys; `places` lists their numbers. `firsts` has a token a class."""
 
-    tokens: list[bytes]
+    tokens: Strings
     keys: Buffer
     places: Buffer
     space: Buffer
+    classes: Buffer
+    firsts: Buffer
+    class_count: Size
 
-    def __init__(self, tokens: list[bytes]) -> None:
+    def __init__(self, tokens: Strings) -> None:
         self.tokens = tokens
-        self.keys, self.places = Buffer(b"d", len(tokens)), Buffer.counting(len(tokens))
-        self.space = Buffer(b"d", sorting_space(len(tokens)))
+        self.keys, self.places = Buffer(b"d", tokens.count), Buffer(b"i", tokens.count)
+        self.space = Buffer(b"d", sorting_space(tokens.count))
+        self.classes, self.firsts = Buffer(b"i", tokens.count), Buffer(b"i", tokens.count)
+
+    def labels(self, names: Strings, spelled: Buffer) -> Labels:
+        return Labels(self.classes.take(spelled), names.take(self.firsts.part(0, self.class_count)))
 
     @cfunc
+    @exceptval(check=False)
     def run_end(self, start: Size, end: Size) -> Size:
         after = start + 1
         while after < end and self.keys.doubles[after] == self.keys.doubles[start]:
             after += 1
         return after
+
+    @cfunc
+    @exceptval(check=False)
+    def add_class(self, start: Size, end: Size) -> void:
+        for at in range(start, end):
+            self.classes.ints[self.places.ints[at]] = self.class_count
+        self.firsts.ints[self.class_count] = self.places.ints[start]
+        self.class_count += 1
 
     def sort_numbers(self) -> bool:
         """By float64 value, which leaves some equal. False, at once, if a token is a word."""
@@ -55,8 +78,9 @@ class _Order:
         value = declare(double)
         negatives: Size = 0
         for number in range(count):
-            token = self.tokens[number]
-            if read_token(cast(p_uchar, token), len(token), address(value)) & (WORD | TOO_LONG):
+            if read_token(self.tokens.at(number), self.tokens.length(number), address(value)) & (
+                WORD | TOO_LONG
+            ):
                 return False
             at = negatives if value < 0 else count - 1 - (number - negatives)
             keys[at], places[at] = min(fabs(value), LARGEST_KEY), number
@@ -73,12 +97,40 @@ class _Order:
             )
         return True
 
+    def class_numbers(self) -> Buffer:
+        """Once sorted. Returns, by token, whether its value has other spellings."""
+        respelled: Buffer = Buffer.zeros(b"B", self.tokens.count)
+        start: Size = 0
+        while start < self.tokens.count:
+            after = self.run_end(start, self.tokens.count)
+            if after == start + 1:
+                self.add_class(start, after)
+                start = after
+                continue
+            from decimal import Decimal
+
+            by_value: dict[Decimal, list[int]] = {}
+            for number in self.places.part(start, after).view():
+                by_value.setdefault(Decimal(self.tokens[number].decode()), []).append(number)
+            for _, same in sorted(by_value.items()):
+                for offset, number in enumerate(same):
+                    self.places.ints[start + offset], respelled.chars[number] = number, len(same) > 1
+                self.add_class(start, start + len(same))
+                start += len(same)
+        return respelled
+
+    def class_words(self) -> None:
+        self.places = Buffer.counting(self.tokens.count)
+        self.sort_words(0, self.tokens.count, 0)
+
     @cfunc
-    def sort_words(self, start: Size, end: Size, skipped: Size) -> None:
+    @exceptval(check=False)
+    def sort_words(self, start: Size, end: Size, skipped: Size) -> void:
         """Those that agree on the first `skipped` bytes. No token holds a NUL."""
         for at in range(start, end):
-            token = self.tokens[self.places.ints[at]]
-            text, length = cast(p_uchar, token), len(token)
+            prefetch(self.tokens.edges.longs + 2 * self.places.ints[min(at + 16, end - 1)])
+            prefetch(self.tokens.at(self.places.ints[min(at + 8, end - 1)]))
+            text, length = self.tokens.at(self.places.ints[at]), self.tokens.length(self.places.ints[at])
             key: Bits = 0
             for place in range(skipped, skipped + KEY_BYTES):
                 key = key << 8 | (text[place] if place < length else 0)
@@ -88,56 +140,46 @@ class _Order:
             after = self.run_end(start, end)
             if after - start > 1 and self.keys.doubles[start]:
                 self.sort_words(start, after, skipped + KEY_BYTES)
+            else:
+                self.add_class(start, after)
             start = after
 
 
-def number_classes(tokens: list[bytes], spelled: Buffer, as_text: bool = False) -> Labels:
+def _spelled_once(tokens: Strings, respelled: Buffer) -> Strings:
+    """Each number in its one spelling; but plain digits stay as written, unless `respelled`."""
+    text: Buffer = Buffer(b"B", tokens.text.size + tokens.count * NUMBER_BYTES)
+    edges: Buffer = Buffer(b"l", 2 * tokens.count)
+    closed: Buffer = Buffer(b"B", MAX_TOKEN_BYTES + 1)
+    out = text.chars
+    for number in range(tokens.count):
+        token, length = tokens.at(number), tokens.length(number)
+        as_written: bint = not respelled.chars[number]
+        for at in range(length):
+            as_written &= ord("0") <= token[at] <= ord("9")
+        memcpy(closed.chars, token, length)
+        closed.chars[length] = 0
+        edges.longs[2 * number] = out - text.chars
+        out = tokens.write(out, number) if as_written else write_canonical(out, closed.chars)
+        edges.longs[2 * number + 1] = out - text.chars
+    return Strings(text, edges)
+
+
+def number_classes(tokens: Strings, spelled: Buffer, as_text: bool = False) -> Labels:
     """Orders the labels: by exact value if all are numbers, otherwise or `as_text` by their bytes.
 
     `spelled` holds each row's index into `tokens`.
     """
     order = _Order(tokens)
-    classes: Buffer = Buffer(b"i", len(tokens))
-    names: list[bytes] = []
     if as_text or not order.sort_numbers():
-        order = _Order(tokens)
-        order.sort_words(0, classes.size, 0)
-        for at in range(classes.size):
-            token = tokens[order.places.ints[at]]
-            if at == 0 or token != names[-1]:
-                names.append(token)
-            classes.ints[order.places.ints[at]] = len(names) - 1
-        return Labels(classes.take(spelled), names)
-    start: Size = 0
-    while start < classes.size:
-        after = order.run_end(start, classes.size)
-        if after == start + 1:
-            token = tokens[order.places.ints[start]]
-            classes.ints[order.places.ints[start]] = len(names)
-            names.append(token if token.isdigit() else canonical(token))
-        else:
-            _part_equal_floats(tokens, [order.places.ints[at] for at in range(start, after)], classes, names)
-        start = after
-    return Labels(classes.take(spelled), names)
-
-
-def _part_equal_floats(tokens: list[bytes], numbers: list[int], classes: Buffer, names: list[bytes]) -> None:
-    from decimal import Decimal
-
-    spellings: dict[Decimal, list[int]] = {}
-    for number in numbers:
-        spellings.setdefault(Decimal(tokens[number].decode()), []).append(number)
-    for _, same in sorted(spellings.items()):
-        for number in same:
-            classes.ints[number] = len(names)
-        token = tokens[same[0]]
-        names.append(token if len(same) == 1 and token.isdigit() else canonical(token))
+        order.class_words()
+        return order.labels(tokens, spelled)
+    return order.labels(_spelled_once(tokens, order.class_numbers()), spelled)
 
 
 class ClassFinder:
     """Finds the class that a label from elsewhere means, however a number is spelled."""
 
-    def __init__(self, names: list[bytes]) -> None:
+    def __init__(self, names: Strings) -> None:
         self.by_name = {name: number for number, name in enumerate(names)}
         self.by_value: dict[bytes, int] | None = None
 

@@ -11,6 +11,7 @@ from knn_cli.core.limits import HDU_COORDINATE, HDU_DIMENSIONS, HDU_NEIGHBOURS
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Labels, Prediction, Targets, Training
 from knn_cli.core.random_source import RandomSource
+from knn_cli.core.strings import Strings
 from knn_cli.formats.write.rows import rows_text
 from knn_cli.generate.closest import DrawPoints, Sources, UnavoidableTies, case_text, shape_sources
 from knn_cli.generate.shapes import CLASSES, SHAPES
@@ -105,7 +106,7 @@ def training_test(
         points, asked = draw_points(count) / divisor, draw_queries(2 * queries + 8) / divisor
         labels = random.below(random.between(2, CLASSES) if k < 20 else CLASSES, count)  # keeps votes close
         used, classes = np.unique(labels, return_inverse=True)
-        names = [b"%d" % (label + 1) for label in used]
+        names = Strings.of([b"%d" % (label + 1) for label in used])
         outcomes = (
             Targets(to_buffer(b"d", labels + 1))
             if settings.regress

@@ -52,9 +52,10 @@ class ClassCounts:
         self.size = 0
 
     def add(self, voted: int32, count: int32) -> void:
-        self.present.ints[self.size] = voted
         held = self.counts.ints + voted
-        self.size += held[0] == 0
+        if held[0] == 0:
+            self.present.ints[self.size] = voted
+            self.size += 1
         held[0] += count
 
     def clear(self) -> void:
@@ -85,10 +86,14 @@ class GroupClasses:
     def count_band(self, cuts: Cuts, query: Size, out: ClassCounts) -> void:
         """A class that has only the row left out stays present, with a count of 0."""
         cut = cuts.cuts + query
+        band, starts, classes, counts = cuts.band.ints, self.starts.ints, self.classes.ints, self.counts.ints
+        totals = out.counts.ints
         for member in range(cut.start, cut.end):
-            group = cuts.band.ints[member]
-            for at in range(self.starts.ints[group], self.starts.ints[group + 1]):
-                out.add(self.classes.ints[at], self.counts.ints[at])
+            for at in range(starts[band[member]], starts[band[member] + 1]):
+                if totals[classes[at]]:
+                    totals[classes[at]] += counts[at]
+                else:
+                    out.add(classes[at], counts[at])
         if cut.left_out >= 0:
             out.add(self.row_classes.ints[cut.left_out], -1)
 

@@ -13,7 +13,6 @@ from cython import (
     double,
     exceptval,
     final,
-    gil,
     inline,
     int as int32,
     longlong,
@@ -26,6 +25,7 @@ from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.cuts import Cuts, Run
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
+from cython.cimports.knn_cli.core.sorting.pairs import sort_signed_pairs
 from cython.cimports.knn_cli.predict.bands import ClassCounts, GroupClasses
 from cython.cimports.knn_cli.predict.weights import GAUSSIAN, UNIFORM, Weighting
 from cython.cimports.libc.float import DBL_EPSILON
@@ -51,7 +51,12 @@ class VoteCounter:
     ks: Buffer
     tallies: Buffer  # by class; all zero between queries
     weights: Buffer
-    votes: Votes | None
+    # The votes, if they are kept, and keys by which to sort classes.
+    vote_starts: Buffer
+    vote_counts: Buffer
+    vote_classes: Buffer
+    vote_weights: Buffer
+    keys: Buffer
     # The query in hand: its first `used` neighbours are counted.
     rows: p_int
     distances: p_double
@@ -73,13 +78,23 @@ class VoteCounter:
 
     def keep_votes(self) -> Votes:
         """Those for the last k, filled as the queries are counted."""
-        size = self.found.size
-        self.votes = Votes(Buffer(b"l", size), Buffer(b"i", size), Buffer(b"i"), Buffer(b"d"))
-        return self.votes
+        self.vote_starts, self.vote_counts = Buffer(b"l", self.found.size), Buffer(b"i", self.found.size)
+        self.vote_classes, self.vote_weights, self.keys = (
+            Buffer(b"i"),
+            Buffer(b"d"),
+            Buffer(b"d", self.tallies.size),
+        )
+        return Votes(self.vote_starts, self.vote_counts, self.vote_classes, self.vote_weights)
+
+    @cfunc
+    def make_room(self, votes: Size) -> None:
+        if self.vote_classes is not None:
+            self.vote_classes.reserve(self.vote_classes.size + votes)
+            self.vote_weights.reserve(self.vote_classes.size + votes)
 
     def predict(self) -> None:
         """The earlier row wins a tie in distance."""
-        keeps_votes: bint = self.votes is not None
+        self.make_room(self.found.rows.size)
         with nogil:
             for query in range(self.found.size):
                 self.take_up(query)
@@ -87,14 +102,17 @@ class VoteCounter:
                     end: Size = min(self.ks.ints[at], self.found.counts.ints[query])
                     self.count(end, end)
                     self.predictions.ints[query * self.ks.size + at] = self.leader
-                if keeps_votes:
-                    with gil:
-                        self.record(query)
+                if self.vote_classes is not None:
+                    self.record(query)
                 self.clear()
 
     def predict_sharing(self, cuts: Cuts, bands: GroupClasses | None) -> None:
         """For the ready queries. Rows tied at the k-th distance share the places left."""
-        keeps_votes: bint = self.votes is not None
+        room: Size = 0
+        for ready in range(cuts.ready.size):
+            query = cuts.ready.ints[ready]
+            room += min(self.found.counts.ints[query] + cuts.cuts[query].rows, self.tallies.size)
+        self.make_room(room)
         if self.sharing is None:
             self.sharing = ClassCounts(self.tallies.size)
         self.bands = cast(GroupClasses, bands)
@@ -103,9 +121,8 @@ class VoteCounter:
                 query = cuts.ready.ints[ready]
                 self.take_up(query)
                 self.share(cuts, query)
-                if keeps_votes:
-                    with gil:
-                        self.record(query)
+                if self.vote_classes is not None:
+                    self.record(query)
                 self.clear()
                 self.sharing.clear()
                 self.part = 0
@@ -243,27 +260,28 @@ class VoteCounter:
         return 0.0 if fabs(gains - losses) <= (self.used + 8) * DBL_EPSILON * gains else gains - losses
 
     @cfunc
-    def record(self, query: Size) -> None:
+    @nogil
+    @exceptval(check=False)
+    def record(self, query: Size) -> void:
         """Classes come in the order of their nearest voters, and then those that only share, ascending."""
-        assert self.votes
-        classes: Buffer = self.votes.classes
-        weights: Buffer = self.votes.weights
-        start = classes.size
-        sharers = sorted(self.sharing.present.part(0, self.sharing.size).view()) if self.part else []
-        classes.resize(start + self.used + len(sharers))
-        weights.resize(classes.size)
-        unit = self.weighting.unit(self.distances[0], self.width) if classes.size > start else 1.0
-        end = start
-        for rank in range(classes.size - start):
-            voted: int32 = (
-                self.classes.ints[self.rows[rank]] if rank < self.used else sharers[rank - self.used]
+        sharers: Size = self.sharing.size if self.part else 0
+        for at in range(sharers):
+            self.keys.doubles[at] = self.sharing.present.ints[at]
+        if sharers:
+            sort_signed_pairs(self.keys.doubles, self.sharing.present.ints, sharers)
+        unit = self.weighting.unit(self.distances[0], self.width) if self.used + sharers else 1.0
+        start = end = self.vote_classes.size
+        for rank in range(self.used + sharers):
+            sure: bint = rank < self.used
+            voted = (
+                self.classes.ints[self.rows[rank]] if sure else self.sharing.present.ints[rank - self.used]
             )
-            rows: Size = self.sharing.counts.ints[voted] if self.part else 0
-            if self.tallies.doubles[voted] >= 0 and (rank < self.used or rows):
+            rows: Size = self.sharing.counts.ints[voted] if sharers else 0
+            if self.tallies.doubles[voted] >= 0 and (sure or rows):
                 shared = self.shared_weight(rows, self.distances[0]) if rows else 0.0
-                classes.ints[end], weights.doubles[end] = voted, (self.tallies.doubles[voted] + shared) * unit
-                self.tallies.doubles[voted] = -1 if rank < self.used else 0
+                self.vote_classes.ints[end] = voted
+                self.vote_weights.doubles[end] = (self.tallies.doubles[voted] + shared) * unit
+                self.tallies.doubles[voted] = -1 if sure else 0
                 end += 1
-        classes.size = weights.size = end
-        cast(Buffer, self.votes.starts).longs[query] = start
-        cast(Buffer, self.votes.counts).ints[query] = end - start
+        self.vote_classes.size = self.vote_weights.size = end
+        self.vote_starts.longs[query], self.vote_counts.ints[query] = start, end - start

@@ -97,11 +97,6 @@ class Searcher:
             slots = room * (end - start) if isinstance(room, int) else room.total(start, end)
             return slots * values_per_neighbour + (end - start) * (self.points.dims // AXES_PER_VALUE)
 
-        def fitted(start: int, end: int) -> list[range]:
-            if end - start == 1 or values(start, end) <= 2 * budget:
-                return [range(start, end)]
-            return fitted(start, (start + end) // 2) + fitted((start + end) // 2, end)
-
         least = max(-(-values(0, total) // budget), -(-total // self.index.largest_batch))
         threads = 1 if self.is_small() else self.work.pool.threads
         if threads == 1 and least <= 1:
@@ -110,9 +105,15 @@ class Searcher:
             -(-least // threads), min(self.index.batches_per_thread, total // (SMALLEST_BATCH * threads))
         )
         count = min(rounds * threads, total)
-        return [
-            part for at in range(count) for part in fitted(total * at // count, total * (at + 1) // count)
-        ]
+        waiting = [range(total * at // count, total * (at + 1) // count) for at in reversed(range(count))]
+        batches = []
+        while waiting:  # queries may ask for very different numbers
+            batch = waiting.pop()
+            if len(batch) == 1 or values(batch.start, batch.stop) <= 2 * budget:
+                batches.append(batch)
+            else:
+                waiting += batch[len(batch) // 2 :], batch[: len(batch) // 2]
+        return batches
 
     def _counted_within_radius(self) -> Buffer:
         """For each query, room for what it asks or for one more than it can find, whichever is less."""

@@ -13,7 +13,7 @@ from knn_cli.solve.problems import read_problems, solver_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
     from typing import BinaryIO
 
     from knn_cli.core.pool import Pool
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from knn_cli.formats.input_format import InputFormat
     from knn_cli.solve.settings import Settings
     from knn_cli.solve.solver import Solver
+
+FEW_QUERIES = 1000  # after a case with fewer, the next may be tiny
 
 
 class Style:
@@ -66,7 +68,27 @@ class AnswerStream:
         stream = TokenStream(source, self.pool)
         stream.on_idle = self._idle
         stream.on_read = lambda size: self.observer.progress("bytes read", size)
-        self.solve(read_problems(stream, form, self.settings))
+        problems = read_problems(stream, form, self.settings)
+        is_plain = (
+            type(self.style) is Style and self.settings.index == "auto" and self.settings.radius is None
+        )
+        self.solve(self._with_small_cases(problems, stream) if is_plain else problems)
+
+    def _with_small_cases(
+        self, problems: Iterable[Case | Prediction], stream: TokenStream
+    ) -> Iterator[Case | Prediction]:
+        for problem in problems:
+            yield problem
+            chunk = stream.chunk
+            if (
+                chunk.position < chunk.count
+                and problem.queries.count < FEW_QUERIES
+                and stream.at_line_start()
+            ):
+                from knn_cli.solve.small_cases import answer_small_cases
+
+                if text := answer_small_cases(chunk, self.settings.build_metric().fold):
+                    self.pipeline.add(bytes, text, context=(0, 0), small=True)
 
     def solve(self, problems: Iterable[Case | Prediction]) -> None:
         try:

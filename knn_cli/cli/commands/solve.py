@@ -7,6 +7,7 @@ import click
 from knn_cli.cli import options as shared
 from knn_cli.cli.console import Console
 from knn_cli.cli.files import PATH, open_output
+from knn_cli.cli.quick_start import settings_of_command
 from knn_cli.cli.streams import open_input, write_error
 from knn_cli.core.errors import UsageError
 from knn_cli.core.pool import Pool
@@ -24,18 +25,18 @@ reporting: shared.Decorator = shared.bundle(
     shared.output_file,
 )
 predicting: shared.Decorator = shared.bundle(
-    shared.input_file,
-    shared.declared(Settings, "k"),
-    shared.distance,
-    shared.weighing,
-    shared.declared(Settings, "none"),
-    shared.indexing,
     click.option(
         "--train", type=PATH, metavar="TABLE", help="Learn from this table; FILE is then a table of queries."
     ),
     shared.declared(ColumnChoices),
     reporting,
 )
+
+
+def _settings(command: str | None) -> shared.Decorator:
+    return shared.bundle(
+        shared.input_file, shared.declared(Settings, *settings_of_command(command)), shared.threads
+    )
 
 
 def _solve(form: InputFormat | None, options: shared.Given) -> None:
@@ -66,7 +67,7 @@ def _solve(form: InputFormat | None, options: shared.Given) -> None:
 
 
 @click.command(hidden=True)
-@shared.bundle(shared.input_file, shared.answer_rules, shared.indexing, reporting)
+@shared.bundle(_settings(None), reporting)
 def solve(**options: Any) -> None:
     """Solve either judge format, as the first line says.
 
@@ -78,7 +79,7 @@ def solve(**options: Any) -> None:
 
 
 @click.command()
-@shared.bundle(shared.input_file, shared.distance, shared.indexing, reporting)
+@shared.bundle(_settings("closest"), reporting)
 def closest(**options: Any) -> None:
     """Print the closest points (HDU 4347).
 
@@ -92,7 +93,7 @@ def closest(**options: Any) -> None:
 
 
 @click.command()
-@shared.bundle(shared.declared(Settings, "centroid"), predicting)
+@shared.bundle(_settings("classify"), predicting)
 def classify(**options: Any) -> None:
     """Print each query's voted label.
 
@@ -107,7 +108,7 @@ def classify(**options: Any) -> None:
 
 
 @click.command()
-@predicting
+@shared.bundle(_settings("regress"), predicting)
 def regress(**options: Any) -> None:
     """Print the mean of each query's neighbours.
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Size, cast, int as int32, p_char, p_uchar, uchar, uint, ulonglong as Bits
+from cython import Py_ssize_t as Size, cast, int as int32, p_uchar, uchar, uint, ulonglong as Bits
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
 from cython.cimports.libc.string import memcpy
+
+from knn_cli.core.strings import Strings
 
 
 class LabelTable:
@@ -62,6 +64,8 @@ class LabelTable:
         self.count += 1
         return self.count - 1
 
-    def tokens(self) -> list[bytes]:
-        text = cast(p_char, self.text.chars)
-        return [text[self.starts.longs[at] : self.starts.longs[at + 1]] for at in range(self.count)]
+    def tokens(self) -> Strings:
+        edges: Buffer = Buffer(b"l", 2 * self.count)
+        for at in range(edges.size):
+            edges.longs[at] = self.starts.longs[(at + 1) // 2]
+        return Strings(self.text, edges)

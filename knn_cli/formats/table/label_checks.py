@@ -6,6 +6,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import InputError, quoted
 from knn_cli.core.points import Points
 from knn_cli.core.problem import Labels, Targets, Training
+from knn_cli.core.strings import Strings
 from knn_cli.formats.labels import ClassFinder
 from knn_cli.formats.table.columns import ROWS_TO_TELL, Roles, folded
 from knn_cli.formats.table.splitting import is_number
@@ -56,4 +57,4 @@ def in_classes_of(training: Training, points: Points, outcomes: Buffer, tokens: 
         known = finder.class_of(token)
         classes.append(alike.setdefault(_likeness(token), len(names)) if known is None else known)
         names += [token] * (classes[-1] == len(names))
-    return Training(points, Labels(Buffer.of(b"i", classes).take(outcomes), names))
+    return Training(points, Labels(Buffer.of(b"i", classes).take(outcomes), Strings.of(names)))

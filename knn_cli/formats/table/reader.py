@@ -4,6 +4,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import InputError, counted, quoted
 from knn_cli.core.points import Points
 from knn_cli.core.problem import Labels, Targets, Training
+from knn_cli.core.strings import Strings
 from knn_cli.formats.labels import number_classes
 from knn_cli.formats.table.cells import Cells
 from knn_cli.formats.table.columns import ColumnChoices, Roles, columns_named
@@ -36,9 +37,9 @@ class TrainingTable:
             roles.refuse_counter(column, points.values.view()[at :: points.dims])
         known: Labels | Targets = Targets(outcomes)
         if not regress:
-            labels = composed(cells.labels.tokens())
+            labels = composed(list(cells.labels.tokens()))
             check_labels(roles, labels, cells.label_lines, points.count)
-            known = number_classes(labels, outcomes)
+            known = number_classes(Strings.of(labels), outcomes)
         self.training = Training(points, known)
         role = "target" if regress else "label"
         self.remarks = [f"the {role} is {sheet.describe(roles.label)}", *_skipped(sheet)]
@@ -57,7 +58,7 @@ class TrainingTable:
         _require_rows(sheet)
         *features, label = self._columns_in(sheet, [*self.roles.features, self.roles.label])
         cells, points, outcomes = self._read(sheet, features, label)
-        return in_classes_of(self.training, points, outcomes, cells.labels.tokens())
+        return in_classes_of(self.training, points, outcomes, list(cells.labels.tokens()))
 
     def _companion(self, data: bytes) -> Sheet:
         sheet = Sheet(data, least_width=len(self.roles.features), model=self.sheet)

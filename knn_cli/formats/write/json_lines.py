@@ -20,8 +20,9 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
+from cython.cimports.knn_cli.core.strings import Strings
+from cython.cimports.knn_cli.formats.write.coordinates import Coordinates
 from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_whole
-from cython.cimports.knn_cli.formats.write.pieces import Coordinates, Strings
 from cython.cimports.libc.math import isnan
 from cython.cimports.libc.string import memcpy, strlen
 
@@ -30,9 +31,9 @@ from knn_cli.core.problem import Answers, Case, Labels, Prediction
 LINE_BYTES = declare(Size, 256)  # an object's keys, punctuation and single numbers
 
 
-def json_strings(texts: list[bytes]) -> Strings:
-    return Strings(
-        [encode_basestring_ascii(text.decode(errors="backslashreplace")).encode() for text in texts], b"null"
+def json_strings(texts: Strings) -> Strings:
+    return Strings.of(
+        [encode_basestring_ascii(text.decode(errors="backslashreplace")).encode() for text in texts]
     )
 
 
@@ -115,7 +116,8 @@ class JsonLines:
         if self.coordinates is not None:
             return _put(self.coordinates.write(_put(out, b"["), found, query, True), b"]") - start
         if self.names is not None:
-            return self.names.write(out, predictions.ints[query]) - start
+            voted = predictions.ints[query]
+            return (self.names.write(out, voted) if voted >= 0 else _put(out, b"null")) - start
         mean = predictions.doubles[query]
         return (_put(out, b"null") if isnan(mean) else write_shortest(out, mean)) - start
 

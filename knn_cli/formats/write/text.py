@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from cython import cast, cclass, final, nogil, p_char, p_uchar
+from cython import Py_ssize_t as Size, cast, cclass, declare, final, nogil, p_uchar
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
+from cython.cimports.knn_cli.core.strings import Strings
+from cython.cimports.knn_cli.formats.write.coordinates import Coordinates
 from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_whole
-from cython.cimports.knn_cli.formats.write.pieces import Coordinates, Strings
+from cython.cimports.knn_cli.formats.write.text import HEADING_BYTES
 from cython.cimports.libc.math import isnan
 from cython.cimports.libc.string import memcpy
 
@@ -17,6 +19,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 HEADING_START, HEADING_END = b"the closest ", b" points are:\n"
+BEFORE_COUNT = declare(Strings, Strings.of([HEADING_START]))
+AFTER_COUNT = declare(Strings, Strings.of([HEADING_END]))
+assert len(HEADING_START) + NUMBER_BYTES + len(HEADING_END) <= HEADING_BYTES
+
+
+def write_heading(out: p_uchar, count: Size) -> p_uchar:
+    return AFTER_COUNT.write(write_whole(BEFORE_COUNT.write(out, 0), count), 0)
 
 
 @final
@@ -31,19 +40,13 @@ class PointLines:
 
     def write(self, answers: Answers) -> bytes:
         found: Neighbours = answers.found
-        before: bytes = HEADING_START
-        after: bytes = HEADING_END
-        start, end = cast(p_char, before), cast(p_char, after)
-        start_length, end_length = len(before), len(after)
-        room = found.size * (start_length + NUMBER_BYTES + end_length) + self.coordinates.room_for(found)
-        text: Buffer = Buffer(b"B", room)
+        text: Buffer = Buffer(b"B", found.size * HEADING_BYTES + self.coordinates.room_for(found))
         out = text.chars
         with nogil:
             for query in range(found.size):
-                memcpy(out, start, start_length)
-                out = write_whole(out + start_length, found.counts.ints[query])
-                memcpy(out, end, end_length)
-                out = self.coordinates.write(out + end_length, found, query, False)
+                out = self.coordinates.write(
+                    write_heading(out, found.counts.ints[query]), found, query, False
+                )
         return text.up_to(out)
 
 
@@ -51,17 +54,19 @@ class PointLines:
 @cclass
 class LabelLines:
     names: Strings
+    none: Strings
 
     def __init__(self, labels: Labels, none: bytes) -> None:
-        self.names = Strings(labels.names, none)
+        self.names, self.none = labels.names, Strings.of([none])
 
     def write(self, answers: Answers) -> bytes:
         classes: Buffer = answers.predictions
-        text: Buffer = Buffer(b"B", self.names.room_for(classes) + classes.size)
+        text: Buffer = Buffer(b"B", self.names.room_for(classes) + classes.size * (1 + self.none.length(0)))
         out = text.chars
         with nogil:
             for at in range(classes.size):
-                out = self.names.write(out, classes.ints[at]) + 1
+                voted = classes.ints[at]
+                out = (self.names.write(out, voted) if voted >= 0 else self.none.write(out, 0)) + 1
                 out[-1] = ord("\n")
         return text.up_to(out)
 

@@ -7,6 +7,7 @@ from _thread import allocate_lock
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.cuts import Groups
 from knn_cli.core.pool import Pool
+from knn_cli.search.auto import FEW_DIMENSIONS
 from knn_cli.search.base.copies import PointTable
 from knn_cli.search.index import UNLIMITED
 from knn_cli.search.registry import INDEXES
@@ -23,6 +24,7 @@ FEW_COPIES = 8  # of any one point: cheaper to meet one by one than to index aga
 SLOTS_AT_ONCE = 1 << 20
 SPARE_ROOM = 64  # beyond twice the neighbours
 ROOM_GROWTH = 8
+WIDE_BAND = 8  # a band of more than one point in so many leaves a tree little to prune
 FIRST_QUERIES = 32  # tried before the rest, to learn how much room a band takes
 
 
@@ -52,7 +54,12 @@ class Bands:
             room = min(room, most_room)
             step = min(step, SLOTS_AT_ONCE // room + 1, self.index.largest_batch, waiting.size - done)
             places = waiting.part(done, done + step)
-            found = self.index.gather(queries.take(places), limits.take(places), room)
+            index = (
+                self._brute()
+                if room * WIDE_BAND > most_room and queries.dims > FEW_DIMENSIONS
+                else self.index
+            )
+            found = index.gather(queries.take(places), limits.take(places), room)
             again = places.take(found.counts.places_of(-1))
             if 2 * again.size > step:
                 room = self.room = room * ROOM_GROWTH
@@ -63,6 +70,12 @@ class Bands:
             if done == waiting.size:
                 waiting, overflowed, done, room = Buffer.of(b"i", overflowed), [], 0, room * ROOM_GROWTH
 
+    def _brute(self) -> Index:
+        with self._merging:
+            if self.index.name != "brute":
+                self.index = INDEXES["brute"].build(self.work.but(pool=Pool(1)))
+        return self.index
+
     def _merge(self) -> Groups:
         points = self.work.points
         table = PointTable(points)
@@ -71,8 +84,8 @@ class Bands:
         groups = table.groups()
         distinct = points.take(groups.first_rows())
         # This runs inside a job, which must not wait for others.
-        work = self.work.but(
+        self.work = self.work.but(
             points=distinct, k=min(self.work.k, distinct.count), limit=UNLIMITED, pool=Pool(1)
         )
-        self.index = INDEXES["auto"].build(work)
+        self.index = INDEXES["auto"].build(self.work)
         return groups

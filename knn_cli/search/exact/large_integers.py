@@ -7,6 +7,7 @@ lie within rounding of each other, so is everything that close.
 from __future__ import annotations
 
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.metrics import LARGEST_SIZE
 from knn_cli.search.exact.wide_ranking import WideRanking
 from knn_cli.search.index import Index
 
@@ -23,6 +24,7 @@ class LargeIntegerIndex(Index):
         self.inner = inner
         self.bands = bands
         self.work = work
+        self.box = work.points.bounds()
         self.name = inner.name
         self.batches_per_thread = inner.batches_per_thread
         self.largest_batch = inner.largest_batch
@@ -31,7 +33,12 @@ class LargeIntegerIndex(Index):
         """`limit` is an exact integer, or infinite."""
         points = self.work.points
         ranking = WideRanking(points, queries, wanted, self.work.metric, min(limit, 1 << 127))
-        found = self.inner.search(queries, wanted.capped(points.count, 1), limit * ranking.stretch)
+        spare, reach = wanted.capped(points.count, 1), limit * ranking.stretch
+        pulled = ranking.pulled_in(*self.box) if self.work.metric.fold != LARGEST_SIZE else queries
+        found = self.inner.search(pulled, spare, reach)
+        misled = ranking.misled_queries(pulled, found)
+        if misled.size:
+            found.replace(misled, self.inner.search(queries.take(misled), spare.take(misled), reach))
         doubtful, limits = ranking.rank_clear_cuts(found)
         if doubtful.size:
             for places, bands in self.bands.within(queries.take(doubtful), limits):

@@ -48,6 +48,7 @@ class CutMarker:
     # The query in hand.
     query: Size
     error: double
+    on_edge: bint  # a neighbour may be beyond the radius
 
     def __init__(
         self, cuts: Cuts, rounding: Rounding, numbers: Buffer, asked: Buffer, leaves_out: bint
@@ -128,29 +129,42 @@ class CutMarker:
             self.found.counts.ints[query],
             self.asked.ints[query],
         )
-        rows, distances = self.found.rows.ints + start, self.found.distances.doubles + start
-        span = declare(Span)
-        highest: Wide = 0
-        on_edge: bint = False
-        count: Size = 0
-        while count < min(fetched, asked):
-            self.measure(rows[count], distances[count], address(span))
-            if span.key > self.rounding.radius.key:
-                break
-            self.cuts.marks.chars[start + count] = SURE | (JOINED if count and span.low <= highest else 0)
-            self.cuts.nears.doubles[start + count], self.cuts.fars.doubles[start + count] = (
-                span.near,
-                span.far,
-            )
-            highest = max(highest, span.high)
-            on_edge |= not self.must_be_inside(address(span))
-            count += 1
+        distances = self.found.distances.doubles + start
+        count = self.mark_ranks(start, min(fetched, asked), True)
+        if count < 0:
+            count = self.mark_ranks(start, min(fetched, asked), False)
         self.found.counts.ints[query] = self.cuts.cuts[query].sure = count
         self.cuts.cuts[query].left_out = -1
         reach = self.rounding.reach(
             self.error, distances[count - 1] if count == asked else self.rounding.radius.far
         )
-        return reach if on_edge or (count < fetched and distances[count] <= reach) else -1
+        return reach if self.on_edge or (count < fetched and distances[count] <= reach) else -1
+
+    @inline
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def mark_ranks(self, start: Size, most: Size, roughly: bint) -> Size:
+        """Returns how many are within the radius; or -1 if done `roughly`, which spares reading the points,
+        and that leaves a doubt."""
+        span = declare(Span)
+        highest: Wide = 0
+        self.on_edge = False
+        for slot in range(start, start + most):
+            if not roughly:
+                self.measure(self.found.rows.ints[slot], self.found.distances.doubles[slot], address(span))
+            elif not self.rounding.rough_span(self.error, self.found.distances.doubles[slot], address(span)):
+                return -1
+            if span.key > self.rounding.radius.key:
+                return slot - start
+            joined: bint = slot > start and span.low <= highest
+            self.on_edge |= not self.must_be_inside(address(span))
+            if roughly and self.rounding.by_row and (joined or self.on_edge):
+                return -1
+            self.cuts.marks.chars[slot] = SURE | (JOINED if joined else 0)
+            self.cuts.nears.doubles[slot], self.cuts.fars.doubles[slot] = span.near, span.far
+            highest = max(highest, span.high)
+        return most
 
     @cfunc
     @nogil
@@ -181,18 +195,26 @@ class CutMarker:
         lowest: Wide = ~cast(Wide, 0)  # of the band's points outside the list
         listed: Size = 0  # groups that lie wholly in the list; their distances wait at the front of `reduced`
         kept: Size = 0
+        measured = -1.0
+        reaches_in: bint = False  # whether a point so far off may replace a neighbour
+        rows_measured: Size = 0  # in the band, outside the list, and not yet admitted
         for at in range(size):
             group, distance = band[at], reduced[at]
-            self.measure(members[starts[group]], distance, address(span))
+            if distance != measured or self.rounding.by_row:  # a large band is mostly of one distance
+                self.admit(rows_measured, address(span))
+                self.measure(members[starts[group]], distance, address(span))
+                measured, rows_measured = distance, 0
+                reaches_in = span.low <= highest and self.may_be_inside(address(span))
             if span.key < last_key or (span.key == last_key and members[starts[group + 1] - 1] <= last_row):
                 band[kept], band[listed], reduced[listed] = band[listed], group, distance
                 listed += 1
                 kept += 1
-            elif span.low <= highest and self.may_be_inside(address(span)):
+            elif reaches_in:
                 band[kept] = group
                 kept += 1
                 lowest = min(lowest, span.low)
-                self.admit(group, address(span))
+                rows_measured += starts[group + 1] - starts[group]
+        self.admit(rows_measured, address(span))
         cut.end += kept
         for at in range(listed - 1, -1, -1):  # those that are not sure close up behind the others
             group = band[at]
@@ -200,7 +222,7 @@ class CutMarker:
             if span.high >= lowest or not self.must_be_inside(address(span)):
                 listed -= 1
                 band[listed] = group
-                self.admit(group, address(span))
+                self.admit(starts[group + 1] - starts[group], address(span))
         cut.start += listed
         for rank in range(count):
             self.measure(rows[rank], distances[rank], address(span))
@@ -214,12 +236,12 @@ class CutMarker:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def admit(self, group: int32, span: pointer[Span]) -> void:
-        cut, starts = self.cuts.cuts + self.query, self.cuts.groups.starts.ints
-        size = starts[group + 1] - starts[group]
-        cut.rows += size
-        cut.least_seats += size if self.must_be_inside(span) else 0
-        cut.near, cut.far = min(cut.near, span.near), max(cut.far, span.far)
+    def admit(self, rows: Size, span: pointer[Span]) -> void:
+        if rows:
+            cut = self.cuts.cuts + self.query
+            cut.rows += rows
+            cut.least_seats += rows if self.must_be_inside(span) else 0
+            cut.near, cut.far = min(cut.near, span.near), max(cut.far, span.far)
 
     @cfunc
     @nogil

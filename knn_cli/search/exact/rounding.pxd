@@ -12,7 +12,9 @@ cdef class Rounding:
     cdef Metric metric
     cdef Span radius
     cdef bint firm_radius
+    cdef bint by_row  # a span depends on the point, not on its distance alone
 
     cdef double error(self, Py_ssize_t query) noexcept nogil
     cdef double reach(self, double error, double reduced) noexcept nogil
+    cdef bint rough_span(self, double error, double reduced, Span* out) noexcept nogil
     cdef void span(self, Py_ssize_t query, double error, Py_ssize_t row, double reduced, Span* out) noexcept nogil

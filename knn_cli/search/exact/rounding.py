@@ -37,6 +37,7 @@ from knn_cli.core.problem import Uncertainty
 
 # Different numbers stay different, however close: no gap shrinks below this share of itself.
 LEAST_SHARE = declare(double, 2.0**-20)
+NARROW = declare(double, 2.0**-36)  # a span within this share of its length is as good as exact for weights
 
 
 @inline
@@ -69,6 +70,7 @@ class Rounding:
         self.points = points
         self.queries = queries
         self.metric = metric
+        self.by_row = False
         unlimited = declare(Span)
         _set(address(unlimited), INFINITY, INFINITY, INFINITY)
         self.radius = unlimited
@@ -86,8 +88,13 @@ class Rounding:
         """No point beyond this, as the index measures, ties with one at `reduced`."""
         return reduced
 
-    def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Span]) -> void:
+    def rough_span(self, error: double, reduced: double, out: pointer[Span]) -> bint:
+        """Holds the span of any point at that distance. False if it is too wide to stand in for that."""
         _set(out, reduced, reduced, reduced)
+        return not self.by_row
+
+    def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Span]) -> void:
+        self.rough_span(error, reduced, out)
 
     def beyond_radius(self, numbers: Buffer) -> float:
         """A limit for those queries that takes in every point that may be within the radius."""
@@ -105,6 +112,7 @@ class LargeIntegerRounding(Rounding):
     def set_radius(self, low: float, limit: object, high: float, firm: bint) -> None:
         self.radius.low = self.radius.key = self.radius.high = min(limit, 1 << 127)  # type: ignore[call-overload]
         self.radius.near = self.radius.far = self.radius.key
+        self.by_row = True
 
     @cfunc
     @nogil
@@ -138,7 +146,6 @@ class DecimalRounding(Rounding):
     If not `by_pair`, a span depends on the query and the distance alone, and so never on the row order.
     """
 
-    by_pair: bint
     computed: bint
     keeps_equals: bint
     absolute: Buffer
@@ -151,7 +158,7 @@ class DecimalRounding(Rounding):
     ) -> None:
         Rounding.__init__(self, points, queries, metric)
         dims = points.dims
-        self.by_pair, self.computed = by_pair, uncertainty is not None
+        self.by_row, self.computed = by_pair, uncertainty is not None
         known = uncertainty or Uncertainty([0.0] * dims, [0.0] * dims, True)
         self.keeps_equals = known.keeps_equals
         self.absolute, self.relative = Buffer.of(b"d", known.absolute), Buffer.of(b"d", known.relative)
@@ -195,16 +202,22 @@ class DecimalRounding(Rounding):
     @cfunc
     @nogil
     @exceptval(check=False)
-    def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Span]) -> void:
+    def rough_span(self, error: double, reduced: double, out: pointer[Span]) -> bint:
         length = self.metric.length(reduced)
-        if length == 0 and self.keeps_equals:
-            _set(out, 0, 0, 0)
-        elif self.by_pair and error > 4 * rounding_bound(self.points.dims) * length:
+        slack = 0.0 if length == 0 and self.keeps_equals else error + self.growth * length
+        near = self.metric.reduced(max(length - slack, length * LEAST_SHARE))
+        _set(out, near, reduced, self.metric.reduced(length + slack))
+        return slack == 0 or error <= NARROW * length
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Span]) -> void:
+        # Where the arithmetic's own rounding is about as large, a closer look would gain nothing.
+        if self.by_row and error > 4 * rounding_bound(self.points.dims) * self.metric.length(reduced):
             self.span_by_axis(query, row, reduced, out)
-        else:  # the arithmetic's own rounding is about as large, so a closer look would gain nothing
-            slack = error + self.growth * length
-            near = self.metric.reduced(max(length - slack, length * LEAST_SHARE))
-            _set(out, near, reduced, self.metric.reduced(length + slack))
+        else:
+            self.rough_span(error, reduced, out)
 
     @cfunc
     @nogil

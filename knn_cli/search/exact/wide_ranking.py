@@ -26,11 +26,13 @@ from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting.pairs import select_pairs, sort_pairs, sorting_space
 from cython.cimports.knn_cli.search.base.distances import rounding_bound, wide_distance
+from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memcpy
 
 from knn_cli.core import limits
 
 EXACT_BELOW = declare(double, limits.EXACT_INTEGERS)
+FAR_OUTSIDE = declare(double, 2.0**26)  # the square of a larger gap drowns those of small ones
 
 
 @final
@@ -42,6 +44,7 @@ class WideRanking:
     wanted: Buffer
     metric: Metric
     limit: Wide
+    settled: Buffer  # by query: its rows are known, but their distances are from where it was pulled to
     # Working space.
     rows: Buffer
     keys: Buffer
@@ -56,6 +59,7 @@ class WideRanking:
             metric,
             limit,
         )
+        self.settled = Buffer.zeros(b"B", queries.count)
         self.stretch = 1 + 2 * rounding_bound(points.dims)
         self.rows, self.keys, self.offsets, self.space = (
             Buffer(b"i"),
@@ -63,6 +67,39 @@ class WideRanking:
             Buffer(b"d"),
             Buffer(b"d"),
         )
+
+    def pulled_in(self, lows: Buffer, highs: Buffer) -> Points:
+        """The queries, each moved to the points' box along the axes where it lies very far outside."""
+        pulled: Points = self.queries.take(range(self.queries.count))
+        for query in range(pulled.count):
+            point = pulled.values.doubles + query * pulled.dims
+            for axis in range(pulled.dims):
+                inside: double = min(max(point[axis], lows.doubles[axis]), highs.doubles[axis])
+                point[axis] = inside if fabs(point[axis] - inside) > FAR_OUTSIDE else point[axis]
+        return pulled
+
+    def misled_queries(self, pulled: Points, found: Neighbours) -> Buffer:
+        """Those whose neighbours `found` from where they were pulled to may not be their own.
+
+        In a sum, moving out by g along an axis adds at least g's own term to every distance, and just that
+        for the points on the box's side. So if the exact nearest all lie there, they stay the nearest.
+        """
+        misled: Buffer = Buffer.zeros(b"i", found.size)
+        dims = pulled.dims
+        for query in range(found.size):
+            start, count = found.starts.longs[query], min(found.counts.ints[query], self.wanted.ints[query])
+            moved: bint = False
+            for axis in range(dims):
+                side = pulled.values.doubles[query * dims + axis]
+                if side != self.queries.values.doubles[query * dims + axis]:
+                    moved = True
+                    for slot in range(start, start + count):
+                        off_side: bint = (
+                            self.points.values.doubles[found.rows.ints[slot] * dims + axis] != side
+                        )
+                        misled.ints[query] |= off_side or found.distances.doubles[slot] >= EXACT_BELOW
+            self.settled.chars[query] = moved and not misled.ints[query]
+        return misled.places_of(1)
 
     def rank_clear_cuts(self, found: Neighbours) -> tuple[Buffer, Buffer]:
         """Returns the other queries, and the float64 distance that holds each one's neighbours."""
@@ -78,6 +115,10 @@ class WideRanking:
                     self.wanted.ints[query],
                 )
                 distances = found.distances.doubles + start
+                if self.settled.chars[query]:
+                    memcpy(self.rows.ints, found.rows.ints + start, min(count, wanted) * self.rows.item_bytes)
+                    self.fill(found, query, min(count, wanted))
+                    continue
                 if (
                     count > wanted
                     and EXACT_BELOW <= distances[wanted] <= distances[wanted - 1] * self.stretch

@@ -3,7 +3,7 @@
 from math import sqrt
 from typing import NamedTuple
 
-from knn_cli.core.buffer import Buffer
+from knn_cli.core.buffer import Buffer, listed
 from knn_cli.core.neighbours import Neighbours
 from knn_cli.core.points import Points
 from knn_cli.search.brute.index import BruteIndex
@@ -59,11 +59,11 @@ def cheapest_plan(work: Workload, exact: BruteIndex, family: Family) -> Plan | N
 
 
 def _true_neighbours(work: Workload, exact: BruteIndex, sample: Points) -> Neighbours:
-    def search(start: int, end: int) -> Neighbours:
-        return exact.search(sample.part(start, end), Buffer.repeat(work.k, end - start), work.limit)
-
-    parts = work.pool.over_range(search, sample.count, SHARED_QUERIES)
     truth = Neighbours(Buffer.repeat(work.k, sample.count), work.metric)
-    for query, pairs in enumerate(part.of(at) for part in parts for at in range(part.size)):
-        truth.replace(query, pairs)
+
+    def search(start: int, end: int) -> None:
+        found = exact.search(sample.part(start, end), Buffer.repeat(work.k, end - start), work.limit)
+        truth.replace(listed(range(start, end)), found)
+
+    work.pool.over_range(search, sample.count, SHARED_QUERIES)
     return truth

@@ -3,15 +3,6 @@ from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.neighbours cimport Neighbours
 
 @cython.final
-cdef class Strings:
-    cdef bytes text
-    cdef unsigned char* chars
-    cdef Buffer starts
-
-    cpdef Py_ssize_t room_for(self, Buffer numbers) except -1
-    cdef unsigned char* write(self, unsigned char* out, Py_ssize_t number) noexcept nogil
-
-@cython.final
 cdef class Coordinates:
     cdef Buffer values, written, written_at
     cdef Py_ssize_t dims

@@ -1,4 +1,4 @@
-"""What every writer prints: names, and points as they were written."""
+"""Prints a case's points with exactly the values that were written."""
 
 from __future__ import annotations
 
@@ -7,34 +7,9 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_canonical, write_whole
-from cython.cimports.libc.string import memcpy, strlen
+from cython.cimports.libc.string import strlen
 
 from knn_cli.core.problem import Case
-
-
-class Strings:
-    """Numbered from 0; number -1 is `none`."""
-
-    def __init__(self, strings: list[bytes], none: bytes = b"") -> None:
-        strings = [none, *strings]
-        self.text = b"".join(strings)
-        self.chars = cast(p_uchar, self.text)
-        self.starts = Buffer.zeros(b"l", len(strings) + 1)
-        for at in range(len(strings)):
-            self.starts.longs[at + 1] = self.starts.longs[at] + len(strings[at])
-
-    def room_for(self, numbers: Buffer) -> Size:
-        room: Size = 0
-        for at in range(numbers.size):
-            if not -1 <= numbers.ints[at] < self.starts.size - 2:
-                raise IndexError(f"string {numbers.ints[at]} of {self.starts.size - 2}")
-            room += self.starts.longs[numbers.ints[at] + 2] - self.starts.longs[numbers.ints[at] + 1]
-        return room
-
-    def write(self, out: p_uchar, number: Size) -> p_uchar:
-        start = self.starts.longs + number + 1
-        memcpy(out, self.chars + start[0], start[1] - start[0])
-        return out + (start[1] - start[0])
 
 
 class Coordinates:

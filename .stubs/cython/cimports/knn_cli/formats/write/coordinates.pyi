@@ -1,0 +1,1 @@
+from knn_cli.formats.write.coordinates import *

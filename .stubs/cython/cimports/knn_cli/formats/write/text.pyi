@@ -1,0 +1,3 @@
+from knn_cli.formats.write.text import *
+
+HEADING_BYTES: int
