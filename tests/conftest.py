@@ -1,5 +1,7 @@
 import os
 
+import pytest
+from helpers import output
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -11,3 +13,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def suites(tmp_path_factory):
+    """A folder that holds a suite for closest and one for classify."""
+    folder = tmp_path_factory.mktemp("suites")
+    for form in ("closest", "classify"):
+        output("makedata", form, "--suite", folder / form, "--seed", 1)
+    return folder

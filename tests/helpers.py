@@ -2,10 +2,14 @@
 
 import io
 import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from knn_cli.core.metrics import METRICS as METRIC_TABLE
 from knn_cli.core.observer import Observer
@@ -18,11 +22,21 @@ from knn_cli.solve.streaming import AnswerStream, JsonStyle, answer_text
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
+SOLUTIONS = ROOT / "tests" / "solutions"
 PUBLIC_DATA = ROOT.parent / "shared" / "data"
 KNN = [str(Path(sys.executable).with_name("knn"))]
 EXACT_INDEXES = [name for name, kind in INDEXES.items() if kind.exact]
 METRICS = list(METRIC_TABLE)
 POOLS = {threads: Pool(threads) for threads in (1, 2, 5)}
+
+
+unsanitized = pytest.mark.skipif(
+    "KNN_SANITIZE" in os.environ, reason="AddressSanitizer changes every process's memory"
+)
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
 def accept_ctrl_c():

@@ -4,6 +4,7 @@ import itertools
 import random
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import oracle
 import pytest
@@ -162,7 +163,23 @@ def test_reports_and_the_kattis_protocol(tmp_path):
         ("1 1/5/0", "line 3: t is 0"),
         ("2 1/5/10001/1/0/1", "line 3: coordinate 10001"),
         ("1 1/5/1/-10001/1", "line 4: coordinate -10001"),
-        ("1 1/5.0/1/0/1", "line 2: the statement allows only plain integers, found '5.0'"),
+        ("1 1/5.0/1/0/1", "line 2: only a plain integer may stand here, found '5.0'"),
+        *(
+            (
+                f"1 1/{x}/1/0/1",
+                f"and zero has no minus; found '{x}'",
+            )
+            for x in ("01", "+1", "-0")
+        ),
+        *((f"1 1 1 0/{x} A", "line 2: a number has no plus sign") for x in ("-0.0", ".5", "5.", "01.5")),
+        ("1  1/5/1/0/1", "line 1: a space too many"),
+        ("1 1/5 /1/0/1", "line 2: a space too many"),
+        ("1\t1/5/1/0/1", "line 1: a tab"),
+        ("1 1\r/5/1/0/1", "line 1: a carriage return"),
+        ("1 1//5/1/0/1", "line 2: a blank line"),
+        ("1 1/5/1/0/1/", "line 6: a blank line"),
+        ("1 1/5/1/0 1", "line 4: expected 1 value on the line, found more"),
+        ("\ufeff1 1/5/1/0/1", "line 1: a byte order mark"),
         ("1 1/5/1/0/2", "line 5: m is 2, above n = 1"),
         ("1 1/5/1/0/1/3 1/0/2/4/2/0/1/2/2", "line 13: case 2, query 2: the points at ranks 2 and 3"),
         ("2 1 3 0/0 A/1 B", "line 1: k is 3"),
@@ -178,3 +195,49 @@ def test_illegal_tests(text, message):
 def test_legal_tests():
     assert output("validate", stdin=lines("3 1/0/2/-2/1/1000/1")).startswith("ok")
     assert knn("validate", "--protocol", "kattis", SAMPLES / "hdu4347.in").returncode == 42
+    assert output(
+        "validate", "--testset", "tests", "--group", "", stdin=lines("1 1 1 1/-0.5 02134/1e-05")
+    ).startswith("ok")
+    assert "line 5: the last line has no newline" in failure("validate", stdin="1 1\n5\n1\n0\n1")
+
+
+def test_every_file_is_validated():
+    done = knn("validate", "ties-and-decimals.in", "hdu4347.in", cwd=SAMPLES)
+    assert (done.returncode, done.stdout) == (1, "hdu4347.in: ok: HDU 4347 format, 1 case, 2 queries\n")
+    assert done.stderr.startswith("knn: ties-and-decimals.in: line 7: ")
+
+
+def test_testlibs_xml_report(tmp_path):
+    files = SAMPLES / "hdu4347.in", "-", SAMPLES / "hdu4347.out", tmp_path / "report"
+    assert knn("check", *files, "-appes", stdin="<猫>").returncode == 2
+    result = ElementTree.parse(tmp_path / "report").getroot()
+    assert (result.get("outcome"), result.text[-11:]) == ("presentation-error", "found '<猫>'")
+
+
+@pytest.mark.parametrize(
+    ("flags", "printed", "status"),
+    [
+        ("", "1000.0005", 42),
+        ("", "1000.5", 43),
+        ("float_tolerance 1e-3", "1000.5", 42),
+        ("float_absolute_tolerance 1e-4", "1000.0005", 43),
+        ("float_relative_tolerance 1e-9", "1000.0005", 43),
+        ("float_tolerance x", "1000", 3),
+    ],
+)
+def test_kattis_tolerances_an_empty_answer_and_judge_errors(tmp_path, flags, printed, status):
+    (tmp_path / "in").write_text(lines("1 1 1 1/0 1000/0"))
+    (tmp_path / "ans").touch()
+    done = knn(
+        "check",
+        "--regress",
+        "--protocol",
+        "kattis",
+        "in",
+        "ans",
+        ".",
+        *flags.split(),
+        stdin=printed,
+        cwd=tmp_path,
+    )
+    assert (done.returncode, (tmp_path / "judgeerror.txt").exists()) == (status, status == 3)

@@ -7,9 +7,10 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 
 import pytest
-from helpers import KNN, SAMPLES, accept_ctrl_c, failure, knn, lines, output
+from helpers import KNN, SAMPLES, accept_ctrl_c, failure, knn, lines, output, unsanitized
 
 
 @pytest.fixture
@@ -89,11 +90,128 @@ def test_solver_options_reach_both_sides(tmp_path):
     "script", ["sleep 100 & echo $! > $0; wait", "setsid sleep 100 & echo $! > $0; wait"]
 )
 def test_no_child_survives_a_time_out(folder, script):
-    assert (
-        judged(folder, "sh", "-c", script, folder / "pid", options=["--time-limit", 0.5])[0]["verdict"]
-        == "TLE"
-    )
+    (result,) = judged(folder, "sh", "-c", script, folder / "pid", options=["--time-limit", 0.2])
+    assert (result["verdict"], result["diagnosis"]) == ("TLE", "still waiting or asleep after 1.4 s")
     assert not is_alive(folder / "pid")
+
+
+def test_time_is_cpu_time_summed_over_children(folder):
+    (asleep,) = judged(folder, "sh", "-c", "sleep 1.2; cat $0", folder / "1.out", options=["--time-limit", 1])
+    assert asleep["verdict"] == "AC"
+    assert asleep["seconds"] < 1.2 <= asleep["wall_seconds"]
+    spin = f"{sys.executable} -c 'import time\nwhile time.process_time() < 0.4: pass'"
+    (busy,) = judged(
+        folder,
+        "sh",
+        "-c",
+        f"{spin} & {spin} & {spin}; wait; cat $0",
+        folder / "1.out",
+        options=["--time-limit", 1],
+    )
+    assert (busy["verdict"], busy["diagnosis"]) == ("TLE", "over the limit of 1 s of CPU time")
+
+
+@unsanitized
+@pytest.mark.parametrize(("children", "verdict"), [("pass", "AC"), ("own = b'y' * (40 << 20)", "MLE")])
+def test_shared_pages_count_once(folder, children, verdict):
+    script = f"""import os, sys, time
+held = b'x' * (40 << 20)
+for _ in range(2):
+    if not os.fork():
+        {children}
+        time.sleep(0.5)
+        os._exit(0)
+os.wait(), os.wait()
+print(open(sys.argv[1]).read(), end='')"""
+    assert judged(folder, sys.executable, "-c", script, folder / "1.out")[0]["verdict"] == verdict
+
+
+def test_ans_outranks_out_and_an_empty_file_is_no_answer(folder):
+    (folder / "1.out").rename(folder / "1.ans")
+    (folder / "1.out").write_text("mine\n")
+    assert judged(folder, "echo", "mine")[0]["verdict"] == "WA"
+    (folder / "1.ans").write_text("")
+    assert judged(folder, "true")[0]["diagnosis"].startswith("printed nothing")
+
+
+def test_links_are_followed_and_clutter_is_not(folder, tmp_path_factory):
+    root = tmp_path_factory.mktemp("linking")
+    (root / "linked").symlink_to(folder)
+    (folder / "back").symlink_to(root)
+    (root / "__MACOSX").mkdir()
+    for name in ("__MACOSX/1.in", "._1.in"):
+        (root / name).write_bytes(b"\0\5")
+    assert [(test["name"], test["verdict"]) for test in judged(root)] == [("linked/1", "AC")]
+
+
+@pytest.mark.parametrize(
+    ("file", "encoding", "cause"),
+    [
+        ("1.in", "utf-8-sig", "input starts with a byte order mark"),
+        ("1.in", "utf-16", "input is in UTF-16"),
+        ("1.out", "utf-16-le", "answer is in UTF-16"),
+    ],
+)
+def test_a_badly_saved_test_is_the_tests_fault(folder, file, encoding, cause):
+    (folder / file).write_text((folder / file).read_text(), encoding)
+    assert f"test 1: its {cause}" in failure("judge", folder, "--", "true")
+
+
+@pytest.mark.parametrize("spelling", ["4.0", "+4", "4e0", "04"])
+def test_integer_points_must_be_plain(folder, spelling):
+    script = f"sed s/4/{spelling}/ $0"
+    (result,) = judged(folder, "sh", "-c", script, folder / "1.out")
+    assert (result["verdict"], result["diagnosis"]) == (
+        "WA",
+        f"case 1, query 1, rank 2: printed '{spelling}'; a judge's diff accepts only '4'",
+    )
+    printed = (folder / "1.out").read_text().replace("4", spelling)
+    assert [
+        knn("check", *strict, folder / "1.in", "-", stdin=printed).returncode for strict in ([], ["--strict"])
+    ] == [0, 2]
+
+
+def test_pe_may_count_as_a_pass(folder):
+    assert "1 test: 1 PE" in output("judge", folder, "--accept-pe", "--", "sed", "s/$/ /", folder / "1.out")
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "name"),
+    [
+        ("tests/01", "tests/01.a", "tests/01"),
+        ("input1.txt", "output1.txt", "input1"),
+        ("input/input7.txt", "output/output7.txt", "input/input7"),
+        ("x\\A.IN", "x/a.OUT", "x/A"),
+    ],
+)
+def test_zips_and_other_namings(tmp_path, question, answer, name):
+    with zipfile.ZipFile(tmp_path / "tests.zip", "w") as archive:
+        archive.writestr(question, (SAMPLES / "hdu4347.in").read_text())
+        archive.writestr(answer, "nonsense\n")
+        archive.writestr("../../escaped.in", "")
+        archive.writestr("/absolute.in", (SAMPLES / "hdu4347.in").read_text())
+    (scratch := tmp_path / "scratch").mkdir()
+    done = knn(
+        "judge",
+        tmp_path / "tests.zip",
+        "--json",
+        "--",
+        "echo",
+        "nonsense",
+        env={**os.environ, "TMPDIR": str(scratch)},
+    )
+    verdicts = {test["name"]: test["verdict"] for test in map(json.loads, done.stdout.splitlines())}
+    assert verdicts == {"/absolute": "WA", name: "AC"}
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["scratch", "tests.zip"]
+
+
+def test_a_zip_past_the_limit_or_damaged_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "huge.zip", "w") as archive:
+        archive.writestr("1.in", "1")
+        archive.getinfo("1.in").file_size = 3 << 30
+    assert "unpacks to more than 2 GB" in failure("judge", tmp_path / "huge.zip")
+    (tmp_path / "broken.zip").write_text("PK")
+    assert "cannot be unpacked" in failure("validate", tmp_path / "broken.zip")
 
 
 def test_no_child_survives_a_normal_end(folder):
@@ -122,7 +240,7 @@ def test_no_child_survives_the_judge(folder, stop):
     assert not is_alive(pid_file)
 
 
-@pytest.mark.skipif("KNN_SANITIZE" in os.environ, reason="AddressSanitizer changes every process's memory")
+@unsanitized
 def test_the_judges_memory_is_not_the_childs(folder):
     """`true` also never reads its large input."""
     output("makedata", "-n", 1000000, "-m", 10, "--seed", 1, "-o", folder / "0.in")

@@ -1,10 +1,12 @@
-"""The suite and `stress` each catch every wrong kd-tree, and pass the right one."""
+"""Each solution in tests/solutions gets the verdict that it must, from the suite and from `stress`."""
 
+import json
 import os
 import subprocess
+import sys
 
 import pytest
-from helpers import KNN, ROOT, knn, output
+from helpers import SAMPLES, SOLUTIONS, knn, needs, output, unsanitized
 
 # The last two cannot show in the training format, which has one case and no order.
 FAULTS = [
@@ -20,55 +22,95 @@ FAULTS = [
 WRONG = [*(("closest", fault) for fault in FAULTS), *(("classify", fault) for fault in FAULTS[:-2])]
 
 
-@pytest.fixture(scope="module")
-def work(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("solutions")
-    for fault in ["NONE", *FAULTS]:
-        subprocess.run(
-            [
-                os.environ.get("CC", "cc"),
-                "-O1",
-                f"-DFAULT={fault}",
-                ROOT / "tests/solutions/kdtree.c",
-                "-o",
-                folder / fault,
-            ],
-            check=True,
-        )
-    for form in ("closest", "classify"):
-        output("makedata", form, "--suite", folder / form, "--seed", 1)
-    return folder
+def with_fault(fault):
+    """The environment in which kdtree.c compiles with that fault."""
+    return {"env": {**os.environ, "CC": f"{os.environ.get('CC', 'cc')} -DFAULT={fault}"}}
 
 
-@pytest.mark.parametrize("form", ["closest", "classify"])
-def test_the_right_solution_passes(work, form):
-    assert "20 tests: 20 AC" in output("judge", work / form, "--time-limit", 60, "--", work / "NONE", form)
-    assert "no failure" in output("stress", form, "--seed", 1, "--seconds", 1, "--", work / "NONE", form)
-    for test in (work / form).glob("*.in"):
-        assert output("validate", test).startswith("ok")
+KDTREE = SOLUTIONS / "kdtree.c"
+
+
+def last_verdict(tests, solution, *options, **process):
+    done = knn("judge", tests, solution, "--fail-fast", "--json", *options, **process)
+    return json.loads(done.stdout.splitlines()[-1])["verdict"]
+
+
+@pytest.mark.parametrize(("form", "count"), [("closest", 23), ("classify", 20)])
+def test_the_right_solution_passes(suites, form, count):
+    assert f"{count} tests: {count} AC" in output(
+        "judge", suites / form, KDTREE, "--time-limit", 60, "--jobs", 2
+    )
+    assert "no failure" in output("stress", form, KDTREE, "--seed", 1, "--seconds", 1, "--time-limit", 60)
+    assert output("validate", suites / form).count(": ok: ") == count
+
+
+@pytest.mark.parametrize(("form", "fault"), [*WRONG, ("closest", "ONE_POINT_SHORT")])
+def test_the_suite_catches(suites, form, fault):
+    assert last_verdict(suites / form, KDTREE, **with_fault(fault)) == "WA"
+
+
+@needs("c++")
+@pytest.mark.parametrize(
+    ("solution", "purpose", "seconds"),
+    [
+        ("insertion_tree.cpp", "unbalanced trees", 8),
+        ("scan.cpp", "every pair", 2),
+        ("kdtree.c", "every pair", 2),
+    ],
+)
+def test_the_suite_is_too_large_for_slow_methods(suites, solution, purpose, seconds):
+    (test,) = [
+        path.with_suffix(".in") for path in (suites / "closest").glob("*.desc") if purpose in path.read_text()
+    ]
+    assert (
+        last_verdict(test, SOLUTIONS / solution, "--time-limit", seconds, **with_fault("NEVER_PRUNES"))
+        == "TLE"
+    )
+
+
+@unsanitized
+@needs("c++")
+def test_the_stack_may_use_the_memory_limit():
+    assert last_verdict(SAMPLES / "hdu4347.in", SOLUTIONS / "stack.cpp") == "AC"
+
+
+@unsanitized
+@needs("javac")
+def test_java_fits_the_limits(suites):
+    assert last_verdict(suites / "closest", SOLUTIONS / "Main.java", "--jobs", 2) == "AC"
 
 
 @pytest.mark.parametrize(("form", "fault"), WRONG)
-def test_the_suite_catches(work, form, fault):
-    with subprocess.Popen(
-        [*KNN, "judge", work / form, "--", work / fault, form], stdout=subprocess.PIPE, text=True
-    ) as judge:
-        assert any(" WA " in line for line in judge.stdout)
-
-
-@pytest.mark.parametrize(("form", "fault"), WRONG)
-def test_stress_catches_and_shrinks(work, form, fault, tmp_path):
-    done = knn("stress", form, "--seed", 1, "--seconds", 100, "--save", tmp_path, "--", work / fault, form)
+def test_stress_catches_and_shrinks(form, fault, tmp_path):
+    done = knn("stress", form, KDTREE, "--seed", 1, "--seconds", 100, "--save", tmp_path, **with_fault(fault))
     failing = (tmp_path / "failing.in").read_text()
     assert (done.returncode, done.stdout[: len(failing) + 3]) == (1, failing + "WA ")
     assert failing.count("\n") <= 25
     assert output("validate", stdin=failing).startswith("ok")
-    assert output(stdin=failing) == (tmp_path / "failing.out").read_text()
-    assert knn("judge", tmp_path, "--", work / fault, form).returncode == 1
+    assert (
+        output(stdin=failing)
+        == (tmp_path / "failing.out").read_text()
+        != (tmp_path / "failing.stdout").read_text()
+    )
+    assert last_verdict(tmp_path, KDTREE, **with_fault(fault)) == "WA"
 
 
-def test_an_earlier_finding_is_kept(tmp_path):
+@pytest.mark.parametrize(("fault", "count"), [("ONE_POINT_SHORT", "50000 "), ("ONE_QUERY_SHORT", "10000\n")])
+def test_stress_reaches_the_limits_however_short_its_time(fault, count, tmp_path):
+    script = "import knn_cli.judge.stress.search as s; s.SHRINKING_SECONDS = 1; import knn_cli.__main__"
+    command = [sys.executable, "-c", script, "stress", KDTREE, "--seed", "1", "--seconds", "0.1"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, **with_fault(fault)).returncode == 1
+    assert count in (tmp_path / "failing.in").read_text()
+
+
+def test_an_earlier_finding_is_kept_and_the_streams_are_saved(tmp_path):
     (tmp_path / "failing.out").write_text("earlier")
-    assert knn("stress", "--seed", 1, "--", "false", cwd=tmp_path).returncode == 1
-    assert (tmp_path / "failing.out").read_text() == "earlier"
-    assert (tmp_path / "failing-2.in").read_text() == "1 1\n0\n1\n0\n1\n"
+    assert (
+        knn("stress", "--seed", 1, "--", "sh", "-c", "echo said; echo sighed >&2", cwd=tmp_path).returncode
+        == 1
+    )
+    saved = [
+        (tmp_path / name).read_text()
+        for name in ("failing.out", "failing-2.in", "failing-2.stdout", "failing-2.stderr")
+    ]
+    assert saved == ["earlier", "1 1\n0\n1\n0\n1\n", "said\n", "sighed\n"]

@@ -12,5 +12,6 @@ COMMANDS = {
     "validate": "validate",
     "judge": "judge",
     "stress": "stress",
+    "package": "package",
     "solve": "solve",
 }

@@ -4,6 +4,8 @@ MAX_ROWS = 2_000_000_000  # rows are numbered in 32 bits
 MAX_DIMENSIONS = 100_000
 MAX_TOKEN_BYTES = 4096
 MAX_THREADS = 256
+MAX_ZIP_FILES = 20_000
+MAX_ZIP_BYTES = 2 << 30  # unpacked
 
 # Between these, no squared difference overflows or loses bits to underflow, in any allowed dimension.
 SMALLEST_MAGNITUDE = 1e-130
@@ -20,5 +22,13 @@ HDU_DIMENSIONS = 5
 HDU_QUERIES = 10_000
 HDU_NEIGHBOURS = 10
 HDU_COORDINATE = 10_000
+# By the names that the statement gives them: x is a coordinate.
+HDU_BOUNDS = {
+    "n": (1, HDU_POINTS),
+    "K": (1, HDU_DIMENSIONS),
+    "t": (1, HDU_QUERIES),
+    "m": (1, HDU_NEIGHBOURS),
+    "x": (-HDU_COORDINATE, HDU_COORDINATE),
+}
 HDU_SECONDS = 8
 HDU_MEMORY_MB = 96

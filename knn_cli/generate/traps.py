@@ -54,6 +54,43 @@ def opposite(random: RandomSource, count: int, dims: int) -> Sources:
     return near(1), near(-1)
 
 
+def _near_points(random: RandomSource, dims: int, draw: DrawPoints, blur: int) -> Sources:
+    """Queries close to the points that were drawn, starting with the last and the first."""
+    drawn: list[Array] = []
+
+    def points(size: int) -> Array:
+        drawn[:] = [draw(size)]
+        return drawn[0]
+
+    def queries(size: int) -> Array:
+        rows = random.below(len(drawn[0]), size)
+        rows[:4] = [-1, 0, -1, 0]
+        moved = drawn[0][rows] + random.below(2 * blur + 1, size, dims) - blur
+        return np.asarray(np.clip(moved, -HDU_COORDINATE, HDU_COORDINATE))
+
+    return points, queries
+
+
+def ends(random: RandomSource, count: int, dims: int) -> Sources:
+    """The first and the last point are in opposite corners, and are asked for: finds an array one short."""
+
+    def points(size: int) -> Array:
+        drawn = random.below(2 * HDU_COORDINATE + 1, size, dims) - HDU_COORDINATE
+        drawn[0], drawn[-1] = -HDU_COORDINATE, HDU_COORDINATE
+        return drawn
+
+    return _near_points(random, dims, points, 30)
+
+
+def ascending(random: RandomSource, count: int, dims: int) -> Sources:
+    """No coordinate ever falls, so a tree built by insertion becomes a chain."""
+
+    def points(size: int) -> Array:
+        return np.sort(random.below(2 * HDU_COORDINATE + 1, size, dims) - HDU_COORDINATE, axis=0)
+
+    return _near_points(random, dims, points, 6)
+
+
 def _of_shape(shape: str, random: RandomSource, count: int, dims: int) -> Sources:
     return shape_sources(random, shape, count, dims)
 
@@ -62,11 +99,18 @@ LAYOUTS: dict[str, Callable[[RandomSource, int, int], Sources]] = {
     **{layout.__name__: layout for layout in (cramped, star, opposite)},
     **{shape: partial(_of_shape, shape) for shape in SHAPES},
 }
+LARGE_LAYOUTS = {layout.__name__: layout for layout in (ends, ascending)}  # these show nothing when small
 
 
 def closest_test(random: RandomSource, layout: str, count: int, dims: int, queries: int, pool: Pool) -> bytes:
     return case_text(
-        random, LAYOUTS[layout](random, count, dims), count, HDU_NEIGHBOURS, queries, False, pool
+        random,
+        (LAYOUTS | LARGE_LAYOUTS)[layout](random, count, dims),
+        count,
+        HDU_NEIGHBOURS,
+        queries,
+        False,
+        pool,
     )
 
 

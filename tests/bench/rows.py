@@ -233,6 +233,26 @@ def judging():
         yield Row("judge 200 tiny tests", knn(None, "judge", folder, "--", NANOFLANN, "closest"), [oj], 2)
 
 
+def classroom():
+    """Thirty submissions, eight of them wrong, against compiling and running them in turn with no judge."""
+    suite, folder = WORK / "suite", WORK / "class"
+    for path in (suite, folder):
+        shutil.rmtree(path, ignore_errors=True)
+    subprocess.run([KNN, "makedata", "closest", "--suite", suite, "--seed", "1"], check=True)
+    folder.mkdir()
+    source = (HERE.parent / "solutions" / "kdtree.c").read_text()
+    for number in range(30):
+        (folder / f"{number}.c").write_text(f"#define FAULT {number if number <= 8 else 0}\n{source}")
+    script = """for source in "$0"/*.c; do
+        cc -O2 "$source" -o "$0.x" -lm
+        for test in "$1"/*.in; do "$0.x" < "$test" > /dev/null; done
+    done"""
+    bare = Side("compiling and running alone", ["sh", "-c", script, folder, suite])
+    for jobs in (1, 2):
+        ours = knn(None, "judge", suite, folder, "--jobs", jobs, statuses=(1,))
+        yield Row(f"judge 30 submissions, --jobs {jobs}", ours, [bare], jobs / 1.2)
+
+
 def tables():
     peer = [sys.executable, HERE / "table_peer.py"]
     for size in ((1000, 4, 5, 200), (1_000_000, 4, 5, 100_000), (100_000, 60, 5, 5000)):
@@ -281,6 +301,7 @@ SECTIONS = {
         features,
         lsh,
         judging,
+        classroom,
         tables,
         growth,
     )

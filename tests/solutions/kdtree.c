@@ -3,7 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NONE, EAGER_BY_ONE, EAGER_BY_A_HAIR, NO_CROSSING, AXIS_IGNORED, SINGLE_PRECISION, SMALL_INFINITY, STALE_STATE, REVERSED };
+enum { NONE, EAGER_BY_ONE, EAGER_BY_A_HAIR, NO_CROSSING, AXIS_IGNORED, SINGLE_PRECISION, SMALL_INFINITY, STALE_STATE, REVERSED,
+       NEVER_PRUNES, ONE_POINT_SHORT, ONE_QUERY_SHORT };
+#ifndef FAULT
+#define FAULT NONE
+#endif
 
 typedef struct { double *x; int label; } Point;
 static Point points[150000];
@@ -36,7 +40,7 @@ static void consider(int row) {
 }
 
 static int worth_crossing(double gap) {
-    if (held < wanted && FAULT != NO_CROSSING) return 1;
+    if (FAULT == NEVER_PRUNES || (held < wanted && FAULT != NO_CROSSING)) return 1;
     return gap * gap * (FAULT == EAGER_BY_A_HAIR ? 1.001 : 1) + (FAULT == EAGER_BY_ONE) < distances[held - 1];
 }
 
@@ -69,11 +73,12 @@ static void print_vote(void) {
     printf("%d\n", winner);
 }
 
-int main(int argc, char **argv) {
-    int classify = argc > 1 && !strcmp(argv[1], "classify"), size = 0, queries = 0;
+int main(void) {
+    int size = 0, queries = 0;
     for (;;) {
         int count = number();
         dims = number();
+        int classify = getchar() == ' ';
         if (classify) wanted = number(), queries = number();
         for (int row = 0; row < count; row++) {
             free(points[row].x);
@@ -82,8 +87,10 @@ int main(int argc, char **argv) {
             if (classify) points[row].label = number();
         }
         size = FAULT == STALE_STATE && size > count ? size : count;
+        size -= FAULT == ONE_POINT_SHORT && size == 50000;
         build(0, size, 0);
         if (!classify) queries = number();
+        if (FAULT == ONE_QUERY_SHORT && queries == 10000) return 1;
         while (queries--) {
             for (int axis = 0; axis < dims; axis++) query[axis] = number();
             if (!classify) wanted = number();

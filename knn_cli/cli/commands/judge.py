@@ -1,80 +1,105 @@
 """`knn judge`."""
 
-import json
-from collections import Counter
+import os
+import sys
+from collections.abc import Generator
+from contextlib import closing
 from typing import Any
 
 import click
 
-from knn_cli.cli import options as shared
-from knn_cli.cli.console import Console, printable
-from knn_cli.cli.files import read_input
-from knn_cli.cli.judging import coloured, limit_options, limits_from, own_command
-from knn_cli.cli.streams import open_input
-from knn_cli.core.errors import KnnError, counted
+import knn_cli
+from knn_cli.cli import grade_reports, options as shared
+from knn_cli.cli.console import Console
+from knn_cli.cli.judging import RunningCommand, judging_options
+from knn_cli.core.errors import UsageError
+from knn_cli.core.limits import MAX_THREADS
 from knn_cli.core.pool import Pool
-from knn_cli.judge.run.runner import MEGABYTE, Execution, Runner
-from knn_cli.judge.run.test_folders import StoredTest, find_tests
-from knn_cli.judge.run.verdicts import Jury, Verdict
+from knn_cli.judge.run.grading import Grader, Result
+from knn_cli.judge.run.programs import Program
+from knn_cli.judge.run.runner import UNLIMITED
+from knn_cli.judge.run.settings import RunSettings
+from knn_cli.judge.run.stored_tests import find_tests
+from knn_cli.judge.run.submissions import programs_in
+from knn_cli.judge.run.verdicts import Jury
+from knn_cli.judge.run.workspace import Workspace
+from knn_cli.solve.settings import Settings
 
 
-def _verdict(jury: Jury, test: StoredTest, execution: Execution) -> Verdict:
-    with open_input(test.input_path) as source:
-        try:
-            return jury.verdict(execution, source, read_input(test.answer_path) if test.answer_path else None)
-        except KnnError as error:
-            raise type(error)(f"{test.input_path}: {error}") from None
+def _knn_itself(settings: Settings, running: RunSettings) -> Program:
+    """With the options that decide the answer, and no limit on memory unless one is given."""
+    limits = (
+        running.limits()
+        if "memory_limit" in running.given
+        else running.limits()._replace(memory_mb=UNLIMITED)
+    )
+    return Program(
+        [sys.executable, os.path.join(knn_cli.__path__[0], "__main__.py"), *settings.words()], limits, "knn"
+    )
 
 
-@click.command()
-@click.argument("folder", metavar="DIR")
-@click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
-@limit_options
+@click.command(cls=RunningCommand)
+@click.argument("tests_path", metavar="TESTS", type=click.Path(readable=False))
+@click.argument(
+    "submissions", nargs=-1, type=click.Path(readable=False), metavar="[SOURCE|FOLDER]... [-- COMMAND...]"
+)
+@click.option(
+    "--jobs", type=click.IntRange(1, MAX_THREADS), default=1, metavar="N", help="Runs at once.  [default: 1]"
+)
+@click.option("--fail-fast", is_flag=True, help="Stop each submission at its first failure.")
 @click.option("--json", "as_json", is_flag=True, help="One object a test.")
-def judge(folder: str, as_json: bool, **options: Any) -> int:
-    """Run a solution on a folder of tests.
+@click.option("--csv", "as_csv", is_flag=True, help="One row a submission.")
+@judging_options
+def judge(
+    tests_path: str, submissions: tuple[str, ...], command: list[str], jobs: int, **options: Any
+) -> int:
+    """Run solutions on tests, and give verdicts.
 
-    COMMAND, or else knn itself, gets each NAME.in under DIR. Its output is judged against NAME.out,
-    NAME.ans or the recomputed answer. This is no sandbox: run only programs that you trust.
+    TESTS is a folder, a zip or one input. A SOURCE in C, C++, Python or Java is compiled, a FOLDER stands for
+    the sources in it, and a COMMAND is run as it is. This is no sandbox: run only programs that you trust.
 
     \b
-    Example:
-      knn judge samples -- ./solution
+    Examples:
+      knn judge samples solution.cpp
+      knn judge tests.zip class/ --jobs 4 --csv
+      knn judge samples -- ./solution --fast
     """
-    limits = limits_from(options)
-    jury = Jury(shared.judging_settings(options), limits, click.get_current_context().with_resource(Pool()))
-    tests = find_tests(folder)
-    width = max(len(printable(test.name)) for test in tests)
-    tally: Counter[str] = Counter()
-    slowest = largest = 0.0
-    with (
-        Runner(list(options["command"]) or own_command(jury.settings), limits) as runner,
-        Console() as console,
-    ):
-        for number, test in enumerate(tests):
-            console.progress("tests judged", number, len(tests))
-            execution = runner.run_file(test.input_path)
-            code, diagnosis = _verdict(jury, test, execution)
-            seconds, memory = round(execution.seconds, 3), round(execution.peak_bytes / MEGABYTE, 1)
-            tally[code] += 1
-            slowest, largest = max(slowest, seconds), max(largest, memory)
-            console.clear()
-            if as_json:
-                click.echo(
-                    json.dumps(
-                        {
-                            "name": test.name,
-                            "verdict": code,
-                            "seconds": seconds,
-                            "memory_mb": memory,
-                            "diagnosis": diagnosis,
-                        }
-                    )
-                )
-            else:
-                figures = f"{' ' * (3 - len(code))} {seconds:7.3f} s {memory:7.1f} MB  {printable(diagnosis)}"
-                click.echo(f"{printable(test.name):{width}}  {coloured(code)}{figures.rstrip()}")
-    if not as_json:
-        counts = ", ".join(f"{count} {coloured(code)}" for code, count in sorted(tally.items()))
-        click.echo(f"{counted(len(tests), 'test')}: {counts}; at most {slowest:.3f} s and {largest:.1f} MB")
-    return int(tally["AC"] < len(tests))
+    if options["as_json"] and options["as_csv"]:
+        raise UsageError("--json and --csv are two ways to print; pick one")
+    settings, running = shared.judging_settings(options), shared.values_of(RunSettings, options)
+    with Workspace() as workspace, Console() as console, Pool(1 if jobs > 1 else None) as pool:
+        tests, jury = find_tests(tests_path, workspace), Jury(settings, pool, running.accept_pe)
+        programs = [
+            program for path in submissions for program in programs_in(path, running.limits(), console)
+        ]
+        programs += [Program(command, running.limits())] * bool(command)
+        programs = programs or [_knn_itself(settings, running)]
+        grader = Grader(
+            lambda test, output: jury.verdict(test.input_path, output, test.answer()),
+            jury.passing,
+            workspace,
+            jobs,
+            options["fail_fast"],
+        )
+        passes = []
+
+        def results() -> Generator[Result, None, None]:
+            for result in grader.results(programs, tests):
+                passes.append(result.passed)
+                console.progress("tests judged", len(passes), len(programs) * len(tests))
+                yield result
+
+        many = len(programs) > 1 or any(map(os.path.isdir, submissions))
+        report = grade_reports.line_a_submission if many else grade_reports.line_a_test
+        report = (
+            grade_reports.json_lines
+            if options["as_json"]
+            else grade_reports.csv_lines
+            if options["as_csv"]
+            else report
+        )
+        with closing(results()) as pending:
+            for line in report(pending, tests):
+                console.clear()
+                click.echo(line)
+    return int(not all(passes))

@@ -36,14 +36,15 @@ def _write_suite(form: str, random: RandomSource, folder: str, pool: Pool, conso
     settings = Settings(regress=form == "regress")
     files = {}
     tests = closest_suite(random, pool) if form == "closest" else training_suite(random, settings, pool)
-    for number, test in enumerate(tests, 1):
+    for number, (purpose, test) in enumerate(tests, 1):
+        files[os.path.join(folder, f"{number}.desc")] = f"{purpose}\n".encode()
         files[os.path.join(folder, f"{number}.in")] = test
         files[os.path.join(folder, f"{number}.out")] = answer_text(test, settings, pool)
         console.progress("tests made", number)
     if taken := next(filter(os.path.lexists, files), None):
         raise KnnError(f"{taken} exists already; nothing was written")
     write_new_files(files)
-    console.note(f"wrote {len(files) // 2} tests to {folder}")
+    console.note(f"wrote {number} tests to {folder}")
 
 
 @click.command()

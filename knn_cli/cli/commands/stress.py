@@ -9,29 +9,33 @@ import click
 from knn_cli.cli import options as shared
 from knn_cli.cli.console import Console, printable
 from knn_cli.cli.files import write_new_files
-from knn_cli.cli.judging import coloured, limit_options, limits_from
-from knn_cli.core.errors import counted
+from knn_cli.cli.judging import RunningCommand, coloured, judging_options
+from knn_cli.core.errors import UsageError, counted
 from knn_cli.core.options import positive_amount
 from knn_cli.core.pool import Pool
-from knn_cli.core.random_source import RandomSource
 from knn_cli.formats.registry import FORMATS, HDU
+from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import Runner
+from knn_cli.judge.run.settings import RunSettings
+from knn_cli.judge.run.submissions import program_in
 from knn_cli.judge.run.verdicts import Jury
+from knn_cli.judge.run.workspace import Workspace
 from knn_cli.judge.stress.search import Stress
 from knn_cli.solve.streaming import answer_text
 
 MOST_LINES_SHOWN = 60
+SAVED_ENDINGS = (".in", ".out", ".stdout", ".stderr")
 
 
 def _unused_stem(folder: str) -> str:
     stems = (os.path.join(folder, "failing" if number == 1 else f"failing-{number}") for number in count(1))
-    return next(
-        stem for stem in stems if not os.path.lexists(stem + ".in") and not os.path.lexists(stem + ".out")
-    )
+    return next(stem for stem in stems if not any(os.path.lexists(stem + ending) for ending in SAVED_ENDINGS))
 
 
-@click.command()
-@click.argument("command", nargs=-1, required=True, metavar="[closest|classify] -- COMMAND...")
+@click.command(cls=RunningCommand)
+@click.argument(
+    "words", nargs=-1, type=click.Path(readable=False), metavar="[closest|classify] SOURCE | -- COMMAND..."
+)
 @click.option(
     "--seed",
     type=click.IntRange(0),
@@ -42,7 +46,7 @@ def _unused_stem(folder: str) -> str:
     type=click.Path(file_okay=False),
     default="",
     metavar="DIR",
-    help="Where failing.in and failing.out go.  [default: here]",
+    help="Where failing.in and its companions go.  [default: here]",
 )
 @click.option(
     "--seconds",
@@ -50,37 +54,44 @@ def _unused_stem(folder: str) -> str:
     default=20,
     help="How long to look for a failure.  [default: 20]",
 )
-@limit_options
-def stress(seed: int | None, save: str, seconds: float, **options: Any) -> int:
+@judging_options
+def stress(
+    words: tuple[str, ...], command: list[str], seed: int | None, save: str, seconds: float, **options: Any
+) -> int:
     """Find a tiny input that a solution gets wrong.
 
-    Runs COMMAND on legal random inputs until it fails, then shrinks the input. This is no sandbox.
+    Runs it on legal random inputs until it fails, then shrinks the input. This is no sandbox.
 
     \b
-    Example:
-      knn stress -- ./solution
+    Examples:
+      knn stress solution.cpp
+      knn stress classify -- ./solution
     """
-    command = list(options["command"])
-    form = FORMATS[command.pop(0)] if command[0] in FORMATS else HDU
-    if not command:
-        raise click.UsageError("name the program to test after `--`")
-    limits = limits_from(options)
-    jury = Jury(shared.judging_settings(options), limits, click.get_current_context().with_resource(Pool()))
+    form, sources = (FORMATS[words[0]], words[1:]) if words and words[0] in FORMATS else (HDU, words)
+    if len(sources) + bool(command) != 1:
+        raise UsageError("name one source file, or a command after `--`")
+    settings, running = shared.judging_settings(options), shared.values_of(RunSettings, options)
     if not form.has_outcomes:
-        jury.settings.refuse_without_outcomes("is for `knn stress classify`")
-    with Runner(command, limits) as runner, Console() as console:
-        search = Stress(runner, jury, form is HDU, console)
-        search.run(RandomSource(shared.seed_or_new(seed, console)), seconds)
-    if search.failure is None:
+        settings.refuse_without_outcomes("is for `knn stress classify`")
+    program = Program(command, running.limits()) if command else program_in(sources[0], running.limits())
+    with Workspace() as workspace, Runner(workspace) as runner, Console() as console, Pool() as pool:
+        program.prepare(runner)
+        if program.compile_error:
+            click.echo(f"{coloured('CE')} {printable(program.compile_error)}")
+            return 1
+        search = Stress(program, runner, Jury(settings, pool, running.accept_pe), form is HDU, console)
+        failure = search.smallest_failure(shared.seed_or_new(seed, console), seconds)
+        answer = answer_text(failure.text, settings, pool) if failure else b""
+    if failure is None:
         click.echo(f"{coloured('AC')} on {counted(search.runs, 'input')}; no failure found")
         return 0
-    text, verdict = search.failure
-    lines = text.decode().splitlines()
+    lines = failure.text.decode().splitlines()
     click.echo(
         "\n".join(lines[:MOST_LINES_SHOWN] + [f"... ({len(lines)} lines)"] * (len(lines) > MOST_LINES_SHOWN))
     )
-    click.echo(f"{coloured(verdict.code)} {printable(verdict.diagnosis)}")
+    click.echo(f"{coloured(failure.verdict.code)} {printable(failure.verdict.diagnosis)}")
     stem = _unused_stem(save)
-    write_new_files({stem + ".in": text, stem + ".out": answer_text(text, jury.settings, jury.pool)})
-    console.note(f"saved {stem}.in and the right answer, {stem}.out")
+    contents = failure.text, answer, failure.execution.output, failure.execution.stderr_end
+    write_new_files({stem + ending: content for ending, content in zip(SAVED_ENDINGS, contents, strict=True)})
+    console.note(f"saved {stem}.in, the right answer in {stem}.out, and the solution's .stdout and .stderr")
     return 1

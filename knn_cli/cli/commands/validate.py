@@ -1,41 +1,58 @@
 """`knn validate`."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
 from knn_cli.cli import options as shared
-from knn_cli.cli.console import Console
-from knn_cli.cli.files import read_input
+from knn_cli.cli.console import Console, printable
+from knn_cli.cli.files import PATH, read_input
 from knn_cli.core.errors import InputError
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.validator import validate_input
+from knn_cli.judge.run.stored_tests import find_tests, holds_many
+from knn_cli.judge.run.workspace import Workspace
 from knn_cli.solve.settings import Settings
 
 EXIT_CODES = {"testlib": (0, 1), "kattis": (42, 43)}
 
 
-@click.command()
-@shared.input_file
-@shared.choice("--protocol", list(EXIT_CODES), "Exit with 0 or 1, or with 42 or 43.")
-@shared.bundle(shared.answer_rules, shared.threads)
-def validate(file: str, protocol: str, **options: Any) -> int:
-    """Say whether an input is a legal test.
+def _inputs(paths: tuple[str, ...], stack: ExitStack) -> Iterator[tuple[str, str]]:
+    """Each input's path, after the words that name it in a message."""
+    for path in paths:
+        if holds_many(path):
+            for test in find_tests(path, stack.enter_context(Workspace())):
+                yield f"{path.rstrip('/')}/{test.name}: ", test.input_path
+        else:
+            yield f"{path}: " if len(paths) > 1 else "", path
 
-    An HDU 4347 input must keep the statement's limits and its guarantee against ties. In the training
-    format no answer may hang on a tie.
+
+@click.command()
+@click.argument("paths", nargs=-1, type=PATH, metavar="[TESTS]...")
+@shared.choice("--protocol", list(EXIT_CODES), "Exit with 0 or 1, or with 42 or 43.")
+@click.option(
+    "--testset", "--group", multiple=True, expose_value=False, metavar="NAME", help="Polygon's; ignored."
+)
+@shared.bundle(shared.answer_rules, shared.threads)
+def validate(paths: tuple[str, ...], protocol: str, **options: Any) -> int:
+    """Say whether inputs are legal tests.
+
+    TESTS are files, folders or zips, or else stdin. Each must be laid out exactly. An HDU 4347 input must
+    keep the statement's limits and its guarantee against ties; in the training format no answer may hang
+    on a tie.
 
     \b
     Example:
       knn validate samples/hdu4347.in
     """
-    settings = shared.values_of(Settings, options)
-    legal, illegal = EXIT_CODES[protocol]
-    try:
-        with Pool(options["threads"]) as pool:
-            summary = validate_input(read_input(file), settings, pool)
-    except InputError as error:
-        Console().note(str(error))
-        return illegal
-    click.echo(f"ok: {summary}")
-    return legal
+    settings, any_illegal = shared.values_of(Settings, options), False
+    with Pool(options["threads"]) as pool, ExitStack() as stack:
+        for name, path in _inputs(paths or ("-",), stack):
+            try:
+                click.echo(f"{printable(name)}ok: {validate_input(read_input(path), settings, pool)}")
+            except InputError as error:
+                Console().note(f"{name}{error}")
+                any_illegal = True
+    return EXIT_CODES[protocol][any_illegal]

@@ -56,7 +56,6 @@ class TokenStream:
         self.carry = b""  # the last token read, until we know where it and its line end
         self.bytes_read = 0
         self.ended = False
-        self.tokens_before_chunk = 0
         self.may_block = not source.seekable()
 
     def more(self) -> bool:
@@ -67,19 +66,9 @@ class TokenStream:
                 return False
             del self.ahead[0]
             following.first_line = self.chunk.first_line + self.chunk.line_ends
-            self.tokens_before_chunk += self.chunk.count
             self.spare.append(self.chunk)
             self.chunk = following
         return True
-
-    def tokens_read(self) -> int:
-        return self.tokens_before_chunk + self.chunk.position
-
-    def line_of_token(self, number: int) -> int:
-        """Reads on to the token with that number, counted from 0."""
-        while self.more() and number >= self.tokens_before_chunk + self.chunk.count:
-            self.chunk.position = self.chunk.count
-        return self.chunk.line_of(number - self.tokens_before_chunk)
 
     def tokens_left_on_line(self, most: int) -> int:
         """Looks ahead without reading; any count above `most` stands for all of them."""

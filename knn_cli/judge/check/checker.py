@@ -1,6 +1,7 @@
 """Checks outputs against a recomputed answer. Text equal to ours passes; the rest goes to a referee."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import BinaryIO, Protocol
 
 from knn_cli.core.errors import quoted
@@ -81,9 +82,14 @@ class ProblemCheck:
 
 
 def check_outputs(
-    source: BinaryIO, outputs: list[bytes], settings: Settings, pool: Pool, rules: CheckRules
+    source: BinaryIO,
+    outputs: list[bytes],
+    settings: Settings,
+    pool: Pool,
+    rules: CheckRules,
+    is_sound: bool = False,
 ) -> list[Checked]:
-    """Reads the input to its end whatever the outputs hold, so that a bad input is always reported."""
+    """Unless it `is_sound`, the input is read to its end whatever the outputs hold, to report any fault."""
     checked = [Checked(text) for text in outputs]
 
     def compare(solved: tuple[Answers, bytes], check: ProblemCheck) -> None:
@@ -93,10 +99,12 @@ def check_outputs(
     pipeline = Pipeline(pool, compare)
     for number, problem in enumerate(read_problems(TokenStream(source, pool), None, settings), 1):
         if all(output.fault for output in checked):
+            if is_sound:
+                break
             continue
         solver = solver_for(problem, settings, pool)
         check = ProblemCheck(problem, number, solver, settings, rules)
-        for batch in solver.batches():
+        for batch in takewhile(lambda _: not all(output.fault for output in checked), solver.batches()):
             pipeline.add(check.solve, batch, context=(check,), small=solver.searcher.is_small())
     pipeline.drain()
     for output in checked:

@@ -1,14 +1,14 @@
 """From an execution to a verdict and a short diagnosis."""
 
-import signal
 from io import BytesIO
 from itertools import zip_longest
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from knn_cli.core.errors import KnnError, quoted
+from knn_cli.core.errors import KnnError, UsageError, quoted
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.printed import normalised
 from knn_cli.judge.check.rules import CheckRules
+from knn_cli.judge.run.crashes import OUT_OF_MEMORY, crash_cause
 from knn_cli.judge.run.runner import Execution, Limits
 from knn_cli.solve.settings import Settings
 
@@ -16,69 +16,82 @@ WHITESPACE_ONLY = "right apart from spaces or blank lines"
 
 
 class Verdict(NamedTuple):
-    code: str  # AC, WA, PE, TLE, MLE, OLE or RE
+    code: str  # AC, WA, PE, TLE, MLE, OLE, RE or CE
     diagnosis: str = ""
+
+    def explained(self, crash_site: str) -> "Verdict":
+        return (
+            self._replace(diagnosis=f"{self.diagnosis}; a sanitizer finds {crash_site}")
+            if crash_site
+            else self
+        )
+
+
+def verdict_on_conduct(execution: Execution, limits: Limits) -> Verdict | None:
+    """None if the program ran to its end within its limits."""
+    memory = Verdict("MLE", f"over the limit of {limits.memory_mb:g} MB of memory")
+    if execution.exceeded:
+        return {
+            "time": Verdict("TLE", f"over the limit of {limits.seconds:g} s of CPU time"),
+            "wall": Verdict("TLE", f"still waiting or asleep after {limits.wall_seconds:g} s"),
+            "memory": memory,
+            "output": Verdict("OLE", f"over the limit of {limits.output_mb:g} MB of output"),
+        }[execution.exceeded]
+    if execution.exit_code:
+        return memory if OUT_OF_MEMORY.search(execution.stderr_end) else Verdict("RE", crash_cause(execution))
+    return None
 
 
 class Jury:
-    def __init__(self, settings: Settings, limits: Limits, pool: Pool) -> None:
+    """Safe across threads. With `accepts_pe`, PE counts as a pass."""
+
+    def __init__(self, settings: Settings, pool: Pool, accepts_pe: bool = False) -> None:
         self.settings = settings
-        self.limits = limits
         self.pool = pool
+        self.passing = {"AC", "PE"} if accepts_pe else {"AC"}
+        self._on_expected: dict[str, Verdict] = {}  # by input path
 
-    def verdict(self, execution: Execution, source: BinaryIO, expected: bytes | None = None) -> Verdict:
-        """Without an `expected` output the answer is recomputed from `source`, the input."""
-        if execution.exceeded:
-            limits = self.limits
-            limit = {
-                "TLE": f"{limits.seconds:g} s",
-                "MLE": f"{limits.memory_mb:g} MB of memory",
-                "OLE": f"{limits.output_mb:g} MB of output",
-            }
-            return Verdict(execution.exceeded, f"over the limit of {limit[execution.exceeded]}")
-        if execution.exit_code:
-            return Verdict("RE", _crash(execution))
-        if expected is None:
-            return self._recomputed(source, [execution.output])[0]
-        return self._compared(source, normalised(execution.output), normalised(expected))
-
-    def _recomputed(self, source: BinaryIO, outputs: list[bytes]) -> list[Verdict]:
+    def recomputed(self, text: bytes, output: bytes, is_sound: bool = False) -> Verdict:
+        """On the output for that input, which may be known to be sound."""
         from knn_cli.judge.check.checker import check_outputs
 
-        return [
-            Verdict("WA", str(output.fault))
-            if output.fault
-            else Verdict("AC")
-            if output.printed.tidy
-            else Verdict("PE", WHITESPACE_ONLY)
-            for output in check_outputs(source, outputs, self.settings, self.pool, CheckRules())
-        ]
+        rules = CheckRules(plain_integers=True)
+        (checked,) = check_outputs(BytesIO(text), [output], self.settings, self.pool, rules, is_sound)
+        if checked.fault:
+            return Verdict("WA", str(checked.fault))
+        return Verdict("AC") if checked.printed.tidy else Verdict("PE", WHITESPACE_ONLY)
 
-    def _compared(self, source: BinaryIO, output: bytes, expected: bytes) -> Verdict:
+    def verdict(self, input_path: str, output: bytes, expected: bytes | None) -> Verdict:
+        """Without an `expected` output the answer is recomputed."""
+        output, expected = normalised(output), expected and normalised(expected)
         if output == expected:
             return Verdict("AC")
-        if _same_tokens(output, expected):
-            return Verdict("PE", f"{WHITESPACE_ONLY}: {_first_difference(output, expected)}")
+        with open(input_path, "rb") as source:
+            text = source.read()
+        if expected is None:
+            return self.recomputed(text, output)
         # Other ties are as good as the expected ones only if those are a right answer themselves.
         try:
-            verdict, jury_verdict = self._recomputed(source, [output, expected])
+            if input_path not in self._on_expected:
+                self._on_expected[input_path] = self.recomputed(text, expected)
+            if self._on_expected[input_path].code != "WA":
+                verdict = self.recomputed(text, output, is_sound=True)
+                return compared(output, expected, verdict) if verdict.code == "PE" else verdict
+            doubt = f"the expected file is not a right answer: {self._on_expected[input_path].diagnosis}"
+        except UsageError:
+            raise
         except KnnError as error:
-            return Verdict("WA", f"{_first_difference(output, expected)} (the input does not read: {error})")
-        if jury_verdict.code == "WA":
-            doubt = f"the expected file is not a right answer: {jury_verdict.diagnosis}"
-            return Verdict("WA", f"{_first_difference(output, expected)} ({doubt})")
-        return verdict
+            doubt = f"the input does not read: {error}"
+        return compared(output, expected, Verdict("WA", f"{_first_difference(output, expected)} ({doubt})"))
 
 
-def _crash(execution: Execution) -> str:
-    code = execution.exit_code
-    cause = f"exit code {code}" if code > 0 else f"killed by signal {-code} ({signal.strsignal(-code)})"
-    last_words = execution.stderr_end.strip().splitlines()[-1:]
-    return "; stderr ends: ".join([cause, *(line[-160:].decode(errors="replace") for line in last_words)])
-
-
-def _same_tokens(first: bytes, second: bytes) -> bool:
-    return first.split() == second.split()
+def compared(output: bytes, expected: bytes, otherwise: Verdict | None = None) -> Verdict:
+    """As a judge's diff would see it."""
+    if output == expected:
+        return Verdict("AC")
+    if output.split() == expected.split():
+        return Verdict("PE", f"{WHITESPACE_ONLY}: {_first_difference(output, expected)}")
+    return otherwise or Verdict("WA", _first_difference(output, expected))
 
 
 def _first_difference(output: bytes, expected: bytes) -> str:

@@ -1,56 +1,86 @@
-"""Searches for a small legal input that a command fails on."""
+"""Searches for a small legal input that a program fails on."""
 
-from io import BytesIO
+from collections.abc import Iterator
 from time import monotonic
+from typing import NamedTuple
 
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.random_source import RandomSource
-from knn_cli.generate.suites import stress_tests
+from knn_cli.generate.stress_tests import growing_tests, tests_at_the_limits
 from knn_cli.judge.check.validator import validate_input
-from knn_cli.judge.run.runner import Runner
-from knn_cli.judge.run.verdicts import Jury, Verdict
+from knn_cli.judge.run.programs import Program
+from knn_cli.judge.run.runner import Execution, Runner
+from knn_cli.judge.run.verdicts import Jury, Verdict, verdict_on_conduct
 from knn_cli.judge.stress.shrink import Shrinker
 from knn_cli.solve.settings import Settings
 
 SHRINKING_SECONDS = 20
 READABLE_LINES = 25
 MOST_FAILURES = 4
+# Small inputs give better examples, so the limits wait for this share of the time, or for so many runs.
+SMALL_SHARE, SMALL_RUNS = 0.4, 400
+
+
+class Failure(NamedTuple):
+    text: bytes
+    verdict: Verdict
+    execution: Execution
+
+    def lines(self) -> int:
+        return self.text.count(b"\n")
 
 
 class Stress:
-    """After `run`, `failure` is the smallest failing input and its verdict, if there was one."""
-
-    def __init__(self, runner: Runner, jury: Jury, closest: bool, observer: Observer) -> None:
+    def __init__(
+        self, program: Program, runner: Runner, jury: Jury, closest: bool, observer: Observer
+    ) -> None:
+        self.program = program
         self.runner = runner
         self.jury = jury
         self.closest = closest
         self.observer = observer
         self.runs = 0
-        self.failure: tuple[bytes, Verdict] | None = None
+        self.latest: Failure | None = None
 
-    def run(self, random: RandomSource, seconds: float) -> None:
+    def smallest_failure(self, seed: int, seconds: float) -> Failure | None:
         """A failure that will not shrink to a readable size is kept while a few others are tried."""
-        deadline = monotonic() + seconds
-        shrunk = []
-        for text in stress_tests(random, self.closest, self.jury.settings, self.jury.pool):
+        shrunk: list[Failure] = []
+        for text in self._tests(seed, seconds):
             if self._fails(text):
                 Shrinker(text, self._is_legal_and_fails, SHRINKING_SECONDS, self.jury.pool).shrink()
-                assert self.failure
-                shrunk.append((self.failure[0].count(b"\n"), self.failure))
-                lines, self.failure = min(shrunk)
-                if lines <= READABLE_LINES or len(shrunk) == MOST_FAILURES:
-                    return
-            if monotonic() >= deadline:
+                assert self.latest
+                shrunk.append(self.latest)
+                if self.latest.lines() <= READABLE_LINES or len(shrunk) == MOST_FAILURES:
+                    break
+        failure = min(shrunk, key=Failure.lines, default=None)
+        if failure and failure.verdict.code == "RE":
+            site = self.program.crash_site(self.runner, self.runner.stored(failure.text))
+            return failure._replace(verdict=failure.verdict.explained(site))
+        return failure
+
+    def _tests(self, seed: int, seconds: float) -> Iterator[bytes]:
+        """However slow the program, it meets the limits, unless it has failed already."""
+        started, arguments = monotonic(), (self.closest, self.jury.settings, self.jury.pool)
+        at_the_limits = tests_at_the_limits(RandomSource(seed), *arguments)
+        for number, text in enumerate(growing_tests(RandomSource(seed), *arguments)):
+            yield text
+            if number >= SMALL_RUNS or monotonic() - started >= SMALL_SHARE * seconds:
+                while not self.latest and (large := next(at_the_limits, None)):
+                    yield large
+            if monotonic() - started >= seconds:
                 return
 
     def _fails(self, text: bytes) -> bool:
         self.runs += 1
-        self.observer.progress("runs, shrinking" if self.failure else "runs", self.runs)
-        verdict = self.jury.verdict(self.runner.run_text(text), BytesIO(text))
-        if verdict.code != "AC":
-            self.failure = text, verdict
-        return verdict.code != "AC"
+        self.observer.progress("runs, shrinking" if self.latest else "runs", self.runs)
+        execution = self.program.run(self.runner, self.runner.stored(text))
+        verdict = verdict_on_conduct(execution, self.program.limits) or self.jury.recomputed(
+            text, execution.output, is_sound=True
+        )
+        if verdict.code not in self.jury.passing:
+            self.latest = Failure(text, verdict, execution)
+        return verdict.code not in self.jury.passing
 
     def _is_legal_and_fails(self, text: bytes) -> bool:
         try:

@@ -1,0 +1,19 @@
+"""CSV that a spreadsheet reads as it was meant."""
+
+from collections.abc import Iterable
+
+from knn_cli.formats.scan.number_parser import read_number
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def csv_cell(text: str) -> str:
+    """An apostrophe keeps text from being run as a formula."""
+    if text.lstrip(" ").startswith(FORMULA_STARTS) and read_number(text.encode(errors="replace")) is None:
+        text = "'" + text
+    # A semicolon or a tab separates cells in many spreadsheets.
+    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',";\t\r\n') else text
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    return ",".join(csv_cell(str(cell)) for cell in cells)

@@ -1,0 +1,28 @@
+"""The table of package formats."""
+
+from collections.abc import Callable
+from io import BytesIO
+from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from knn_cli.judge.package.hydro import hydro_files
+from knn_cli.judge.package.kattis import kattis_files
+from knn_cli.judge.package.problem import Problem
+
+
+class PackageFormat(NamedTuple):
+    files: Callable[[Problem], dict[str, bytes]]
+    zip_folder: str = ""  # that holds them inside a zip
+
+    def zipped(self, files: dict[str, bytes]) -> bytes:
+        """The same files give the same bytes."""
+        packed = BytesIO()
+        with ZipFile(packed, "w") as archive:
+            for path, content in files.items():
+                member = ZipInfo(self.zip_folder + path)
+                member.external_attr = 0o644 << 16
+                archive.writestr(member, content, ZIP_DEFLATED)
+        return packed.getvalue()
+
+
+PACKAGE_FORMATS = {"kattis": PackageFormat(kattis_files), "hydro": PackageFormat(hydro_files, "problem/")}
