@@ -18,7 +18,8 @@ from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rules import CheckRules
 from knn_cli.search.registry import INDEXES
 from knn_cli.solve.settings import Settings
-from knn_cli.solve.streaming import AnswerStream, JsonStyle, answer_text
+from knn_cli.solve.streaming import AnswerStream, answer_text
+from knn_cli.solve.styles import JsonStyle
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"

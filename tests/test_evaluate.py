@@ -8,7 +8,7 @@ from helpers import PUBLIC_DATA, SAMPLES, failure, knn, lines, output, row_text,
 from sklearn import metrics, model_selection, neighbors, pipeline, preprocessing
 
 from knn_cli.core.arrays import as_array, to_buffer, to_points
-from knn_cli.core.problem import Labels, Training
+from knn_cli.core.problem import Labels, Targets, Training
 from knn_cli.core.strings import Strings
 from knn_cli.evaluate.splits import folds_of
 
@@ -46,7 +46,7 @@ def test_leave_one_out_drops_the_row_itself_and_not_its_copy():
         for k in range(1, 21)
     ]
     for text in (table(points, labels), training_input(points, labels, [[0, 0]], 3)):
-        found = report("-k", "1-20", stdin=text)
+        found = report("-k", "1-20", "--ties", "first", *["--label", 3] * ("," in text), stdin=text)
         assert (correct(found), found["best_k"]) == (expected, 1 + expected.index(max(expected)))
         assert np.trace(found["confusion"]) == max(expected)
 
@@ -114,6 +114,81 @@ def test_a_damaged_training_file_is_not_a_table():
     ]
 
 
+def test_baseline_spread_and_scores_by_class_equal_scikit_learns():
+    rng = np.random.default_rng(3)
+    labels = rng.choice(3, 120, p=[0.6, 0.3, 0.1])
+    points = rng.standard_normal((120, 2)) + labels[:, None]
+    found = report("-k", 3, stdin=table(points.tolist(), labels))
+    guesses = model_selection.cross_val_predict(
+        neighbors.KNeighborsClassifier(3), points, labels, cv=model_selection.LeaveOneOut()
+    )
+    expected = metrics.precision_recall_fscore_support(labels, guesses)[:3]
+    assert np.allclose([found[name] for name in ("precision", "recall", "f1")], expected)
+    assert found["baseline"] == {"correct": (labels == 0).sum(), "total": 120}
+    numbered = Training(to_points(np.arange(120.0)[:, None]), Targets(to_buffer(b"d", points[:, 1])))
+    folds = [[as_array(part.points.values).astype(int) for part in fold] for fold in folds_of(numbered, 4, 0)]
+    model = neighbors.KNeighborsRegressor(3), points[:, :1], points[:, 1]
+    (score,) = report("-k", 3, "--regress", "--folds", 4, stdin=table(points[:, :1].tolist(), points[:, 1]))[
+        "scores"
+    ]
+    assert score["r2"] == pytest.approx(
+        metrics.r2_score(points[:, 1], model_selection.cross_val_predict(*model, cv=folds))
+    )
+    assert score["sd"] == pytest.approx(
+        model_selection.cross_val_score(*model, cv=folds, scoring="neg_root_mean_squared_error").std(ddof=1)
+    )
+
+
+def test_a_holdout_is_stratified():
+    found = report(SAMPLES / "birds.csv", "--holdout", 0.2, "--seed", 5)
+    assert (found["method"], list(map(sum, found["confusion"]))) == ("holdout", [3, 3, 3])
+
+
+def test_gaps_are_filled_from_the_training_rows_alone(tmp_path):
+    (tmp_path / "test").write_text(lines("x,class/?,b/90,c/91,c/92,c/93,c"))
+    found = report(
+        "-k", 1, "--missing", "impute", "--test", tmp_path / "test", stdin=lines("x,class/0,a/5,b/80,c")
+    )
+    assert correct(found) == [5]
+
+
+def test_copies_are_counted_and_scored_without():
+    rng = np.random.default_rng(4)
+    once = table(rng.random((50, 2)).tolist(), rng.choice(["yes", "no"], 50))
+    found = report("-k", 1, stdin=once * 2)
+    assert (correct(found), found["copies"], found["without_copies"]) == (
+        [100],
+        50,
+        report("-k", 1, stdin=once)["scores"][0],
+    )
+    assert "50 rows; without them, k = 1 gives" in output("evaluate", "-k", 1, stdin=once * 2)
+
+
+def test_a_rare_class_gains_nothing_by_coming_first():
+    rows = ["0,no"] * 15 + ["0,yes"] * 85
+    assert [
+        correct(report("-k", 5, "--keep", 1, stdin=lines("/".join(order)))) for order in (rows, rows[::-1])
+    ] == [[85]] * 2
+
+
+@needs_public_data
+@pytest.mark.parametrize(
+    ("name", "options", "result"),
+    [
+        ("wine.data", "--label 1 --scale zscore", (173, 178)),
+        ("wdbc.data", "--ignore 1 --scale zscore", (552, 569)),
+        ("breast-cancer-wisconsin.data", "--missing drop", (666, 683)),
+        ("breast-cancer-wisconsin.data", "--missing drop --ties first", (665, 683)),
+        ("abalone.csv", "--regress --scale zscore", (2.2886, 4177)),
+        ("penguins.csv", "--label species --missing drop --scale zscore", (330, 333)),
+    ],
+)
+def test_public_tables(name, options, result):
+    assert "Try: --" in failure("evaluate", PUBLIC_DATA / "tables" / name)
+    (score,) = report(PUBLIC_DATA / "tables" / name, "-k", 5, *options.split())["scores"]
+    assert (score.get("correct") or round(score["rmse"], 4), score["total"]) == result
+
+
 def test_a_swamping_column_is_pointed_out():
     assert "('mass_mg') swamps the others; try --scale" in knn("evaluate", SAMPLES / "birds.csv").stderr
     assert "swamps" not in knn("evaluate", SAMPLES / "birds.csv", "--scale", "zscore").stderr
@@ -137,7 +212,10 @@ def test_usage_errors(arguments, cause):
 @pytest.mark.parametrize("index", ["kd", "ball", "brute"])
 def test_optdigits_gives_the_published_counts(index):
     train, test = (PUBLIC_DATA / "optdigits" / f"optdigits.{ending}" for ending in ("tra", "tes"))
-    assert correct(report(train, "--test", test, "-k", "1-11", "--index", index)) == OPTDIGITS_CORRECT
+    assert (
+        correct(report(train, "--test", test, "-k", "1-11", "--index", index, "--ties", "first"))
+        == OPTDIGITS_CORRECT
+    )
     known, unseen = (np.loadtxt(path, int, delimiter=",") for path in (train, test))
     text = training_input(known[:, :-1], known[:, -1], unseen[:, :-1], 1)
     counts = [

@@ -12,6 +12,8 @@ class UsageError(KnnError):
 class InputError(KnnError):
     def __init__(self, line: int, cause: str, column: str = "") -> None:
         super().__init__(f"line {line}{column and ', ' + column}: {cause}")
+        self.line = line
+        self.cause = cause
 
 
 def quoted(token: bytes | str) -> str:

@@ -44,18 +44,41 @@ class Targets:
 
 
 class Training:
-    """If not `ordered`, the order of the rows means nothing. `flags` are axes of 0 and 1, never scaled."""
+    """If not `ordered`, the order of the rows means nothing.
+
+    Each of `flags` is the axes of one text column, a 1 among 0s, which are never scaled.
+    If it `has_gaps`, these points or their queries hold NaNs, to be filled in from the training rows.
+    """
 
     def __init__(
-        self, points: Points, outcomes: Labels | Targets, ordered: bool = True, flags: list[int] | None = None
+        self,
+        points: Points,
+        outcomes: Labels | Targets,
+        ordered: bool = True,
+        flags: list[range] | None = None,
+        has_gaps: bool = False,
     ) -> None:
         self.points = points
         self.outcomes = outcomes
         self.ordered = ordered
         self.flags = flags or []
+        self.has_gaps = has_gaps
 
     def take(self, rows: Buffer) -> Training:
-        return Training(self.points.take(rows), self.outcomes.take(rows), self.ordered, self.flags)
+        return Training(
+            self.points.take(rows), self.outcomes.take(rows), self.ordered, self.flags, self.has_gaps
+        )
+
+    def flag_axes(self) -> list[int]:
+        return [axis for axes in self.flags for axis in axes]
+
+
+class RowNames:
+    """A table's identifiers, under their column's name."""
+
+    def __init__(self, title: str, names: Strings) -> None:
+        self.title = title
+        self.names = names
 
 
 class Prediction:

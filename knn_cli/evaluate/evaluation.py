@@ -11,6 +11,7 @@ from knn_cli.evaluate.report import Report, report_of
 from knn_cli.evaluate.settings import EvaluationSettings
 from knn_cli.evaluate.splits import Method, method_of
 from knn_cli.solve.prediction import prediction_solver
+from knn_cli.solve.preparation import without_gaps
 
 
 class Evaluation:
@@ -23,7 +24,7 @@ class Evaluation:
     def report(self, training: Training, test: Training | None) -> Report:
         method = method_of(training, test, self.settings)
         report = self._report(method, self._ks(method.voters), test or training)
-        kept, scored = original_rows(training, test), test or training
+        kept, scored = original_rows(*without_gaps(training, test)), test or training
         report["copies"], report["without_copies"] = scored.points.count - kept.size, None
         if report["copies"] and kept.size:
             rest = scored.take(kept)

@@ -164,13 +164,13 @@ def _spelled_once(tokens: Strings, respelled: Buffer) -> Strings:
     return Strings(text, edges)
 
 
-def number_classes(tokens: Strings, spelled: Buffer, as_text: bool = False) -> Labels:
-    """Orders the labels: by exact value if all are numbers, otherwise or `as_text` by their bytes.
+def number_classes(tokens: Strings, spelled: Buffer) -> Labels:
+    """Orders the labels: by exact value if all are numbers, otherwise by their bytes.
 
     `spelled` holds each row's index into `tokens`.
     """
     order = _Order(tokens)
-    if as_text or not order.sort_numbers():
+    if not order.sort_numbers():
         order.class_words()
         return order.labels(tokens, spelled)
     return order.labels(_spelled_once(tokens, order.class_numbers()), spelled)

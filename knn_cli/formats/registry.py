@@ -5,7 +5,7 @@ from __future__ import annotations
 from knn_cli.core.errors import counted, quoted
 from knn_cli.formats.hdu import HduFormat
 from knn_cli.formats.scan.stream import is_binary
-from knn_cli.formats.training import TrainingFormat
+from knn_cli.formats.training import TABLE_HINT, TrainingFormat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,9 +38,7 @@ def detect_format(stream: TokenStream) -> InputFormat:
     expected = [
         f"`{form.header}` (the {form.title} format, for `knn {form.command}`)" for form in FORMATS.values()
     ]
-    raise stream.fault(
-        f"expected {' or '.join(expected)}, found {found}; a table is read with `knn classify --train`"
-    )
+    raise stream.fault(f"expected {' or '.join(expected)}, found {found}; {TABLE_HINT}")
 
 
 def refuse_other_format(stream: TokenStream, form: InputFormat) -> None:

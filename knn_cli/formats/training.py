@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from knn_cli.core.errors import counted
+from knn_cli.core.errors import InputError, counted
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
 from knn_cli.core.problem import Prediction, Targets, Training
 from knn_cli.formats.input_format import InputFormat
 from knn_cli.formats.scan.rows import LABEL, NOTHING, TARGET, Rows
+from knn_cli.formats.scan.stream import SEPARATOR_HINT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from knn_cli.formats.scan.stream import TokenStream
+
+TABLE_HINT = "a table is read with `knn classify --train TABLE QUERIES`, or scored with `knn evaluate TABLE`"
 
 
 class TrainingFormat(InputFormat):
@@ -32,10 +35,13 @@ def read_prediction(stream: TokenStream, regress: bool) -> Prediction:
     from knn_cli.formats.labels import number_classes
 
     header_fills_line = stream.tokens_left_on_line(4) == 4
-    count = stream.read_count("n (the number of training rows)", 1, MAX_ROWS)
-    dims = stream.read_count("d (the dimension)", 1, MAX_DIMENSIONS)
-    k = stream.read_count("k (the number of neighbours)", 1, float("inf"))
-    query_count = stream.read_count("m (the number of queries)", 0, MAX_ROWS)
+    try:
+        count = stream.read_count("n (the number of training rows)", 1, MAX_ROWS)
+        dims = stream.read_count("d (the dimension)", 1, MAX_DIMENSIONS)
+        k = stream.read_count("k (the number of neighbours)", 1, float("inf"))
+        query_count = stream.read_count("m (the number of queries)", 0, MAX_ROWS)
+    except InputError as error:
+        raise InputError(error.line, f"{error.cause.removesuffix(SEPARATOR_HINT)}; {TABLE_HINT}") from None
     lined = header_fills_line and stream.tokens_left_on_line(dims + 1) == dims + 1
     rows = Rows(count, dims, TARGET if regress else LABEL, lined)
     points = rows.read(stream, "training row")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from cython import Py_ssize_t as Size, cast, nogil, pointer, sizeof
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.core.sorting.pairs import select_pairs
+from cython.cimports.knn_cli.core.sorting.pairs import middle_two
 from cython.cimports.knn_cli.predict.bands import Sum, add_each, mean_of
 
 
@@ -48,11 +48,6 @@ def class_medians(points: Points, classes: Buffer, class_count: Size) -> Points:
             for axis in range(dims):
                 for at in range(count):
                     keys.doubles[at] = points.values.doubles[members[at] * dims + axis]
-                select_pairs(keys.doubles, members, count, count // 2)
-                lower = upper = keys.doubles[count // 2]
-                if count % 2 == 0:
-                    lower = keys.doubles[0]
-                    for at in range(count // 2):
-                        lower = max(lower, keys.doubles[at])
-                medians.doubles[voted * dims + axis] = (lower + upper) / 2
+                lower = middle_two(keys.doubles, members, count)
+                medians.doubles[voted * dims + axis] = (lower + keys.doubles[count // 2]) / 2
     return Points(medians, dims)

@@ -28,7 +28,6 @@ from knn_cli.core.problem import Uncertainty
 
 # A range up to this share of a column's size is what a few steps of arithmetic leave of a constant.
 ROUNDING_NOISE = declare(double, 16 * DBL_EPSILON)
-SWAMPING_RATIO = 10
 SLIGHT_OFFSET = declare(double, 100)  # in spreads; a smaller one is allowed for without reading its column
 
 
@@ -51,17 +50,6 @@ def column_ranges(points: Points) -> tuple[Buffer, Buffer]:
         )
         spans.doubles[axis] = 0 if noise else high - low
     return lows, spans
-
-
-def swamping_axis(points: Points, flags: list[int]) -> int | None:
-    """One whose range so exceeds the median of the others' that it all but decides the distances."""
-    spans = column_ranges(points)[1].view().tolist()
-    widest, skipped = spans.index(max(spans)), set(flags)
-    # Columns of 0 and 1 count as one, or a text column would outvote the measurements.
-    others = [span for axis, span in enumerate(spans) if span > 0 and axis != widest and axis not in skipped]
-    others = sorted(others + [1.0] * bool(flags))
-    median = (others[len(others) // 2] + others[(len(others) - 1) // 2]) / 2 if others else INFINITY
-    return widest if spans[widest] > SWAMPING_RATIO * median else None
 
 
 @final

@@ -28,10 +28,14 @@ class PredictionSolver(Solver):
     def __init__(self, problem: Prediction, settings: Settings, pool: Pool, overwrites: bool = False) -> None:
         training, uncertainty = problem.training, None
         points, queries, self.outcomes = training.points, problem.queries, training.outcomes
+        if training.has_gaps:
+            from knn_cli.predict.gaps import filled_in
+
+            points, queries = filled_in(points, queries, training.flags)
         if settings.scale != "none":
             from knn_cli.solve.preparation import scaled
 
-            points, queries, uncertainty = scaled(points, queries, settings.scale, training.flags)
+            points, queries, uncertainty = scaled(points, queries, settings.scale, training.flag_axes())
         if settings.centroid and isinstance(self.outcomes, Labels):
             from knn_cli.solve.preparation import class_centres
 
@@ -55,6 +59,9 @@ class PredictionSolver(Solver):
 
     def answers(self, numbers: range) -> Answers:
         return self.answers_for_each_k(numbers, [self.k])
+
+    def with_votes(self, numbers: range) -> Answers:
+        return self.answers_for_each_k(numbers, [self.k], with_votes=True)
 
     def answers_for_each_k(
         self, numbers: range, ks: list[int], leaves_out: bool = False, with_votes: bool = False

@@ -20,6 +20,10 @@ class Solver:
     def answers(self, numbers: range) -> Answers:
         raise NotImplementedError
 
+    def with_votes(self, numbers: range) -> Answers:
+        """If there are any."""
+        return self.answers(numbers)
+
     def expect_ties(self) -> None:
         """Must precede the methods that look at ties, and the threads that call them."""
         from knn_cli.search.exact.ties import TieFinder

@@ -8,8 +8,8 @@ from time import perf_counter
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline
 from knn_cli.formats.scan.stream import TokenStream
-from knn_cli.formats.write.text import text_writer
 from knn_cli.solve.problems import read_problems, solver_for
+from knn_cli.solve.styles import Style
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,34 +17,12 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Answers, Case, Prediction
+    from knn_cli.core.problem import Case, Prediction
     from knn_cli.formats.input_format import InputFormat
     from knn_cli.solve.settings import Settings
     from knn_cli.solve.solver import Solver
 
 FEW_QUERIES = 1000  # after a case with fewer, the next may be tiny
-
-
-class Style:
-    """How answers are printed. This one prints them as the judge formats do."""
-
-    explains = False  # whether it needs their votes and ties
-
-    def writer(
-        self, problem: Case | Prediction, number: int, settings: Settings
-    ) -> Callable[[Answers], bytes]:
-        return text_writer(problem, settings.no_answer())
-
-
-class JsonStyle(Style):
-    explains = True
-
-    def writer(
-        self, problem: Case | Prediction, number: int, settings: Settings
-    ) -> Callable[[Answers], bytes]:
-        from knn_cli.formats.write.json_lines import JsonLines
-
-        return JsonLines(problem, number, not settings.centroid).write
 
 
 class AnswerStream:
@@ -95,28 +73,26 @@ class AnswerStream:
             for number, problem in enumerate(problems, 1):
                 self._spent("read")
                 self.observer.progress("indexing case", number)
-                solver = solver_for(problem, self.settings, self.pool, overwrites=not self.style.explains)
+                solver = solver_for(
+                    problem, self.settings, self.pool, overwrites=not self.style.looks_at_ties
+                )
                 self._spent("build")
-                self._answer(solver, self.style.writer(problem, number, self.settings))
+                self._answer(solver, *self.style.printer(problem, number, solver, self.settings))
                 self._spent("search")
         finally:
             self._flush()  # the answers before an error stand
 
-    def _answer(self, solver: Solver, write: Callable[[Answers], bytes]) -> None:
+    def _answer(self, solver: Solver, heading: bytes, text: Callable[[range], bytes]) -> None:
         self.indexes[solver.searcher.index.name] = None
         if solver.note and not self.noted:
             self.noted = True
             self.observer.note(solver.note)
-        answer = solver.answers
-        if self.style.explains:
-            solver.expect_ties()
-            answer = solver.explained
+        if heading:
+            self.pipeline.add(bytes, heading, context=(0, 0), small=True)
         total, small = solver.searcher.queries.count, solver.searcher.is_small()
         self.observer.progress("queries answered", 0, total)
         for batch in solver.batches():
-            self.pipeline.add(
-                lambda numbers: write(answer(numbers)), batch, context=(batch.stop, total), small=small
-            )
+            self.pipeline.add(text, batch, context=(batch.stop, total), small=small)
 
     def _write(self, text: bytes, done: int, total: int) -> None:
         self._spent("search")

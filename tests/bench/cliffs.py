@@ -76,4 +76,4 @@ def cliffs():
         knn(None, "classify", "-k", 1, "--train", *files, name=name)
         for name, files in (("knn", named), ("by position", unnamed))
     )
-    yield from rows("8000 columns by name", ours, twin, ["classify", *named, "1"])
+    yield from rows("8000 columns by name", ours, twin, ["pandas", *named, "1"])

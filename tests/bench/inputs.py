@@ -3,14 +3,17 @@
 Use: python inputs.py FILE FORM SHAPE n d k m [cases]
 """
 
+import gzip
 import sys
 import zlib
 from pathlib import Path
 
 import numpy as np
+from sides import FASHION
 
 
-def article(rng, count, dims):
+def uneven(rng, count, dims):
+    """Uniform, on axes of two lengths, as `knn makedata` has them."""
     return rng.random((count, dims)) * np.where(np.arange(dims) % 2, 15, 2)
 
 
@@ -46,7 +49,48 @@ def manifold(rng, count, dims):
     return gaussian(rng, count, 8) @ gaussian(rng, 8, dims) + 0.05 * gaussian(rng, count, dims)
 
 
-SHAPES = {shape.__name__: shape for shape in (article, uniform, gaussian, clusters, blobs, surface, manifold)}
+def embeddings(rng, count, dims):
+    """As word vectors are: topics, a slowly falling spectrum, and heavy tails in both axes and lengths."""
+    basis = np.linalg.qr(gaussian(rng, dims, dims))[0] * (np.arange(dims)[:, None] + 5.0) ** -0.3
+    topics = gaussian(rng, 2000, dims)[rng.integers(2000, size=count)]
+    return (0.7 * topics + rng.standard_t(5, (count, dims))) @ basis * rng.lognormal(0, 0.4, (count, 1))
+
+
+def off_surface(rng, count, dims):
+    """A sheet for the first 36000 rows, as a scanner sees it; the rest lie just off it."""
+    return (
+        surface(rng, count, dims) + 0.02 * gaussian(rng, count, dims) * (np.arange(count) >= 36_000)[:, None]
+    )
+
+
+def fashion(rng, count, dims):
+    """Fashion-MNIST's images: 60000 for training, then 10000 more."""
+    return np.concatenate([read_idx(f"{part}-images-idx3", 16) for part in ("train", "t10k")]).reshape(
+        -1, 784
+    )
+
+
+def read_idx(name, header):
+    return np.frombuffer(
+        gzip.decompress((FASHION / f"{name}-ubyte.gz").read_bytes()), np.uint8, offset=header
+    )
+
+
+SHAPES = {
+    shape.__name__: shape
+    for shape in (
+        uneven,
+        uniform,
+        gaussian,
+        clusters,
+        blobs,
+        surface,
+        manifold,
+        embeddings,
+        off_surface,
+        fashion,
+    )
+}
 # Points that defeat careless trees. Their queries are uniform over the same box.
 DEGENERATE = {
     "equal": lambda rng, count, dims: np.full((count, dims), 7),
@@ -87,6 +131,26 @@ def write_closest(out, rng, shape, count, dims, k, query_count, cases):
             out.write(f"{' '.join(map(str, query))}\n{asked}\n")
 
 
+def write_text_table(out, path, rng, points, outcomes, queries):
+    """Two columns of words come before the numbers."""
+
+    def lines(rows):
+        towns, kinds = (
+            rng.integers(5, size=len(rows)).tolist(),
+            rng.choice(["own", "rent", "other"], len(rows)),
+        )
+        numbers = ",".join(["%.4f"] * rows.shape[1])
+        return [
+            f"town {town},{kind},{numbers % tuple(row)}"
+            for town, kind, row in zip(towns, kinds, rows.tolist(), strict=True)
+        ]
+
+    names = "town,home," + ",".join(f"x{axis}" for axis in range(points.shape[1]))
+    out.write(f"{names},label\n")
+    out.writelines(f"{line},c{label}\n" for line, label in zip(lines(points), outcomes, strict=True))
+    path.with_suffix(".queries").write_text("\n".join([names, *lines(queries), ""]))
+
+
 def write(path, form, shape, count, dims, k, query_count, cases=1):
     rng = np.random.default_rng(zlib.crc32(f"{shape} {count} {dims} {query_count}".encode()))
     with path.open("w") as out:
@@ -95,7 +159,11 @@ def write(path, form, shape, count, dims, k, query_count, cases=1):
             return
         points, queries = draw(rng, shape, count, dims, query_count)
         outcomes = rng.standard_normal(count) if form == "regress" else rng.integers(1, 10, count)
-        if form == "table":  # the queries go beside it, with the same header
+        if shape == "fashion":
+            outcomes = read_idx("train-labels-idx1", 8)
+        if form == "text-table":
+            write_text_table(out, path, rng, points, outcomes, queries)
+        elif form == "table":  # the queries go beside it, with the same header
             names = ",".join(f"x{axis}" for axis in range(dims))
             out.write(f"{names},label\n")
             write_rows(out, np.column_stack([points, outcomes]), "%.6g", ",")

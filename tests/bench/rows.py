@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cliffs import cliffs
 from measure import Side
-from sides import HERE, KNN, NANOFLANN, WORK, Row, knn, made, peers
+from sides import FASHION, HERE, KNN, NANOFLANN, WORK, Row, knn, made, peers
 
 TREES = ["nanoflann", "pykdtree", "scipy"]
 ALL_PEERS = [*TREES, "faiss", "sklearn"]
@@ -17,14 +17,15 @@ EXTRA_PEERS = []  # (name, format, command), from the command line
 # format, shape, n, d, k, m, and for closest the number of cases
 STANDARD = {
     "judge-1": ("closest", "uniform", 50_000, 5, 10, 10_000),
-    "article-2d": ("classify", "article", 5000, 2, 10, 10_000),
-    "article-95d": ("classify", "article", 5000, 95, 10, 100),
+    "small-2d": ("classify", "uneven", 5000, 2, 10, 10_000),
+    "small-95d": ("classify", "uneven", 5000, 95, 10, 100),
     "judge-20": ("closest", "uniform", 50_000, 5, 10, 10_000, 20),
-    "mid-8d": ("classify", "article", 150_000, 8, 10, 100_000),
-    "mid-16d": ("classify", "article", 150_000, 16, 10, 20_000),
-    "million-3d": ("classify", "article", 1_000_000, 3, 10, 1_000_000),
-    "high-100d": ("classify", "article", 150_000, 100, 10, 10_000),
+    "mid-8d": ("classify", "uneven", 150_000, 8, 10, 100_000),
+    "mid-16d": ("classify", "uneven", 150_000, 16, 10, 20_000),
+    "million-3d": ("classify", "uneven", 1_000_000, 3, 10, 1_000_000),
+    "high-100d": ("classify", "uneven", 150_000, 100, 10, 10_000),
 }
+IMAGES = ("classify", "fashion", 60_000, 784, 5, 10_000)
 STANDARD_TARGETS = {"judge-20": 2.2, "mid-8d": 2.2, "mid-16d": 2.2, "million-3d": 3, "high-100d": 3}
 VARIED = [
     ("clusters", 700_000, 2, 10, 400_000),
@@ -115,7 +116,7 @@ def indexes():
 
 
 def ball():
-    for name in ("article-2d", "article-95d", "mid-8d", "mid-16d"):
+    for name in ("small-2d", "small-95d", "mid-8d", "mid-16d"):
         path = made(*STANDARD[name])
         yield Row(
             name,
@@ -160,7 +161,7 @@ def features():
     for arguments, names in FEATURES.items():
         form, *options = arguments.split()
         for label, size in (("small", (5000, 2, 10, 10_000)), ("large", (500_000, 4, 10, 300_000))):
-            path = made(form, "article", *size)
+            path = made(form, "uneven", *size)
             check = (
                 None
                 if "--json" in options
@@ -202,7 +203,7 @@ def lsh():
         ("blobs", 500_000, 100, 10, 50_000),
         ("clusters", 500_000, 100, 10, 50_000),
         ("gaussian", 90_000, 40, 1, 9000),
-        ("article", 5000, 2, 10, 10_000),
+        ("uneven", 5000, 2, 10, 10_000),
     ):
         path = made("classify", *size)
         rivals = [knn(path, "--index", index, "--time", name=index) for index in ("kd", "brute", "ball")]
@@ -255,17 +256,24 @@ def classroom():
 
 def tables():
     peer = [sys.executable, HERE / "table_peer.py"]
-    for size in ((1000, 4, 5, 200), (1_000_000, 4, 5, 100_000), (100_000, 60, 5, 5000)):
-        path = made("table", "gaussian", *size)
+    sizes = [(1000, 4, 5, 200), (1_000_000, 4, 5, 100_000), (100_000, 60, 5, 5000)]
+    for form, size in [
+        *(("table", size) for size in sizes),
+        ("text-table", sizes[0]),
+        ("text-table", (500_000, 4, 5, 50_000)),
+    ]:
+        path = made(form, "gaussian", *size)
         files = [path, path.with_suffix(".queries")]
-        rival = Side("pandas + sklearn", [*peer, "classify", *files, "5"])
-        yield Row(
-            f"--train n={size[0]} d={size[1]} m={size[3]}",
-            knn(None, "classify", "-k", 5, "--train", *files),
-            [rival],
-            2,
-            [],
-        )
+        rivals = [
+            Side(f"{reader} + sklearn", [*peer, reader, *files, "5"], exact=False)
+            for reader in ("pandas", "polars")
+        ]
+        name = f"--train n={size[0]} d={size[1]} m={size[3]}" + " and two text columns" * (form != "table")
+        yield Row(name, knn(None, "classify", "-k", 5, "--train", *files), rivals, 3)
+    if FASHION.exists():
+        path = made("table", *IMAGES[1:])
+        ours = knn(None, "classify", "-k", 5, "--train", path, path.with_suffix(".queries"))
+        yield Row("Fashion-MNIST as CSV", ours, [knn(made(*IMAGES), name="the training format")], 1 / 1.3)
     for size in ((1000, 4, 5, 200), (100_000, 4, 5, 1), (10_000, 60, 5, 1)):
         path = made("table", "gaussian", *size)
         rival = Side("GridSearchCV", [*peer, "evaluate", path, "25", "5"])
@@ -284,7 +292,7 @@ def growth():
         ("high-100d", (1_500_000, 100, 10, 10_000)),
     ):
         usual = knn(made(*STANDARD[name]), name=name)
-        yield Row(varied_name("article", *size), knn(made("classify", "article", *size)), [usual], None)
+        yield Row(varied_name("uneven", *size), knn(made("classify", "uneven", *size)), [usual], None)
 
 
 SECTIONS = {

@@ -11,6 +11,7 @@ HERE = Path(__file__).parent
 WORK = HERE.parent.parent / ".build" / "bench"
 KNN = str(Path(sys.executable).with_name("knn"))
 NANOFLANN = WORK / "nanoflann"
+FASHION = Path("/usr/share/datasets/fashion-mnist")  # from Debian's dataset-fashion-mnist
 
 
 class Row(NamedTuple):

@@ -8,47 +8,40 @@ import click
 
 from knn_cli.cli import options as shared
 from knn_cli.cli.console import Console, printable
-from knn_cli.cli.files import open_output, read_input, refuse_to_overwrite
+from knn_cli.cli.files import open_output, refuse_to_overwrite
 from knn_cli.cli.pictures import PICTURE, require_matplotlib, save_picture
 from knn_cli.cli.streams import write_error
-from knn_cli.cli.table_files import TableFiles, read_plain_test
+from knn_cli.cli.table_files import point_out_swamping, read_plain_test, read_tables, source_at
 from knn_cli.core.errors import UsageError
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Training
 from knn_cli.evaluate.evaluation import Evaluation
 from knn_cli.evaluate.report_text import report_lines
 from knn_cli.evaluate.settings import EvaluationSettings
-from knn_cli.formats.table.columns import ColumnChoices
+from knn_cli.formats.table.choices import TableChoices
 from knn_cli.formats.table.detection import training_format
-from knn_cli.formats.table.reader import TrainingTable
-from knn_cli.predict.scaling import swamping_axis
 
 
 def _read(
     options: shared.Given, settings: EvaluationSettings, pool: Pool, console: Console
 ) -> tuple[Training, Training | None]:
     """The training rows, and the test rows if any."""
-    file, test = options["file"], options["test"]
-    data = read_input(file)
-    choices = shared.values_of(ColumnChoices, options)
-    training = None if choices.given else training_format(data, settings.regress, pool)
+    source, choices = source_at(options["file"]), shared.values_of(TableChoices, options)
+    training = None if choices.given else training_format(source.data, settings.regress, pool)
     if training is None:
-        tables = TableFiles(file, data, settings, choices)
-        training, names = tables.table.training, tables.table.feature_names()
-        held_out = tables.read(test, TrainingTable.read_test) if test else None
-        tables.report(console)
-    else:
-        names = [f"column {axis + 1}" for axis in range(training.points.dims)]
-        held_out = read_plain_test(test, training, settings, console) if test else None
-    if settings.scale == "none" and (column := swamping_axis(training.points, training.flags)) is not None:
-        console.note(f"the range of {names[column]} swamps the others; try --scale minmax or --scale zscore")
-    return training, held_out
+        reading = read_tables(source, settings.test, True, choices, settings, pool, console)
+        return reading.training, reading.test
+    test = read_plain_test(settings.test, training, settings, pool, console) if settings.test else None
+    point_out_swamping(
+        training, [f"column {axis + 1}" for axis in range(training.points.dims)], settings, console
+    )
+    return training, test
 
 
 @click.command()
 @shared.input_file
 @shared.declared(EvaluationSettings, "ks", "folds", "holdout", "test", "regress", "centroid")
-@shared.bundle(shared.distance, shared.weighing, shared.indexing, shared.declared(ColumnChoices))
+@shared.bundle(shared.distance, shared.weighing, shared.indexing, shared.declared(TableChoices))
 @click.option("--json", "as_json", is_flag=True, help="Print one object.")
 @click.option("--plot", type=PICTURE, metavar="FILE", help="Also draw the scores, to a .png or .svg file.")
 @shared.bundle(shared.timed, shared.output_file)

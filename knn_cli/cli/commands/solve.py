@@ -6,16 +6,18 @@ import click
 
 from knn_cli.cli import options as shared
 from knn_cli.cli.console import Console
-from knn_cli.cli.files import PATH, open_output
+from knn_cli.cli.files import open_output
 from knn_cli.cli.quick_start import settings_of_command
 from knn_cli.cli.streams import open_input, write_error
 from knn_cli.core.errors import UsageError
 from knn_cli.core.pool import Pool
+from knn_cli.core.problem import Prediction
 from knn_cli.formats.input_format import InputFormat
 from knn_cli.formats.registry import HDU, TRAINING
-from knn_cli.formats.table.columns import ColumnChoices
+from knn_cli.formats.table.choices import TableChoices, TrainChoices
 from knn_cli.solve.settings import Settings
-from knn_cli.solve.streaming import AnswerStream, JsonStyle
+from knn_cli.solve.streaming import AnswerStream
+from knn_cli.solve.styles import CsvStyle, JsonStyle, Style
 
 reporting: shared.Decorator = shared.bundle(
     click.option(
@@ -25,11 +27,10 @@ reporting: shared.Decorator = shared.bundle(
     shared.output_file,
 )
 predicting: shared.Decorator = shared.bundle(
+    shared.declared(TrainChoices, "train", *TableChoices.declared),
     click.option(
-        "--train", type=PATH, metavar="TABLE", help="Learn from this table; FILE is then a table of queries."
+        "--csv", "as_csv", is_flag=True, help="A header, then each query's identifier and prediction."
     ),
-    shared.declared(ColumnChoices),
-    reporting,
 )
 
 
@@ -40,10 +41,13 @@ def _settings(command: str | None) -> shared.Decorator:
 
 
 def _solve(form: InputFormat | None, options: shared.Given) -> None:
-    settings, choices = shared.values_of(Settings, options), shared.values_of(ColumnChoices, options)
-    file, train = options["file"], options.get("train")
-    if train is None and choices.given:
-        raise UsageError(f"{choices.words()[0]} describes a table, and needs --train")
+    settings, choices = shared.values_of(Settings, options), shared.values_of(TrainChoices, options)
+    file, train, has_shares = options["file"], choices.train, options.get("probabilities", False)
+    as_csv = options.get("as_csv") or has_shares
+    if as_csv and options["as_json"]:
+        raise UsageError(
+            "--json and --csv are two ways to print, and --probabilities is part of --csv; pick one"
+        )
     if train == file == "-":
         raise UsageError("--train and the queries cannot both come from stdin")
     if train and settings.k is None and not settings.centroid:
@@ -53,14 +57,18 @@ def _solve(form: InputFormat | None, options: shared.Given) -> None:
         open_output(options["output"], file, train) as output,
         Pool(options["threads"]) as pool,
     ):
-        run = AnswerStream(settings, pool, output, console, JsonStyle() if options["as_json"] else None)
+        style = JsonStyle() if options["as_json"] else CsvStyle(has_shares) if as_csv else Style()
+        run = AnswerStream(settings, pool, output, console, style)
         if train is None:
             with open_input(file) as source:
                 run.solve_stream(source, form)
         else:
-            from knn_cli.cli.table_files import read_table_prediction
+            from knn_cli.cli.table_files import read_tables, source_at
 
-            run.solve([read_table_prediction(train, file, settings, choices, console)])
+            reading = read_tables(source_at(train), file, False, choices, settings, pool, console)
+            if as_csv:
+                run.style = CsvStyle(has_shares, reading.label_name, reading.query_names)
+            run.solve([Prediction(reading.training, reading.queries, settings.k or 1)])
     if options["timed"]:
         phases = "  ".join(f"{phase} {seconds:.3f} s" for phase, seconds in run.seconds.items())
         write_error(f"{phases}  index {', '.join(run.indexes) or 'none'}\n")
@@ -94,6 +102,8 @@ def closest(**options: Any) -> None:
 
 @click.command()
 @shared.bundle(_settings("classify"), predicting)
+@click.option("--probabilities", is_flag=True, help="As --csv, with each class's share of the vote.")
+@reporting
 def classify(**options: Any) -> None:
     """Print each query's voted label.
 
@@ -108,7 +118,7 @@ def classify(**options: Any) -> None:
 
 
 @click.command()
-@shared.bundle(_settings("regress"), predicting)
+@shared.bundle(_settings("regress"), predicting, reporting)
 def regress(**options: Any) -> None:
     """Print the mean of each query's neighbours.
 

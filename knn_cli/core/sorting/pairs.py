@@ -85,6 +85,15 @@ def select_pairs(keys: p_double, rows: p_int, count: Size, rank: Size) -> void:
             rank -= place + 1
 
 
+def middle_two(keys: p_double, rows: p_int, count: Size) -> double:
+    """Puts the upper middle key at count // 2, and returns the lower, which for an odd count is the same."""
+    select_pairs(keys, rows, count, count // 2)
+    lower = keys[count // 2 if count % 2 else 0]
+    for at in range(count // 2):
+        lower = max(lower, keys[at])
+    return lower
+
+
 def sort_signed_pairs(keys: p_double, rows: p_int, count: Size) -> void:
     """Quicksort, for any keys."""
     while count > SHORT_RUN:

@@ -8,4 +8,5 @@ cdef class LabelTable:
     cdef int slot_bits
 
     cdef make_room(self, Py_ssize_t labels, Py_ssize_t text_bytes)
+    cdef bint has_room(self, Py_ssize_t length) noexcept nogil
     cdef int intern(self, unsigned char* token, Py_ssize_t length) noexcept nogil

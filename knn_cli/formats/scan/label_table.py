@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Size, cast, int as int32, p_uchar, uchar, uint, ulonglong as Bits
+from cython import Py_ssize_t as Size, bint, cast, int as int32, p_uchar, uchar, uint, ulonglong as Bits
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
 from cython.cimports.libc.string import memcpy
@@ -36,6 +36,9 @@ class LabelTable:
             while self.slots.ints[slot] >= 0:
                 slot = (slot + 1) & (self.slots.size - 1)
             self.slots.ints[slot] = number
+
+    def has_room(self, length: Size) -> bint:
+        return self.count < self.codes.size and self.starts.longs[self.count] + length <= self.text.size
 
     def intern(self, token: p_uchar, length: Size) -> int32:
         """Returns -1 for a token with control characters."""

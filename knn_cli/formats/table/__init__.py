@@ -1,1 +1,1 @@
-"""Tables as spreadsheets save them, split into cells by the standard library's `csv`."""
+"""Tables as people save them: bytes to cells, cells to columns, columns to their roles, and so to rows."""

@@ -1,182 +1,172 @@
-"""Turns a table's cells into numbers and labels, checking every one."""
+"""Splits a table's text into cells, as RFC 4180 has it but with blanks ignored, and reads their numbers."""
 
 from __future__ import annotations
 
-import csv
-import re
-from typing import Any
-
 from cython import (
+    NULL,
     Py_ssize_t as Size,
     address,
     bint,
     cast,
-    cclass,
     cfunc,
     declare,
     double,
     exceptval,
-    final,
     int as int32,
+    nogil,
+    p_double,
     p_uchar,
+    pointer,
     uchar,
 )
-from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.formats.scan.label_table import LabelTable
-from cython.cimports.knn_cli.formats.scan.number_parser import NOT_A_NUMBER, read_numbers
+from cython.cimports.knn_cli.formats.scan.number_parser import NOT_A_NUMBER, read_token
+from cython.cimports.knn_cli.formats.table.cells import (
+    COMMA,
+    COMMA_OR_THOUSANDS,
+    NO_NUMBER,
+    POINT,
+    POINT_OR_THOUSANDS,
+    Cell,
+)
+from cython.cimports.libc.string import memchr
 
-from knn_cli.core.errors import InputError, quoted
-from knn_cli.core.limits import MAX_TOKEN_BYTES
-from knn_cli.formats.scan.stream import token_fault
-from knn_cli.formats.table.sheet import MISSING, Sheet
-from knn_cli.formats.table.splitting import cell_reader, quoting_fault
+from knn_cli.core.errors import InputError
 
-GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+SHOWS_POINT: int = POINT
+SHOWS_COMMA: int = COMMA
+DOUBTFUL_POINT: int = POINT_OR_THOUSANDS
+DOUBTFUL_COMMA: int = COMMA_OR_THOUSANDS
 
 
-@final
-@cclass
-class Cells:
-    """Reads the `features`, in that order, into `values`, and the `outcome` column if there is one.
+class Splitter:
+    """Where spaces separate, so does any run of blanks."""
 
-    Numbers may have decimal commas, if none has a point and some comma cannot be a thousands mark.
-    """
+    def __init__(self, data: bytes, separator: str) -> None:
+        self.data, self.size, self.separator = data, len(data), ord(separator)
+        self.text = cast(p_uchar, data)
 
-    values = declare(Buffer, visibility="readonly")
-    outcomes = declare(Buffer, visibility="readonly")  # each row's target, or its index into `labels`
-    labels = declare(LabelTable, visibility="readonly")
-    label_lines = declare(list, visibility="readonly")  # where each label first stands
-    commas_are_decimal = declare(bint, visibility="readonly")
-    sheet: Sheet
-    reader: Any
-    first_comma: tuple[int, int, str] | None  # line, column and cell
-    first_point: tuple[int, int, str] | None
-    text: Buffer
+    def is_blank(self, byte: uchar) -> bint:
+        return 0 < byte <= 32 and byte != 10 and (byte != self.separator or byte == 32)
 
-    def __init__(
-        self,
-        sheet: Sheet,
-        features: list[int],
-        outcome: int | None,
-        is_target: bint,
-        commas_are_decimal: bint,
-    ) -> None:
-        self.sheet, self.reader, self.commas_are_decimal = (
-            sheet,
-            cell_reader(sheet.data, sheet.separator),
-            commas_are_decimal,
-        )
-        self.values, self.outcomes = Buffer(b"d"), Buffer(b"d" if is_target else b"i")
-        self.labels, self.label_lines = LabelTable(), []
-        self.text = Buffer.zeros(b"B", MAX_TOKEN_BYTES + 16)
-        try:
-            self._read_rows(Buffer.of(b"i", features), -1 if outcome is None else outcome, is_target)
-        except csv.Error as error:
-            raise quoting_fault(self.reader.line_num, error) from None
-        self._check_decimal_marks()
-
-    @cfunc
-    def _read_rows(self, features: Buffer, outcome: Size, is_target: bint) -> None:
-        width: Size = self.sheet.width
-        while self.reader.line_num < self.sheet.lines_before_data:
-            next(self.reader)
-        row: list[str]
-        for row in self.reader:
-            if (len(row) != width or not row[-1].strip()) and not self._holds_data(row):
-                continue
-            filled = self.values.size
-            self.values.resize(filled + features.size)
-            for at in range(features.size):
-                self.values.doubles[filled + at] = self._number(row[features.ints[at]], features.ints[at])
-            if outcome >= 0:
-                filled = self.outcomes.size
-                self.outcomes.resize(filled + 1)
-                if is_target:
-                    self.outcomes.doubles[filled] = self._number(row[outcome], outcome)
-                else:
-                    self.outcomes.ints[filled] = self._label(row[outcome].strip(), outcome)
-
-    def _holds_data(self, row: list[str]) -> bool:
-        """False for an empty row. A row may have more cells than the table only if they are empty."""
-        filled = max([column + 1 for column, cell in enumerate(row) if cell.strip()], default=0)
-        present = filled if self.sheet.separator == " " else len(row)
-        if filled and not filled <= self.sheet.width <= present:
-            raise self._fault(min(filled, self.sheet.width), self.sheet.wrong_width(filled))
-        return bool(filled)
-
-    @cfunc
-    @exceptval(-1, check=True)
-    def _number(self, cell: str, column: Size) -> double:
-        length = declare(Size)
-        source = cast(p_uchar, PyUnicode_AsUTF8AndSize(cell, address(length)))
-        text = self.text.chars
-        while length and source[length - 1] <= 32:
-            length -= 1
-        while length and source[0] <= 32:
-            source, length = source + 1, length - 1
-        has_comma: bint = False
-        has_point: bint = False
-        kind: uchar = NOT_A_NUMBER
-        value = declare(double, 0)
-        if 0 < length <= self.text.size - 16 and source[length - 1] != ord(","):
-            for at in range(length):
-                has_comma |= source[at] == ord(",")
-                has_point |= source[at] == ord(".")
-                text[at] = ord(".") if source[at] == ord(",") else source[at]
-            text[length] = 0
-            edges = declare("int[2]", [0, length])
-            read_numbers(text, edges, 1, address(value), address(kind))
-        if kind & NOT_A_NUMBER:
-            raise self._not_a_number(cell.strip(), column)
-        if has_point and self.first_point is None:
-            self.first_point = self.reader.line_num, column, cell
-        if has_comma:
-            self.first_comma = self.first_comma or (self.reader.line_num, column, cell)
-            self.commas_are_decimal = self.commas_are_decimal or not GROUPED_THOUSANDS.fullmatch(cell.strip())
-        return value
-
-    @cfunc
-    @exceptval(-1, check=False)
-    def _label(self, cell: str, column: Size) -> int32:
-        length = declare(Size)
-        source = cast(p_uchar, PyUnicode_AsUTF8AndSize(cell, address(length)))
-        self.labels.make_room(1, length)
-        number: Size = self.labels.intern(source, length)
-        if number < 0 or number == len(self.label_lines):
-            if cell in MISSING:
-                raise self._not_a_number(cell, column)
-            if number < 0 or length > MAX_TOKEN_BYTES:
-                raise self._fault(
-                    column, f"a label must be one line of up to {MAX_TOKEN_BYTES} bytes, found {quoted(cell)}"
-                )
-            self.label_lines.append(self.reader.line_num)
-        return number
-
-    def _not_a_number(self, cell: str, column: Size) -> InputError:
-        if cell in MISSING:
-            found = f"{quoted(cell)} marks a missing value" if cell else "the cell is empty"
-            return self._fault(column, f"{found}; fill it in, remove the row or --ignore the column")
-        cause = token_fault(cell.encode(), "a number")
-        on_top = self.sheet.names is None and self.reader.line_num == self.sheet.rows[0].line
-        return self._fault(column, cause + "; if this row names the columns, say --header" * on_top)
-
-    def _fault(self, column: Size, cause: str) -> InputError:
-        return InputError(self.reader.line_num, cause, self.sheet.describe(column))
-
-    def _check_decimal_marks(self) -> None:
-        if self.first_comma is None:
-            return
-        line, column, cell = self.first_comma
-        if self.first_point is not None:
-            other_line, _, other = self.first_point
-            cause = f"{quoted(cell)} has a comma, but {quoted(other)} on line {other_line} has a point"
-        elif not self.commas_are_decimal:
-            cause = f"the comma in {quoted(cell)} could mark decimals or thousands"
+    def cell(self, at: Size, out: pointer[Cell]) -> Size:
+        """Reads the cell at that place. Returns where the next begins, or -1 if its quotes do not pair up."""
+        text = self.text
+        spaced: bint = self.separator == 32
+        while self.is_blank(text[at]):
+            at += 1
+        out.quoted = text[at] == 34
+        at += 1 if out.quoted else 0
+        out.start = at
+        if out.quoted:
+            while at < self.size and (text[at] != 34 or text[at + 1] == 34):
+                at += 1 + (text[at] == 34)
+            if at >= self.size:
+                return -1
         else:
-            return
-        raise InputError(
-            line,
-            f"{cause}; write numbers with a decimal point and no thousands marks",
-            self.sheet.describe(column),
-        )
+            while text[at] and text[at] != 10 and (text[at] > 32 if spaced else text[at] != self.separator):
+                at += 1
+        out.end = at
+        at += 1 if out.quoted else 0
+        while self.is_blank(text[at]):
+            at += 1
+        out.ends_row = at == self.size or text[at] == 10
+        if not (out.ends_row or (text[at - 1] <= 32 if spaced else text[at] == self.separator)):
+            return -1
+        while out.start < out.end and text[out.start] <= 32:
+            out.start += 1
+        while out.start < out.end and text[out.end - 1] <= 32:
+            out.end -= 1
+        return at if at == self.size or (spaced and not out.ends_row) else at + 1
+
+    def line_end(self, at: Size) -> Size:
+        found = cast(p_uchar, memchr(self.text + at, 10, self.size - at))
+        return self.size if found == NULL else found - self.text
+
+    def has_quote(self, start: Size, end: Size) -> bint:
+        return memchr(self.text + start, 34, end - start) != NULL
+
+    def copy(self, cell: pointer[Cell], out: p_uchar) -> Size:
+        """Its content on one line, with doubled quotes made single. Returns the length."""
+        at: Size = cell.start
+        length: Size = 0
+        while at < cell.end:
+            byte: uchar = self.text[at]
+            out[length] = 32 if byte < 32 or byte == 127 else byte
+            length += 1
+            at += 2 if cell.quoted and byte == 34 else 1
+        return length
+
+    def row(self, at: Size) -> tuple[list[str], int]:
+        """The cells of the row at that place, and where the next row begins."""
+        if not 0 <= at <= self.size:
+            raise IndexError(f"byte {at} of {self.size}")
+        cells, cell, start = [], declare(Cell), at
+        content: Buffer = Buffer(b"B")
+        cell.ends_row = False
+        while not cell.ends_row:
+            at = self.cell(at, address(cell))
+            if at < 0:
+                raise self.unpaired_quotes(start)
+            content.resize(cell.end - cell.start)
+            cells.append(content.up_to(content.chars + self.copy(address(cell), content.chars)).decode())
+        return cells, at
+
+    def line_of(self, at: Size) -> int:
+        return self.data.count(b"\n", 0, at) + 1
+
+    def unpaired_quotes(self, at: Size) -> InputError:
+        return InputError(self.line_of(at), "the quotes do not pair up")
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _is_grouped(text: p_uchar, length: Size, mark: uchar) -> bint:
+    """Whether those are digits in thousands, as in -12,345,678."""
+    start: Size = text[0] == ord("-") or text[0] == ord("+")
+    grouped: bint = length - start > 4 and (length - start) % 4 != 0 and text[start] != ord("0")
+    for at in range(start, length):
+        grouped &= text[at] == mark if (length - at) % 4 == 0 else ord("0") <= text[at] <= ord("9")
+    return grouped
+
+
+def read_cell(text: p_uchar, length: Size, mark: uchar, value: p_double) -> int32:
+    """Returns what its spelling shows. `mark` is the decimal mark, or 0 to take the last one in the cell."""
+    plain = declare("unsigned char[400]")
+    last: Size = -1
+    marks: Size = 0
+    for at in range(length):
+        if text[at] == ord(".") or text[at] == ord(","):
+            last, marks = at, marks + 1
+    if marks == 0 or length > 400:
+        return NO_NUMBER if read_token(text, length, value) & NOT_A_NUMBER else 0
+    own = text[last]
+    other: uchar = ord(".") + ord(",") - own
+    may_group = _is_grouped(text, length, own)
+    groups: bint = may_group and (marks > 1 or mark == other)  # and so has no decimals
+    if not groups and (mark == other or (marks > 1 and not _is_grouped(text, last, other))):
+        return NO_NUMBER
+    if (groups and mark == own) or (own == ord(",") and last == length - 1):
+        return NO_NUMBER
+    size: Size = 0
+    for at in range(length):
+        is_mark: bint = text[at] == ord(".") or text[at] == ord(",")
+        plain[size] = ord(".") if is_mark else text[at]
+        size += not is_mark or (at == last and not groups)
+    if read_token(plain, size, value) & NOT_A_NUMBER:
+        return NO_NUMBER
+    if may_group and marks == 1:
+        return POINT_OR_THOUSANDS if own == ord(".") else COMMA_OR_THOUSANDS
+    return POINT if (other if groups else own) == ord(".") else COMMA
+
+
+def cell_number(cell: str) -> float | None:
+    """With either decimal mark."""
+    text, value = cell.encode(errors="replace"), declare(double)
+    return None if read_cell(cast(p_uchar, text), len(text), 0, address(value)) == NO_NUMBER else value
+
+
+def cell_spelling(cell: str) -> int:
+    text, value = cell.encode(errors="replace"), declare(double)
+    return read_cell(cast(p_uchar, text), len(text), 0, address(value))

@@ -1,108 +1,153 @@
-"""Which column is the label, and which are features. Where that would be a guess, it is an error."""
+"""The one summary of a table's columns, from which every role is decided."""
 
-import unicodedata
+import re
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import starmap
+from math import isnan
 
-from knn_cli.core.errors import InputError, KnnError, counted, quoted
-from knn_cli.core.limits import MAX_DIMENSIONS
-from knn_cli.core.options import Options, option
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.errors import InputError
+from knn_cli.core.pool import Pool
+from knn_cli.core.strings import Strings
+from knn_cli.formats.table.grid import Grid
+from knn_cli.formats.table.header import MISSING
 from knn_cli.formats.table.sheet import Sheet
-from knn_cli.formats.table.splitting import is_number
 
-ROWS_TO_TELL = 20  # a shorter table cannot show that a column is an identifier
-IDENTIFIER_NAMES = {"", "id", "index", "unnamed: 0"}
-
-
-class ColumnChoices(Options):
-    """The user's say. Columns are given by name or by number from 1; lists may hold commas."""
-
-    label: str | None = option("--label", "The table's label column.", check=str, metavar="NAME|NUMBER")
-    ignore: Sequence[str] = option(
-        "--ignore", "Columns to drop.", (), check=str, metavar="COLUMNS", repeats=True
-    )
-    keep: Sequence[str] = option(
-        "--keep", "Columns to use as they are.", (), check=str, metavar="COLUMNS", repeats=True
-    )
-    header: bool | None = option("--header/--no-header", "Whether the table's first row names its columns.")
+# Among numbers these can only be gaps. Among words they may be categories.
+MISSING_NUMBER = ("-", "--", ".", "None", "none", "NAN")
+MARKERS = [marker.encode() for marker in (*MISSING, *MISSING_NUMBER)]
+STRETCH = 4096  # rows looked at before asking whether the answer is known
 
 
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().casefold()
+class Column:
+    """If it is `kept`, only an empty cell is a gap among its words."""
 
-
-def columns_named(sheet: Sheet, name: str) -> list[int]:
-    """Letter case decides only between names that differ in nothing else."""
-    names = list(enumerate(sheet.names or []))
-    return [at for at, own in names if own == name] or [
-        at for at, own in names if folded(own) == folded(name)
-    ]
-
-
-def _find(sheet: Sheet, wanted: str, option: str) -> int:
-    matches = columns_named(sheet, wanted)
-    if len(matches) == 1:
-        return matches[0]
-    if not matches and wanted.strip().isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= sheet.width:
-        return int(wanted) - 1
-    problem = "names several columns" if matches else "is not one of the columns"
-    raise KnnError(f"{option} {quoted(wanted)} {problem}; give a name, or a number from 1 to {sheet.width}")
-
-
-def _find_all(sheet: Sheet, lists: Sequence[str], option: str) -> set[int]:
-    parts = [part for text in lists for part in ([text] if columns_named(sheet, text) else text.split(","))]
-    return {_find(sheet, part, option) for part in parts}
-
-
-class Roles:
-    def __init__(self, sheet: Sheet, choices: ColumnChoices, regress: bool) -> None:
+    def __init__(self, sheet: Sheet, grid: Grid, number: int) -> None:
         self.sheet = sheet
-        ignored = _find_all(sheet, choices.ignore, "--ignore")
-        self.kept = _find_all(sheet, choices.keep, "--keep")
-        self.label_was_named = choices.label is not None
-        used = [column for column in range(sheet.width) if column not in ignored]
-        if len(used) < 2 or len(used) > MAX_DIMENSIONS + 1:
-            found = counted(len(used), "column")
-            cause = f"a table needs a label and 1 to {MAX_DIMENSIONS} features, but has {found}"
-            raise InputError(sheet.rows[0].line, cause)
-        texts = [column for column in used if not sheet.is_numeric(column)]
-        if choices.label is not None:
-            self.label = _find(sheet, choices.label, "--label")
-            if self.label in ignored:
-                raise KnnError(f"{sheet.describe(self.label)} is both the --label and under --ignore")
-        else:
-            self.label = texts[-1] if texts and not regress else used[-1]
-        self.features = [column for column in used if column != self.label]
-        for column in texts:
-            if column != self.label:
-                raise self._stray_text(column, regress)
+        self.grid = grid
+        self.number = number
+        self.name = sheet.name_of(number)
+        self.kept = self.is_spelled = False
 
-    def _stray_text(self, column: int, regress: bool) -> InputError:
-        line, cell = next(
-            (row.line, row.cells[column])
-            for row in self.sheet.rows
-            if not all(map(is_number, row.cells[column : column + 1]))
-        )
-        remedy = f"drop it with --ignore {column + 1}"
-        if not regress and not self.label_was_named:
-            remedy = (
-                f"so is {self.sheet.describe(self.label)}, and only the label may be; drop one with --ignore"
+    def __str__(self) -> str:
+        return self.sheet.describe(self.number)
+
+    def place(self, row: int) -> str:
+        return f"line {self.grid.line_of(row)}, {self}"
+
+    def cell(self, row: int) -> str:
+        return self.grid.cells_of(row)[self.number]
+
+    @property
+    def values(self) -> Sequence[float]:
+        """NaN for each cell that is no number."""
+        return self.grid.values.view()[self.number :: self.grid.width]  # type: ignore[no-any-return]
+
+    @cached_property
+    def words(self) -> tuple[Strings, Buffer, Buffer]:
+        """The markers of gaps and then its other distinct words; each row's, or -1; and their counts."""
+        return self.grid.words_in(self.number, MARKERS)
+
+    @cached_property
+    def number_count(self) -> int:
+        return int(self.grid.rows - self.grid.words[self.number])
+
+    @cached_property
+    def stray_words(self) -> int:
+        """Cells that are neither numbers nor mark a gap."""
+        if self.number_count == self.grid.rows:
+            return 0
+        return self.words[2].total(len(MARKERS), self.words[2].size)
+
+    @cached_property
+    def is_text(self) -> bool:
+        if self.kept and not self.number_count:
+            return self.words[2].total(1, self.words[2].size) > 0
+        return self.stray_words > (0 if self.kept else self.number_count)
+
+    def gap_codes(self, as_text: bool) -> int:
+        """The words before this one are gaps."""
+        return (1 if self.kept else len(MISSING)) if as_text else len(MARKERS)
+
+    def gaps(self, as_text: bool) -> int:
+        return 0 if self.number_count == self.grid.rows else self.words[2].total(0, self.gap_codes(as_text))
+
+    def first_row(self, codes: range) -> int:
+        return next(row for row, code in enumerate(self.words[1].view()) if code in codes)
+
+    def distinct(self, most: int) -> int:
+        """Its different values, gaps aside. Any count above `most` stands for all of them."""
+        words = 0
+        if self.is_text:
+            counts = self.words[2].part(self.gap_codes(True), self.words[2].size)
+            words = counts.size - counts.places_of(0).size
+        return words + (len(self.numbers(most)) if self.number_count and not self.is_spelled else 0)
+
+    def numbers(self, most: int) -> set[float]:
+        """The different ones, or more than `most` of them."""
+        seen: set[float] = set()
+        for start in range(0, self.grid.rows, STRETCH):
+            seen.update(value for value in set(self.values[start : start + STRETCH]) if not isnan(value))
+            if len(seen) > most:
+                break
+        return seen
+
+    @cached_property
+    def is_whole(self) -> bool:
+        if self.is_text or not self.grid.spellings[self.number]:
+            return not self.is_text
+        return all(value.is_integer() or isnan(value) for value in self.values)
+
+    @cached_property
+    def is_constant(self) -> bool:
+        return self.distinct(1) <= 1
+
+    def has_padded_numbers(self) -> bool:
+        """Such as 038.1, which is a code and no measurement."""
+        rows = range(0, self.grid.rows, self.grid.rows // STRETCH + 1)
+        return any(re.match(r"0[0-9]", self.cell(row)) for row in rows)
+
+
+class Table:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.grid = Grid(sheet.splitter, max(sheet.width, 1))
+        self.columns: list[Column] = []
+
+    def read(self, mark: str | None, pool: Pool) -> None:
+        """May come again, once the decimal mark is known."""
+        if self.grid.values is None:
+            self.grid.find_rows(self.sheet.start)
+        if (row := self.grid.read(mark, pool)) is not None:
+            cells = self.grid.cells_of(row)
+            filled = (
+                max(at + 1 for at, cell in enumerate(cells) if cell)
+                if len(cells) > self.sheet.width
+                else len(cells)
             )
-        return InputError(line, f"{quoted(cell)} is text; {remedy}", self.sheet.describe(column))
+            place = self.sheet.describe(min(filled, self.sheet.width))
+            raise InputError(self.grid.line_of(row), self.sheet.wrong_width(filled), place)
+        self.columns = [Column(self.sheet, self.grid, number) for number in range(self.sheet.width)]
 
-    def refuse_counter(self, column: int, values: Sequence[float]) -> None:
-        """In a file sorted by class, a row number would give the answer away."""
-        if column in self.kept or len(values) < ROWS_TO_TELL or self.features == [column]:
-            return
-        for part in (values[:100], values):
-            if len(set(part)) < len(part) or not all(value.is_integer() for value in part):
-                return
-        named_so = self.sheet.names is not None and folded(self.sheet.names[column]) in IDENTIFIER_NAMES
-        # A counter stays one when a few rows have been deleted.
-        if named_so or max(values) - min(values) < 1.1 * len(values):
-            raise self.identifier(column, "counts the rows")
+    def spell_out(self, columns: list[Column], pool: Pool) -> None:
+        """From now on those columns hold words alone, as they were written."""
+        with_numbers = [column for column in columns if column.number_count and not column.is_spelled]
+        for column in with_numbers:
+            _ = column.is_text, column.is_whole  # as they were
+            vars(column).pop("words", None)
+            column.is_spelled = True
+        self.grid.forget_numbers([column.number for column in with_numbers], pool)
+        self.look_at_words(columns, pool)
 
-    def identifier(self, column: int, evidence: str) -> InputError:
-        option = "--label" if column == self.label else "--keep"
-        remedy = f"drop it with --ignore {column + 1}, or use it with {option} {column + 1}"
-        cause = f"it {evidence}, like an identifier; {remedy}"
-        return InputError(self.sheet.rows[0].line, cause, self.sheet.describe(column))
+    def look_at_words(self, columns: list[Column], pool: Pool) -> None:
+        """Now, on all threads, and before the grid's numbers are used up."""
+        wordy = [column for column in columns if column.is_spelled or column.number_count < self.grid.rows]
+        unread = [(column.number, MARKERS) for column in wordy if "words" not in vars(column)]
+        read = (
+            pool.map(self.grid.words_in, unread)
+            if self.grid.rows > STRETCH
+            else starmap(self.grid.words_in, unread)
+        )
+        for (number, _), words in zip(unread, read, strict=True):
+            self.columns[number].words = words

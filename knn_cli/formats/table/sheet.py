@@ -1,113 +1,142 @@
-"""Works out a table's width, its title rows and its header from the first rows."""
+"""Works out a table's separator, its width, its title rows and its header from the first rows."""
 
-from collections import Counter
-from collections.abc import Iterable
+from functools import cached_property
 
-from knn_cli.core.errors import InputError, counted, quoted
-from knn_cli.formats.table.splitting import SampleRow, best_sample, is_number, require_text
-
-MISSING = {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"}
-
-
-def _mostly(flags: list[bool]) -> bool:
-    return 2 * sum(flags) > len(flags)
-
-
-def _commonest(widths: Iterable[int]) -> int:
-    counts = Counter(widths)
-    return max(counts, key=lambda width: (counts[width], width))
+from knn_cli.core.errors import InputError, KnnError, counted, quoted
+from knn_cli.formats.table.cells import Splitter, cell_number
+from knn_cli.formats.table.choices import TableChoices
+from knn_cli.formats.table.header import is_header, is_word
+from knn_cli.formats.table.names import folded
+from knn_cli.formats.table.sample import SampleRow, best_sample, commonest, is_number
 
 
 class Sheet:
-    """`rows` is a sample of the data rows, and `names` the header's cells if there is one.
+    """The data rows begin at byte `start`. `names` are the header's cells, if there is one."""
 
-    `header` overrides the detection. A table of queries is read with the training table as its `model`.
-    """
-
-    def __init__(
-        self, data: bytes, header: bool | None = None, least_width: int = 2, model: "Sheet | None" = None
-    ) -> None:
-        self.data = data.removesuffix(b"\x1a")
-        self.model = model
-        require_text(self.data)
-        sample = best_sample(self.data, least_width, model.separator if model else "\t")
-        if sample.fault:
-            raise sample.fault
-        self.separator: str = sample.separator
-        self.rows: list[SampleRow] = sample.rows
+    def __init__(self, data: bytes, separator: str) -> None:
+        self.splitter = Splitter(data, separator)
+        self.separator = separator
+        self.start = len(data)
+        self.width = self.padded_width = self.header_line = 0
         self.names: list[str] | None = None
-        self.titles: list[SampleRow] = []
-        self.lines_before_data = self.width = 0
-        if self.rows:
-            self._take_top(header)
+        self.title_lines: list[int] = []
+        self.has_row_names = False
+
+    def name_of(self, column: int) -> str:
+        return self.names[column] if self.names and column < len(self.names) else ""
 
     def describe(self, column: int) -> str:
-        name = self.names[column] if self.names and column < len(self.names) else ""
-        return f"column {column + 1}" + (f" ({quoted(name)})" if name else "")
+        return f"column {column + 1}" + (f" ({quoted(name)})" if (name := self.name_of(column)) else "")
 
     def wrong_width(self, cells: int) -> str:
         return f"the row has {counted(cells, 'cell')}, but the table has {counted(self.width, 'column')}"
 
-    def cells_of(self, column: int) -> list[str]:
-        return [row.cells[column] for row in self.rows if column < len(row.cells)]
+    def columns_named(self, name: str) -> list[int]:
+        """Letter case decides only between names that differ in nothing else."""
+        alike = self._by_name.get(folded(name), [])
+        return [column for column in alike if self.name_of(column) == name] or alike
 
-    def is_numeric(self, column: int) -> bool:
-        """By the majority of the sample; reading the column finds the exceptions."""
-        return not _mostly([not is_number(cell) for cell in self.cells_of(column) if cell not in MISSING])
+    def find(self, wanted: str, option: str) -> int:
+        matches = self._meant_by(wanted, option)
+        if len(matches) > 1:
+            raise KnnError(f"{option} takes one column, not {quoted(wanted)}")
+        return matches[0]
 
-    def _take_top(self, header: bool | None) -> None:
-        """The table starts at the first row of the usual width. That may be a header over empty cells."""
-        filled = _commonest(len(row.cells) for row in self.rows)
-        padded = (
-            filled
-            if self.separator == " "
-            else max(filled, _commonest(row.padded_width for row in self.rows))
+    def find_all(self, lists: list[str], option: str) -> set[int]:
+        parts = [part for text in lists for part in ([text] if self.columns_named(text) else text.split(","))]
+        return {column for part in parts for column in self._meant_by(part, option)}
+
+    def _meant_by(self, wanted: str, option: str) -> list[int]:
+        matches = self.columns_named(wanted) if wanted.strip() else []
+        if len(matches) == 1:
+            return matches
+        ends = [int(end) if end.strip().isdecimal() and len(end) < 10 else 0 for end in wanted.split("-")]
+        if not matches and len(ends) <= 2 and 1 <= ends[0] <= ends[-1] <= self.width:
+            return list(range(ends[0] - 1, ends[-1]))
+        problem = "names several columns" if matches else "is not one of the columns"
+        raise KnnError(
+            f"{option} {quoted(wanted)} {problem}; give a name, or a number from 1 to {self.width}"
         )
-        top = next(at for at, row in enumerate(self.rows) if filled <= len(row.cells) <= padded)
-        self.titles, first, self.rows = self.rows[:top], self.rows[top], self.rows[top + 1 :]
-        self.width = len(first.cells)
-        if self._is_header(first) if header is None else header:
-            self.names, self.lines_before_data = first.cells, first.line
-        else:
-            self.rows.insert(0, first)
-            self.lines_before_data = self.titles[-1].line if self.titles else 0
-        for title in self.titles:
-            if not self._is_title(title):
-                raise InputError(title.line, self.wrong_width(len(title.cells)))
 
-    def _is_title(self, row: SampleRow) -> bool:
-        """Without a header below it, a title must not look like a row that lost a cell."""
-        numbers = sum(map(is_number, row.cells))
-        if self.names:
-            return numbers < len(row.cells)
-        return (len(row.cells) == 1 or self.separator == " ") and 3 * numbers < len(row.cells)
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names or []):
+            columns.setdefault(folded(name), []).append(column)
+        return columns
 
-    def _is_header(self, first: SampleRow) -> bool:
-        """A header has words above all the numbers. Any other first row is data, and is checked as data."""
-        known_names = set(self.model.names or [] if self.model else [])
-        if len(set(first.cells)) == self.width > 1 and set(first.cells) <= known_names:
-            return True
-        if not self.rows:
-            return not any(is_number(cell) or cell in MISSING for cell in first.cells)
-        numeric = [column for column in range(self.width) if self.is_numeric(column)]
-        texts = set(range(self.width)) - set(numeric)
-        if any(first.cells[column] in self.cells_of(column) for column in texts):
-            return False  # a label that comes again
-        if self.model is None and self._may_number_the_columns(first, numeric):
-            raise InputError(first.line, "this row may be numbered column names; say --header or --no-header")
-        words = [
-            not is_number(first.cells[column]) and first.cells[column] not in MISSING for column in numeric
-        ]
-        if numeric[:1] == [0] and not first.cells[0]:  # an index column is often saved without a name
-            del words[0]
-        return bool(words) and all(words)
 
-    def _may_number_the_columns(self, first: SampleRow, numeric: list[int]) -> bool:
-        """Such as `0,1,2,label`, above rows that are plainly of another kind."""
-        cells = [first.cells[column] for column in numeric]
-        counts_up = any(cells == [str(start + at) for at in range(len(cells))] for start in (0, 1))
-        if not (counts_up and len(cells) > 1 and len(self.rows) >= 10):
-            return False
-        return len(numeric) < self.width or _mostly(
-            [not cell.isdigit() for row in self.rows for cell in row.cells]
-        )
+def read_sheet(data: bytes, choices: TableChoices, model: Sheet | None = None) -> Sheet:
+    """A table of queries is read with the training table as its `model`."""
+    start = 0
+    for _ in range(min(choices.skip, len(data))):
+        start = data.find(b"\n", start) + 1 or len(data)
+    least_width = 1 if model and (model.width <= 3 or choices.features or choices.ignore) else 2
+    sample = best_sample(data, start, least_width, model.separator if model else "\t")
+    if sample.fault:
+        raise sample.fault
+    sheet = Sheet(data, sample.separator)
+    if sample.rows:
+        _take_top(sheet, sample.rows, choices.header, model.names or [] if model else [])
+    return sheet
+
+
+def _take_top(sheet: Sheet, rows: list[SampleRow], header: bool | None, known_names: list[str]) -> None:
+    """The table starts at the first row of the usual width. That may be a header over empty cells."""
+    filled = commonest(len(row.cells) for row in rows)
+    sheet.padded_width = max(filled, commonest(row.padded_width for row in rows))
+    sheet.width = max(len(row.cells) for row in rows if len(row.cells) <= sheet.padded_width)
+    top = next(at for at, row in enumerate(rows) if filled <= len(row.cells) <= sheet.width)
+    while (
+        top
+        and rows[top - 1].padded_width >= sheet.width >= len(rows[top - 1].cells)
+        and _is_gappy(rows[top - 1])
+    ):
+        top -= 1
+    titles, first, below = rows[:top], rows[top], [row.cells for row in rows[top + 1 :]]
+    cells = first.cells + [""] * (sheet.width - len(first.cells))
+    heads = is_header(cells, below, known_names)
+    if titles and header is not False and not heads and _heads_row_names(titles[-1], [cells, *below], header):
+        first, sheet.has_row_names, heads = titles.pop(), True, True
+        cells = ["", *first.cells]
+    elif header is not None:
+        heads = header
+    if heads is None:
+        raise InputError(_line(sheet, first), "this row may name the columns; say --header or --no-header")
+    sheet.start = first.end if heads else first.start
+    if heads:
+        sheet.names, sheet.header_line = cells, _line(sheet, first)
+    for title in titles:
+        if not _is_title(sheet, title):
+            cause = f"{sheet.wrong_width(len(title.cells))}; if it is no part of the table, --skip drops it"
+            raise InputError(_line(sheet, title), cause)
+        sheet.title_lines.append(_line(sheet, title))
+
+
+def _line(sheet: Sheet, row: SampleRow) -> int:
+    return sheet.splitter.line_of(row.start)
+
+
+def _is_gappy(row: SampleRow) -> bool:
+    """A data row whose last cells are empty, unlike a title that a spreadsheet has padded."""
+    return 2 * sum(map(is_number, row.cells)) > len(row.cells) or (
+        2 * len(row.cells) > row.padded_width > 2 and not all(map(is_word, row.cells))
+    )
+
+
+def _heads_row_names(row: SampleRow, below: list[list[str]], is_declared: bool | None) -> bool:
+    """R writes no name above its row names, which all differ, so its header is one cell short."""
+    firsts = [cells[0] for cells in below]
+    are_names = len(set(firsts)) == len(firsts) and all(
+        (cell_number(cell) or 0.0).is_integer() for cell in firsts
+    )
+    is_short = row.padded_width == len(row.cells) == len(below[0]) - 1 > 1
+    return is_short and are_names and bool(is_declared or all(map(is_word, row.cells)))
+
+
+def _is_title(sheet: Sheet, row: SampleRow) -> bool:
+    """Without a header below it, a title must not look like a row that lost a cell."""
+    numbers = sum(map(is_number, row.cells))
+    if sheet.names:
+        return numbers < len(row.cells)
+    return (len(row.cells) == 1 or sheet.separator == " ") and 3 * numbers < len(row.cells)

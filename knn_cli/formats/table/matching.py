@@ -1,0 +1,39 @@
+"""Where the training table's columns are in another table."""
+
+from knn_cli.core.errors import InputError, counted, quoted
+from knn_cli.formats.table.columns import Column, Table
+from knn_cli.formats.table.doubts import MOST_SHOWN, option_list
+from knn_cli.formats.table.roles import Roles
+
+
+def counterparts(training: Table, roles: Roles, wanted: list[Column], other: Table) -> dict[Column, Column]:
+    """For the `wanted` ones and any others that it has: by name if both have a header, else by position."""
+    names, other_names = training.sheet.names, other.sheet.names
+    if names and other_names and names != other_names:
+        return _by_name(training, wanted, other)
+    everything = training.columns
+    layouts = [everything, [column for column in everything if column is not roles.label], roles.features]
+    layouts.append(sorted([*roles.features, roles.label], key=lambda column: column.number))
+    for layout in layouts:
+        if len(layout) == other.sheet.width and set(wanted) <= set(layout):
+            return dict(zip(layout, other.columns, strict=True))
+    expected = counted(len(everything), "column") + f", or {len(everything) - 1} without the label" * (
+        roles.label not in wanted
+    )
+    line = other.grid.line_of(0) if other.grid.rows else other.sheet.header_line
+    raise InputError(line, f"expected {expected}, as in the training table; found {other.sheet.width}")
+
+
+def _by_name(training: Table, wanted: list[Column], other: Table) -> dict[Column, Column]:
+    found = {column: other.sheet.columns_named(column.name) for column in training.columns}
+    for column in wanted:
+        if len(found[column]) > 1 or len(training.sheet.columns_named(column.name)) > 1:
+            cause = f"the column {quoted(column.name)} is repeated, so columns cannot be matched"
+            raise InputError(other.sheet.header_line, cause)
+    if missing := [column for column in wanted if not found[column]]:
+        names = ", ".join(quoted(column.name) for column in missing[:MOST_SHOWN])
+        cause = (
+            f"the column {names} of the training table is missing; --ignore {option_list(missing)} drops it"
+        )
+        raise InputError(other.sheet.header_line, cause)
+    return {column: other.columns[numbers[0]] for column, numbers in found.items() if len(numbers) == 1}

@@ -1,0 +1,63 @@
+"""A file's bytes as UTF-8 text, or the name of what they are instead."""
+
+import re
+
+from knn_cli.core.errors import InputError, KnnError
+from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
+
+GZIP_START = b"\x1f\x8b"
+SNIFFED_BYTES = 1 << 16
+NO_BREAK_SPACES = ["\u00a0", "\u202f"]
+OTHER_FILES = {
+    rb"\APK\x03\x04": "an Excel or OpenDocument workbook, or another zip; save the sheet as CSV",
+    rb"\A\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
+    rb"\APAR1": "a Parquet file; write it as CSV, as with pandas' to_csv",
+}
+OTHER_TEXTS = {
+    rb"(?im)^@relation\s[\s\S]*^@attribute\s": "an ARFF file; export it as CSV, or keep the rows below @data",
+    rb"\A[-+]?[0-9.]+(?: +qid:[0-9]+)?(?: +[1-9][0-9]*:[-+0-9.eE]+){2,} *\r?\n": (
+        "a sparse LIBSVM file; write it as CSV, with a column for each feature"
+    ),
+}
+
+
+def _refuse(kinds: dict[bytes, str], data: bytes) -> None:
+    for pattern, kind in kinds.items():
+        if re.search(pattern, data[:SNIFFED_BYTES]):
+            raise KnnError(f"this is {kind}")
+
+
+def unpacked(data: bytes) -> bytes:
+    if not data.startswith(GZIP_START):
+        return data
+    import gzip
+    import zlib
+
+    try:
+        return gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        raise KnnError(f"the gzip data is damaged: {error}") from None
+
+
+def table_text(data: bytes, encoding: str) -> bytes:
+    """With LF or CRLF line ends, and plain spaces for those that do not break."""
+    _refuse(OTHER_FILES, data)
+    if encoding != "utf-8" or not data.isascii():
+        try:
+            text = data.decode(encoding)
+        except UnicodeError as error:
+            line = len(data[: getattr(error, "start", 0) + 1].splitlines())
+            likely = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "gbk or --encoding cp1252"
+            cause = f"the text is not {encoding.upper()}; name its encoding, as in --encoding {likely}"
+            raise InputError(line, cause) from None
+        for space in NO_BREAK_SPACES:
+            text = text.replace(space, " ")
+        data = text.encode(errors="replace").removeprefix(BYTE_ORDER_MARK)
+    if b"\0" in data:
+        line = data.count(b"\n", 0, data.find(b"\0")) + 1
+        raise InputError(line, "this is not plain text; if it is UTF-16, say --encoding utf-16-le")
+    _refuse(OTHER_TEXTS, data)
+    data = data.removesuffix(b"\x1a")
+    if re.search(rb"\r[^\r\n]", data[:SNIFFED_BYTES]):
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data
