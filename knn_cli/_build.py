@@ -15,8 +15,8 @@ from setuptools.command.build_ext import build_ext
 
 # No contraction and no fast-math, so that every index and processor agrees to the bit.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-fno-strict-aliasing"]
-# The float32 filter only has to stay within its error bound, which covers fused multiply-add.
-MAY_FUSE = {"screen"}
+# The screens only have to stay within their error bounds, which cover fused multiply-add.
+MAY_FUSE = {"screen", "float_screen", "byte_screen", "axes"}
 # Lane loops must be vectorised first and unrolled second, or their sums leave the registers.
 GCC_FLAGS = ["--param=max-completely-peel-times=8"]
 CLANG_FLAGS = ["-mllvm", "-unroll-threshold=4000"]

@@ -58,4 +58,6 @@ def test_the_build_asked_for_is_loaded(instruction_set):
     "instruction_set", [name for name in ("plain", "avx2", "avx512") if name != INSTRUCTION_SET]
 )
 def test_the_other_builds_meet_the_oracle(instruction_set):
-    assert " passed" in run_with(instruction_set, "-m", "pytest", "-q", "tests/test_indexes.py")
+    assert " passed" in run_with(
+        instruction_set, "-m", "pytest", "-q", "tests/test_indexes.py", "tests/test_filters.py"
+    )

@@ -11,6 +11,7 @@ Py_ssize_t: TypeAlias = builtins.int
 int: TypeAlias = builtins.int
 uint: TypeAlias = builtins.int
 uchar: TypeAlias = builtins.int
+short: TypeAlias = builtins.int
 longlong: TypeAlias = builtins.int
 ulonglong: TypeAlias = builtins.int
 float: TypeAlias = builtins.float
@@ -35,6 +36,8 @@ class pointer(Generic[_T]):
 p_char: TypeAlias = pointer[builtins.int]
 p_const_char: TypeAlias = bytes  # only ever a literal
 p_uchar: TypeAlias = pointer[builtins.int]
+p_short: TypeAlias = pointer[builtins.int]
+p_ushort: TypeAlias = pointer[builtins.int]
 p_int: TypeAlias = pointer[builtins.int]
 p_float: TypeAlias = pointer[builtins.float]
 p_double: TypeAlias = pointer[builtins.float]

@@ -20,8 +20,8 @@ from cython import (
     pointer,
     sizeof,
 )
-from cython.cimports.knn_cli.core.buffer import AHEAD, PADDING
-from cython.cimports.knn_cli.core.intrinsics import SANITIZED, prefetch
+from cython.cimports.knn_cli.core.buffer import AHEAD, LARGE, PADDING
+from cython.cimports.knn_cli.core.intrinsics import SANITIZED, prefer_large_pages, prefetch
 from cython.cimports.libc.stdlib import abort, free, realloc
 from cython.cimports.libc.string import memcpy, memset
 
@@ -109,6 +109,9 @@ class Buffer:
         memory = cast(p_uchar, realloc(self.chars, used + PADDING))
         if memory == NULL:
             raise MemoryError
+        if used >= LARGE:  # from the page's start, or the mapping would split and `realloc` would copy
+            in_page: Size = cast(Size, memory) & 4095
+            prefer_large_pages(memory - in_page, used + PADDING + in_page)
         memset(memory + used, 0, PADDING)
         self.capacity = capacity
         self.chars: p_uchar = memory

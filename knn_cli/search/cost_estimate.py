@@ -11,9 +11,10 @@ from __future__ import annotations
 from math import log
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.metrics import SUM_OF_SQUARES
+from knn_cli.search.brute import choice
 from knn_cli.search.brute.index import build_brute
 from knn_cli.search.brute.screen import PANEL_WIDTH
+from knn_cli.search.brute.sweep import trial_sweep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,11 +30,6 @@ LEAST_GROWTH = 3  # of a search's work from the sample to the whole, where the c
 BUILD_LEVEL, BUILD_COORDINATE = 1.5, 3
 # Visiting a node or a block: once, and for each axis. Past CACHED_AXES a query's visits leave the cache.
 VISIT, VISIT_AXIS, UNCACHED_VISIT_AXIS, CACHED_AXES = 25, 2.2, 4, 20_000
-# Screening a pair: once, and for each axis by product or by difference.
-PAIR, PRODUCT_AXIS, DIFFERENCE_AXIS = 0.06, 0.008, 0.017
-NARROW_VECTOR_PENALTY = {64: 1.0, 16: 1.6, 12: 2.0}  # the screen loses more than the tree does
-# Measuring a pair that passed the screen: once, and for each axis.
-SURVIVOR, SURVIVOR_AXIS = 20, 0.4
 USUAL_SURVIVORS = 30  # of a search for one neighbour in the sample
 
 
@@ -45,15 +41,11 @@ def _tree_cost(tree: TreeIndex, probes: Points, work: Workload) -> float:
 
 def _brute_cost(work: Workload, unscreened: float = 0) -> float:
     """`unscreened` points for each query are too alike for the screen to rule out."""
-    count, dims = work.points.count, work.points.dims
-    per_axis = PRODUCT_AXIS if work.metric.fold == SUM_OF_SQUARES else DIFFERENCE_AXIS
-    per_pair = (PAIR + dims * per_axis) * NARROW_VECTOR_PENALTY[PANEL_WIDTH]
-    # In random order about k ln(n/k) points improve the list, and a lagging limit lets more through.
-    survivors = min(1.5 * work.k * log(3 * count / work.k) + unscreened, count)
-    lanes = max(work.queries.count, PANEL_WIDTH)
-    return float(
-        lanes * count * per_pair + work.queries.count * survivors * (SURVIVOR + SURVIVOR_AXIS * dims)
-    )
+    survivors = choice.usual_survivors(work) + unscreened
+    each = choice.float_cost(work, survivors)
+    if choice.bytes_may_pay(work) and not unscreened:
+        each = choice.byte_cost(work, work.points.dims, choice.BYTE_SURVIVORS * survivors)
+    return max(work.queries.count, PANEL_WIDTH) * each
 
 
 def build_cheapest(work: Workload) -> Index:
@@ -66,7 +58,7 @@ def build_cheapest(work: Workload) -> Index:
     probes = work.queries.sample(PROBES)
     sample = work.points.sample(count // SAMPLE_RATIO + 1)
     scaled_down = work.but(points=sample, k=min(work.k // SAMPLE_RATIO + 1, sample.count), most=1)
-    survivors = build_brute(scaled_down).survivors(probes, work.limit) / probes.count
+    survivors = trial_sweep(choice.float_screen(scaled_down), probes, 1, work.limit).measured / probes.count
     brute = _brute_cost(work, SAMPLE_RATIO * max(survivors - USUAL_SURVIVORS, 0))
     if building + LEAST_GROWTH * _tree_cost(build_kd(scaled_down), probes, scaled_down) < brute:
         tree = build_kd(work)

@@ -45,6 +45,7 @@ class Index:
     # A batch is one thread's job. More of them balance the threads; larger ones share more work.
     batches_per_thread = 4
     largest_batch = 1 << 17
+    values_per_point = 1  # neighbours that a batch may hold for each point
 
     def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
         """For each query its `wanted` smallest (distance, row) pairs up to `limit`."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from knn_cli.search.index import Index
     from knn_cli.search.settings import SearchSettings
 
-BATCH_VALUES = 1 << 20  # however large k is, a batch holds about this many, or one for each point
+BATCH_VALUES = 1 << 20  # however large k is, a batch holds about this many, or a few for each point
 AXES_PER_VALUE = 16  # a query's own coordinates weigh less than a neighbour, which is sorted and printed
 SMALLEST_BATCH = 256  # queries; fewer are not worth a further round of batches
 SMALLEST_SHARED_WORK = 1 << 21  # coordinates that brute force would compare; less is not worth a thread
@@ -91,7 +91,7 @@ class Searcher:
         return self._batches(self.queries.count, self.room, values_per_neighbour)
 
     def _batches(self, total: int, room: int | Buffer, values_per_neighbour: int = 1) -> list[range]:
-        budget = max(BATCH_VALUES, self.points.count)
+        budget = max(BATCH_VALUES, self.points.count * self.index.values_per_point)
 
         def values(start: int, end: int) -> int:
             slots = room * (end - start) if isinstance(room, int) else room.total(start, end)

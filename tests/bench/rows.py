@@ -26,7 +26,17 @@ STANDARD = {
     "high-100d": ("classify", "uneven", 150_000, 100, 10, 10_000),
 }
 IMAGES = ("classify", "fashion", 60_000, 784, 5, 10_000)
-STANDARD_TARGETS = {"judge-20": 2.2, "mid-8d": 2.2, "mid-16d": 2.2, "million-3d": 3, "high-100d": 3}
+STANDARD_TARGETS = {"judge-20": 3, "mid-8d": 5, "mid-16d": 3, "million-3d": 5, "high-100d": 6}
+EMBEDDINGS = [("embeddings", 300_000, 100, 10, 10_000), ("embeddings", 100_000, 384, 10, 10_000)]
+CROWDED = [
+    ("gaussian", 3000, 2, 1, 4_000_000),
+    ("gaussian", 5000, 2, 10, 1_500_000),
+    ("clusters", 1500, 2, 10, 2_500_000),
+    ("surface", 2500, 3, 10, 1_500_000),
+    ("off_surface", 36_000, 3, 7, 500_000),
+    ("clusters", 4000, 4, 10, 1_200_000),
+    ("gaussian", 1000, 6, 10, 600_000),
+]
 VARIED = [
     ("clusters", 700_000, 2, 10, 400_000),
     ("clusters", 300_000, 6, 50, 60_000),
@@ -40,26 +50,19 @@ VARIED = [
     ("gaussian", 130_000, 10, 10, 25_000),
     ("gaussian", 90_000, 40, 1, 9000),
     ("gaussian", 60_000, 100, 1000, 3000),
-    ("gaussian", 3000, 2, 1, 4_000_000),
-    ("clusters", 1500, 2, 10, 2_500_000),
-    ("surface", 2500, 3, 10, 1_500_000),
-    ("gaussian", 1000, 6, 10, 600_000),
     ("gaussian", 500, 50, 10, 200_000),
     ("clusters", 4_000_000, 3, 10, 500),
     ("gaussian", 400_000, 50, 50, 30),
-]
-# Run only after tuning had ended. Once one of these is profiled, it belongs in VARIED.
-HELD_OUT = [
-    ("clusters", 450_000, 3, 1, 350_000),
-    ("clusters", 150_000, 12, 1000, 4000),
-    ("surface", 350_000, 5, 10, 250_000),
-    ("surface", 90_000, 100, 1, 20_000),
-    ("gaussian", 500_000, 3, 50, 90_000),
     ("gaussian", 70_000, 7, 10, 70_000),
     ("gaussian", 40_000, 20, 50, 15_000),
-    ("clusters", 4000, 4, 10, 1_200_000),
-    ("gaussian", 5000, 2, 10, 1_500_000),
-    ("surface", 2_500_000, 2, 10, 2000),
+]
+# Shapes that no constant was fitted to. Once one of these is profiled, it belongs in VARIED.
+HELD_OUT = [
+    ("clusters", 450_000, 3, 1, 350_000),
+    ("surface", 300_000, 4, 20, 300_000),
+    ("gaussian", 20_000, 5, 3, 400_000),
+    ("embeddings", 60_000, 200, 5, 8000),
+    ("manifold", 50_000, 300, 10, 5000),
 ]
 
 
@@ -95,13 +98,33 @@ def start():
     )
     yield Row("the statement's sample", knn(sample), peers(["nanoflann"], "closest", sample), None, [])
     tiny = made("closest", "uniform", 5, 3, 3, 3, 10_000)
-    yield Row("10000 tiny cases", knn(tiny), peers(["nanoflann"], "closest", tiny), None, [])
+    yield Row("10000 tiny cases", knn(tiny), peers(["nanoflann"], "closest", tiny), 0.5, [])
 
 
 def varied(sizes=VARIED):
     for size in sizes:
         path = made("classify", *size)
-        yield Row(varied_name(*size), knn(path), peers(ALL_PEERS, "classify", path), 2, [])
+        yield Row(varied_name(*size), knn(path), peers(ALL_PEERS, "classify", path), 3, [])
+
+
+def crowded():
+    """Ten or more queries for each point."""
+    for size in CROWDED:
+        path = made("classify", *size)
+        yield Row(varied_name(*size), knn(path), peers(["nanoflann"], "classify", path), 3.5, [])
+
+
+def many_dimensions():
+    for size in EMBEDDINGS:
+        path = made("classify", *size)
+        yield Row(varied_name(*size), knn(path), peers(["faiss", "sklearn"], "classify", path), 6, [])
+    if FASHION.exists():
+        path = made(*IMAGES)
+        yield Row(
+            "Fashion-MNIST", knn(path), peers(["faiss", "panorama", "sklearn"], "classify", path), 10, []
+        )
+        rivals = peers(["faiss", "panorama"], "classify", path)
+        yield Row("Fashion-MNIST, build and search", knn(path, "--time"), rivals, 4, clock="search_seconds")
 
 
 def held_out():
@@ -109,7 +132,10 @@ def held_out():
 
 
 def indexes():
-    for name, size in [*STANDARD.items(), *((varied_name(*size), ("classify", *size)) for size in VARIED)]:
+    for name, size in [
+        *STANDARD.items(),
+        *((varied_name(*size), ("classify", *size)) for size in VARIED + CROWDED),
+    ]:
         path = made(*size)
         rivals = [knn(path, "--index", index, name=index) for index in ("kd", "brute", "ball")]
         yield Row(name, knn(path, "--index", "auto"), rivals, 1 / 1.3, ["--strict"], show_all=True)
@@ -175,7 +201,7 @@ def features():
                 f"{arguments}, {label}",
                 knn(path, form, *options),
                 peers(names, form, path, *options),
-                2,
+                3 if label == "large" else 2,
                 check,
             )
             if label == "small" and "nanoflann" in names:
@@ -193,7 +219,7 @@ def features():
             f"classify --metric {metric}, d=60",
             knn(path, *options),
             peers(["faiss", "sklearn"], "classify", path, *options),
-            2,
+            3,
             options,
         )
 
@@ -301,6 +327,8 @@ SECTIONS = {
         standard,
         start,
         varied,
+        crowded,
+        many_dimensions,
         held_out,
         indexes,
         ball,

@@ -42,6 +42,6 @@ def peers(names, form, path, *options, piped=False):
     }
     present = (name for name in names if name != "nanoflann" or NANOFLANN.exists())
     return [
-        Side(name, [*commands[name], form, *options], path, not name.startswith("faiss"), piped)
+        Side(name, [*commands[name], form, *options], path, name not in ("faiss", "panorama"), piped)
         for name in present
     ]

@@ -73,20 +73,46 @@ _fill_tables(10, 1 << 256)
 @cfunc
 @nogil
 @exceptval(check=False)
+def _eight_bytes(at: p_uchar) -> Bits:
+    """The first in the lowest byte, and with digits as their values."""
+    word = declare(Bits)
+    memcpy(address(word), at, 8)
+    word = little_endian(word)
+    return word ^ cast(Bits, 0x3030303030303030)
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _not_digits(word: Bits) -> Bits:
+    return (word | word + cast(Bits, 0x7676767676767676)) & cast(Bits, 0x8080808080808080)
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _value_of(word: Bits) -> Bits:
+    """Of eight digits: pairs, then fours, then all."""
+    word = (word * 2561 >> 8) & cast(Bits, 0x00FF00FF00FF00FF)
+    word = (word * 6553601 >> 16) & cast(Bits, 0x0000FFFF0000FFFF)
+    return word * cast(Bits, 42949672960001) >> 32
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
 def _read_digits(at: p_uchar, mantissa: pointer[Bits], overflow: pointer[bint]) -> Size:
     """Appends a run of digits to `mantissa`, eight at a time, and returns its length."""
     length: Size = 0
     while True:
-        word = declare(Bits)
-        memcpy(address(word), at + length, 8)
-        word = little_endian(word) ^ cast(Bits, 0x3030303030303030)
-        others: Bits = (word | word + cast(Bits, 0x7676767676767676)) & cast(Bits, 0x8080808080808080)
+        word = _eight_bytes(at + length)
+        others = _not_digits(word)
         run: Size = trailing_zeros(others) >> 3 if others else 8
-        word = word << (32 - 4 * run) << (32 - 4 * run)
-        word = (word * 2561 >> 8) & cast(Bits, 0x00FF00FF00FF00FF)  # pairs, then fours, then all eight
-        word = (word * 6553601 >> 16) & cast(Bits, 0x0000FFFF0000FFFF)
         overflow[0] |= mantissa[0] >= TENS[19 - run]
-        mantissa[0] = mantissa[0] * TENS[run] + (word * cast(Bits, 42949672960001) >> 32)
+        mantissa[0] = mantissa[0] * TENS[run] + _value_of(word << (32 - 4 * run) << (32 - 4 * run))
         length += run
         if run < 8:
             return length
@@ -145,33 +171,59 @@ def _read_rest(
     return DECIMAL if SMALLEST <= out[0] <= LARGEST else OUT_OF_RANGE
 
 
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_any(start: p_uchar, at: p_uchar, end: p_uchar, out: p_double) -> uchar:
+    """`at` is past the sign. `out` gets the magnitude."""
+    out[0] = 0
+    if end - start > LONGEST:
+        return TOO_LONG
+    mantissa: Bits = 0
+    overflow: bint = False
+    digits = _read_digits(at, address(mantissa), address(overflow))
+    at += digits
+    decimals: Size = 0
+    kind: uchar = WHOLE
+    if at[0] == ord("."):
+        decimals = _read_digits(at + 1, address(mantissa), address(overflow))
+        at += 1 + decimals
+        kind = DECIMAL
+    if digits + decimals == 0:
+        return WORD
+    if at == end and digits + decimals <= 15:
+        out[0] = cast(Size, mantissa) / FLOAT_TENS[decimals]
+        return kind
+    return _read_rest(start, at, end, mantissa, overflow, -decimals, out)
+
+
 def read_numbers(text: p_uchar, edges: p_int, count: Size, values: p_double, kinds: p_uchar) -> void:
-    """Token i runs from edges[2i] to edges[2i + 1]. A blank or NUL follows each, and 8 readable bytes."""
+    """Token i runs from edges[2i] to edges[2i + 1]. A blank or NUL follows each, and 8 readable bytes.
+
+    Most numbers have up to seven digits before the point and eight after it, and need no loop.
+    """
     for token in range(count):
         start, end = text + edges[2 * token], text + edges[2 * token + 1]
-        negative: bint = start[0] == ord("-")
-        at: p_uchar = start + (negative | (start[0] == ord("+")))
-        mantissa: Bits = 0
-        overflow: bint = False
-        digits = _read_digits(at, address(mantissa), address(overflow))
-        at += digits
-        decimals: Size = 0
+        negative: Bits = start[0] == ord("-")
+        at: p_uchar = start + negative
+        word = _eight_bytes(at)
+        digits: Size = trailing_zeros(_not_digits(word) | cast(Bits, 1) << 63) >> 3
+        whole = _value_of(word << 8 << (56 - 8 * digits))
+        decimals: Size = end - at - digits - 1
+        value: double = cast(Size, whole)
         kind: uchar = WHOLE
-        if at[0] == ord("."):
-            decimals = _read_digits(at + 1, address(mantissa), address(overflow))
-            at += 1 + decimals
-            kind = DECIMAL
-        value = declare(double, 0)
-        if at == end and 0 < digits + decimals <= 15:
-            value = cast(Size, mantissa) / FLOAT_TENS[decimals]
-        elif end - start > LONGEST:
-            kind = TOO_LONG
-        elif digits + decimals == 0:
-            kind = WORD
-        else:
-            kind = _read_rest(start, at, end, mantissa, overflow, -decimals, values + token)
-            value = values[token]
-        values[token] = value * (1 - 2 * negative)
+        if decimals >= 0 or not digits:
+            short: bint = cast(Bits, decimals - 1) < 8 and at[digits] == ord(".")
+            word = _eight_bytes(at + digits + 1) << (64 - 8 * decimals) if short else 0
+            if short and not _not_digits(word):
+                value = cast(Size, whole * TENS[decimals] + _value_of(word)) / FLOAT_TENS[decimals]
+                kind = DECIMAL
+            else:
+                kind = _read_any(start, at + (start[0] == ord("+")), end, values + token)
+                value = values[token]
+        bits = declare(Bits)
+        memcpy(address(bits), address(value), 8)
+        cast(pointer[Bits], values)[token] = bits | negative << 63
         kinds[token] = kind
 
 

@@ -28,6 +28,7 @@ from knn_cli.core.errors import InputError, counted, quoted
 from knn_cli.formats.scan.stream import TokenStream, is_binary
 
 GROWTH = declare(Size, 8)  # untouched memory costs nothing, and moving a large array does
+LONG_RUN = declare(Size, 8)  # so many coordinates are checked and copied faster together
 # What follows the coordinates in a row.
 NOTHING, LABEL, TARGET, COUNT = range(4)
 TAIL_NAMES = {LABEL: "a label", TARGET: "a target number", COUNT: "a neighbour count"}
@@ -109,6 +110,14 @@ class Rows:
         out = self.values.doubles + row * dims + column
         sound: bint = True
         while at < chunk.count and row < self.total:
+            run = min(dims - 1 - column, chunk.count - 1 - at)
+            if run >= LONG_RUN:
+                met: uchar = 0
+                for token in range(at, at + run):
+                    met |= kinds[token]
+                if not met & (NOT_A_NUMBER | line_rule):
+                    memcpy(out, numbers + at, run * 8)
+                    out, at, column = out + run, at + run, column + run
             kind = kinds[at]
             if column < dims:
                 if column < dims - 1:

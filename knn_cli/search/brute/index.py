@@ -1,4 +1,4 @@
-"""Brute force: every query against every point, behind the float32 screen."""
+"""Brute force: every query against every point, behind a screen."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.neighbours import Neighbours
 from knn_cli.search.base.best import room_to_gather
 from knn_cli.search.base.copies import PointTable
-from knn_cli.search.brute.screen import Screen
+from knn_cli.search.brute.choice import cheapest_screen
 from knn_cli.search.brute.sweep import Sweep
 from knn_cli.search.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.points import Points
+    from knn_cli.search.brute.screen import Screen
     from knn_cli.search.index import Workload
 
 
@@ -33,7 +34,11 @@ class BruteIndex(Index):
         self.most = most
 
     def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
-        return self._swept(queries, wanted, limit).result()
+        sweep = Sweep(self.screen, queries, Neighbours(wanted, self.screen.metric))
+        sweep.start_lists(limit, True)
+        rows = self.early_rows if wanted.largest() <= self.most else self.all_rows
+        sweep.compare_all(rows, Buffer.counting(queries.count))
+        return sweep.result()
 
     def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
         sweep = Sweep(
@@ -43,21 +48,9 @@ class BruteIndex(Index):
         sweep.compare_all(self.all_rows, Buffer.counting(queries.count))
         return sweep.result()
 
-    def survivors(self, queries: Points, limit: float) -> int:
-        """The pairs that pass the screen in a search for one neighbour each."""
-        return self._swept(queries, Buffer.repeat(1, queries.count), limit).measured
 
-    def _swept(self, queries: Points, wanted: Buffer, limit: float) -> Sweep:
-        sweep = Sweep(self.screen, queries, Neighbours(wanted, self.screen.metric))
-        sweep.start_lists(limit, True)
-        rows = self.early_rows if wanted.largest() <= self.most else self.all_rows
-        sweep.compare_all(rows, Buffer.counting(queries.count))
-        return sweep
-
-
-def build_brute(work: Workload) -> BruteIndex:
-    screen = Screen(work.points, work.metric, work.whole)
-    screen.fit(work.pool)
+def build_brute(work: Workload, screen: Screen | None = None) -> BruteIndex:
+    screen = screen or cheapest_screen(work)
     # Copies tie, and ties may pass the screen. Looking for ties takes a spare neighbour or two.
     most, has_copies = work.most + 2, PointTable(work.points.sample(COPY_SAMPLE)).most_copies > 1
     return BruteIndex(screen, PointTable(work.points).without_late_copies(most) if has_copies else None, most)

@@ -1,7 +1,7 @@
-cimport cython
 from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.metrics cimport Metric
 from knn_cli.core.points cimport Points
+from knn_cli.search.brute.byte_points cimport BytePoints
 
 cdef extern from *:
     enum:
@@ -13,20 +13,21 @@ cdef enum:
 
 cdef struct Bearing:  # what the screen knows of a query besides its coarse coordinates
     double offset  # added to an estimate, gives a lower bound on the scaled reduced distance
-    float factor  # of a point's weight in the error
-    bint decides  # that bound is so tight that it names the whole number
+    double error  # of the query's own rounding, in the form that the screen needs
+    bint decides  # the bound is so tight that it names the whole number
 
-@cython.final
 cdef class Screen:
     cdef readonly Points points
     cdef readonly Metric metric
     cdef readonly double scale
+    cdef readonly Py_ssize_t dims
+    cdef readonly Py_ssize_t words  # of 32 bits, in a coarse query
+    cdef public BytePoints second  # if any, a finer test for the pairs that pass
     cdef bint whole
-    cdef Buffer centre, lows, highs, coarse, biases, weights
-    cdef double slack, fine_slack, distance_scale, largest_norm
-    cdef Py_ssize_t dims
+    cdef Buffer centre, coarse, biases, weights
+    cdef double slack, fine_slack, distance_scale
 
     cdef double coarsen(self, double* point, float* out) noexcept nogil
-    cdef void prepare_query(self, double* query, double* spare, float* out, Bearing* bearing) noexcept nogil
-    cdef float threshold(self, double worst, Bearing* bearing) noexcept nogil
-    cdef bint sift(self, float* panel, float* thresholds, float* factors, int* rows, float* estimates, unsigned long long* passed) noexcept nogil
+    cdef Buffer prepare(self, Points queries, Bearing* bearings)
+    cdef void aim(self, double worst, Bearing* bearing, float* aims) noexcept nogil
+    cdef bint sift(self, float* panel, float* aims, int* rows, float* estimates, unsigned long long* passed) noexcept nogil

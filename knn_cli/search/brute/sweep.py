@@ -1,4 +1,4 @@
-"""Compares many queries with many points: the float32 screen first, true distances for its survivors."""
+"""Compares many queries with many points: the screen first, true distances for its survivors."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from cython import (
     declare,
     double,
     exceptval,
-    float as float32,
     inline,
     int as int32,
     nogil,
@@ -23,19 +22,19 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
-from cython.cimports.knn_cli.core.metrics import SQUARES
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting.pairs import sorting_space
 from cython.cimports.knn_cli.search.base.best import Best, capacity_for, finish, offer, start, start_gathering
 from cython.cimports.knn_cli.search.base.distances import pair_distances
+from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
 from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Bearing, Screen
 from cython.cimports.knn_cli.search.brute.sweep import SURVIVORS
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import NAN
 
 # A tile of points this large stays in the second-level cache while every panel passes over it.
-TILE_COORDINATES = declare(Size, 40_000)
+TILE_WORDS = declare(Size, 40_000)
 
 assert TILE == STRIP * PANEL, "one sum for each point and lane"
 assert PANEL <= 64, "each lane has a bit in a mask"
@@ -60,24 +59,16 @@ class Sweep:
         self.screen = screen
         self.queries = queries
         self.found = found
-        self.measured = 0
+        self.tested = self.measured = 0
         self.ascending = True
-        self.coarse = Buffer(b"f", queries.values.size)
-        self.panels = Buffer(b"f", (queries.count + PANEL) * queries.dims + 16)
+        self.panels = Buffer(b"f", (queries.count + PANEL) * screen.words + 16)
         self.list_bytes = Buffer(b"B", queries.count * sizeof(Best))
         self.lists: pointer[Best] = cast(pointer[Best], self.list_bytes.chars)
         self.bearing_bytes = Buffer(b"B", queries.count * sizeof(Bearing))
         self.bearings: pointer[Bearing] = cast(pointer[Bearing], self.bearing_bytes.chars)
-        spare: Buffer = Buffer(b"d", queries.dims)
-        with nogil:
-            for number in range(queries.count):
-                place = number * queries.dims
-                screen.prepare_query(
-                    queries.values.doubles + place,
-                    spare.doubles,
-                    self.coarse.floats + place,
-                    self.bearings + number,
-                )
+        self.coarse = screen.prepare(queries, self.bearings)
+        if screen.second is not None:
+            self.byte_queries: BytePoints = screen.second.alike(queries)
 
     def start_lists(self, limit: double, ascending: bint) -> None:
         """If `ascending`, each query meets each row once, in order. Otherwise a pair may come twice."""
@@ -118,44 +109,39 @@ class Sweep:
 
     def compare(self, rows: p_int, row_count: Size, numbers: p_int, query_count: Size) -> void:
         """Offers each of those rows to each of the queries with those numbers."""
-        dims = self.queries.dims
+        words = self.screen.words
         panels = self.panels.floats + (-cast(Size, self.panels.floats) & 63) // 4  # on a cache line
         panel_count = (query_count + PANEL - 1) // PANEL
         for panel in range(panel_count):
             first = panel * PANEL
-            self.pack(numbers + first, min(query_count - first, PANEL), panels + first * dims)
-        tile = (TILE_COORDINATES // dims // STRIP + 1) * STRIP
+            self.pack(numbers + first, min(query_count - first, PANEL), panels + first * words)
+        tile = (TILE_WORDS // words // STRIP + 1) * STRIP
         while row_count > 0 and panel_count:
             for panel in range(panel_count):
                 first = panel * PANEL
                 lanes = min(query_count - first, PANEL)
-                self.screen_tile(rows, min(row_count, tile), numbers + first, lanes, panels + first * dims)
+                self.screen_tile(rows, min(row_count, tile), numbers + first, lanes, panels + first * words)
             rows += tile
             row_count -= tile
 
     def pack(self, numbers: p_int, lanes: Size, panel: p_float) -> void:
-        dims = self.queries.dims
-        factor: float32 = -2 if self.screen.metric.fold == SQUARES else 1
+        words = self.screen.words
         for lane in range(PANEL):
-            query = self.coarse.floats + numbers[min(lane, lanes - 1)] * dims
-            for axis in range(dims):
-                panel[axis * PANEL + lane] = factor * query[axis]
+            query = self.coarse.ints + numbers[min(lane, lanes - 1)] * words
+            for word in range(words):
+                cast(p_int, panel)[word * PANEL + lane] = query[word]
 
     def screen_tile(self, rows: p_int, row_count: Size, numbers: p_int, lanes: Size, panel: p_float) -> void:
-        thresholds = declare("float[PANEL]")
-        factors = declare("float[PANEL]")
+        aims = declare("float[TILE]")
         estimates = declare("float[TILE]")
         passed = declare("unsigned long long[STRIP]")
         survivor_rows = declare("int[SURVIVORS]")
         survivor_lanes = declare("int[SURVIVORS]")
         last_strip = declare("int[STRIP]")
         for lane in range(PANEL):
-            thresholds[lane], factors[lane] = NAN, 0
+            aims[lane], aims[PANEL + lane] = NAN, 0
         for lane in range(lanes):
-            thresholds[lane], factors[lane] = (
-                self.threshold(numbers[lane]),
-                self.bearings[numbers[lane]].factor,
-            )
+            self.aim(numbers[lane], aims + lane)
         per_scale = 1 / self.screen.distance_scale
         count: Size = 0
         while row_count > 0:
@@ -163,49 +149,88 @@ class Sweep:
                 for point in range(STRIP):
                     last_strip[point] = rows[min(point, row_count - 1)]
                 rows = last_strip
-            if self.screen.sift(panel, thresholds, factors, rows, estimates, passed):
+            if self.screen.sift(panel, aims, rows, estimates, passed):
                 for point in range(min(row_count, STRIP)):
+                    if passed[point]:
+                        self.fetch(rows[point])
                     while passed[point]:
                         lane = trailing_zeros(passed[point])
                         passed[point] &= passed[point] - 1
                         bearing = self.bearings + numbers[lane]
                         if bearing.decides:  # the distance is less than a half above its lower bound
                             low = (estimates[point * PANEL + lane] + bearing.offset) * per_scale
-                            self.admit(numbers[lane], cast(Size, low + 0.75), rows[point], thresholds + lane)
+                            self.admit(numbers[lane], cast(Size, low + 0.75), rows[point], aims + lane)
                         else:
                             survivor_rows[count], survivor_lanes[count] = rows[point], lane
                             count += 1
                 if count >= PANEL:
-                    self.measure(survivor_rows, survivor_lanes, count, numbers, thresholds)
+                    self.measure(survivor_rows, survivor_lanes, count, numbers, aims)
                     count = 0
             rows += STRIP
             row_count -= STRIP
-        self.measure(survivor_rows, survivor_lanes, count, numbers, thresholds)
+        self.measure(survivor_rows, survivor_lanes, count, numbers, aims)
 
-    def measure(self, rows: p_int, lanes: p_int, count: Size, numbers: p_int, thresholds: p_float) -> void:
+    def fetch(self, row: Size) -> void:
+        """The start of what the next test of that row will read."""
+        size = 8 * self.queries.dims
+        start = self.screen.points.values.chars
+        if self.byte_queries is not None:
+            size, start = self.byte_queries.stride, self.screen.second.codes.chars
+        start += row * size
+        for line in range(0, min(size, 1024), 64):
+            prefetch(start + line)
+
+    def measure(self, rows: p_int, lanes: p_int, count: Size, numbers: p_int, aims: p_float) -> void:
         queries = declare("double*[SURVIVORS]")
         points = declare("double*[SURVIVORS]")
         distances = declare("double[SURVIVORS]")
         dims = self.queries.dims
+        if self.byte_queries is not None:
+            count = self.test_again(rows, lanes, count, numbers, aims)
         for at in range(count):
             queries[at] = self.queries.values.doubles + numbers[lanes[at]] * dims
             points[at] = self.screen.points.values.doubles + rows[at] * dims
-            prefetch(points[at])
         pair_distances(self.screen.metric.fold, queries, points, count, dims, distances)
         self.measured += count
         for at in range(count):
-            self.admit(numbers[lanes[at]], distances[at], rows[at], thresholds + lanes[at])
+            self.admit(numbers[lanes[at]], distances[at], rows[at], aims + lanes[at])
 
-    def threshold(self, number: Size) -> float32:
+    def test_again(self, rows: p_int, lanes: p_int, count: Size, numbers: p_int, aims: p_float) -> Size:
+        """Keeps the pairs that still need measuring, and returns how many they are."""
+        exact = declare(bint)
+        kept: Size = 0
+        for at in range(count):
+            number = numbers[lanes[at]]
+            bound = self.screen.second.lower_bound(rows[at], self.byte_queries, number, address(exact))
+            if exact:
+                self.admit(number, bound, rows[at], aims + lanes[at])
+            elif bound <= self.lists[number].worst:
+                rows[kept], lanes[kept] = rows[at], lanes[at]
+                kept += 1
+        self.tested += count
+        return kept
+
+    def aim(self, number: Size, aims: p_float) -> void:
         """A later row must be strictly nearer than a list's last, which for whole numbers is by 1."""
         best = self.lists + number
         strict: bint = self.screen.whole and self.ascending and best.worst_row != INT_MAX
-        return self.screen.threshold(best.worst - strict, self.bearings + number)
+        if best.worst - strict < 0:
+            aims[0] = NAN
+        else:
+            self.screen.aim(best.worst - strict, self.bearings + number, aims)
 
-    def admit(self, number: Size, distance: double, row: int32, threshold: p_float) -> void:
+    def admit(self, number: Size, distance: double, row: int32, aims: p_float) -> void:
         best = self.lists + number
         if distance <= best.worst and (self.ascending or not _holds(best, row)):
             worst, worst_row = best.worst, best.worst_row
             offer(best, address(distance), address(row), 1)
             if best.worst != worst or best.worst_row != worst_row:
-                threshold[0] = self.threshold(number)
+                self.aim(number, aims)
+
+
+def trial_sweep(screen: Screen, queries: Points, k: Size, limit: double) -> Sweep:
+    """A search made only for its counts of pairs."""
+    sweep: Sweep = Sweep(screen, queries, Neighbours(Buffer.repeat(k, queries.count), screen.metric))
+    sweep.start_lists(limit, True)
+    sweep.compare_all(Buffer.counting(screen.points.count), Buffer.counting(queries.count))
+    return sweep

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
-    address,
     cast,
     cclass,
     cfunc,
@@ -17,6 +16,7 @@ from cython import (
     p_double,
     p_int,
     pointer,
+    sizeof,
     uint,
     void,
 )
@@ -77,14 +77,8 @@ class RecallEstimator:
         self.queries_per_point = cast(double, all_queries) / screen.points.count
 
     def _projections(self, screen: Screen, points: Points) -> Buffer:
-        coarse: Buffer = Buffer(b"f", points.values.size)
-        spare: Buffer = Buffer(b"d", self.dims)
-        bearing = declare(Bearing)
-        for row in range(points.count):
-            place = row * self.dims
-            screen.prepare_query(
-                points.values.doubles + place, spare.doubles, coarse.floats + place, address(bearing)
-            )
+        bearings: Buffer = Buffer(b"B", points.count * sizeof(Bearing))
+        coarse: Buffer = screen.prepare(points, cast(pointer[Bearing], bearings.chars))
         groups = self.table_count // TABLE_GROUP
         out: Buffer = Buffer(b"f", points.count * groups * GROUP_LANES)
         for row in range(points.count):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from knn_cli.core.buffer import Buffer
 from knn_cli.search.index import Index
 from knn_cli.search.tree.kd import SPLIT_RULES, KdTree, MidpointPartition
+from knn_cli.search.tree.packet import packets_serve
 from knn_cli.search.tree.walk import Walk
 
 TYPE_CHECKING = False
@@ -14,8 +15,16 @@ if TYPE_CHECKING:
     from knn_cli.search.index import Workload
     from knn_cli.search.tree.nodes import Tree
 
-QUERY_GROUP = 16
+QUERY_GROUP = 8
 CACHED_BATCH = 1 << 15  # queries whose coordinates and neighbours still fit the cache
+# Packets pay where a query's nearest fellows share its leaves.
+FEW_DIMENSIONS, POINTS_PER_QUERY_IN_FEW, POINTS_PER_QUERY_IN_MORE, FEWEST_QUERIES = 8, 8, 1, 64
+
+
+def packets_pay(work: Workload) -> bool:
+    per_query = POINTS_PER_QUERY_IN_FEW if work.points.dims <= FEW_DIMENSIONS else POINTS_PER_QUERY_IN_MORE
+    crowded = work.queries.count >= max(work.points.count / per_query, FEWEST_QUERIES)
+    return crowded and packets_serve(work.metric.fold, work.points.dims, work.most)
 
 
 def leaf_size_for(work: Workload) -> int:
@@ -25,26 +34,31 @@ def leaf_size_for(work: Workload) -> int:
         return 512
     if work.points.dims > 6 or work.k > 100 or points_per_query > 50:
         return 128
-    return 32 if work.points.dims <= 2 and work.k <= 20 and points_per_query < 1 else 64
+    return 64
 
 
 class TreeIndex(Index):
-    def __init__(self, name: str, tree: Tree) -> None:
+    def __init__(self, name: str, tree: Tree, in_packets: bool = False) -> None:
         self.name = name
+        self.in_packets = in_packets
         self.tree = tree
         # Larger batches spill from the cache, which pays only if the tree does too.
         self.largest_batch = max(tree.points.count // 4, CACHED_BATCH)
+        if in_packets:  # the more queries a batch has, the closer those of a packet lie
+            self.largest_batch = max(tree.points.count, CACHED_BATCH)
+            self.batches_per_thread, self.values_per_point = 1, 5
 
     def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
-        return Walk(self.tree).find_nearest(queries, self._order(queries), wanted, limit)
+        in_packets = self.in_packets and packets_serve(self.tree.metric.fold, queries.dims, wanted.largest())
+        return Walk(self.tree).find_nearest(queries, self._order(queries), wanted, limit, in_packets)
 
     def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
         return Walk(self.tree).gather(queries, self._order(queries), limits, room)
 
     def visits(self, queries: Points, wanted: Buffer, limit: float) -> int:
-        """The nodes and blocks that such a search visits."""
+        """The nodes and blocks that such a search visits, one query at a time."""
         walk = Walk(self.tree)
-        walk.find_nearest(queries, self._order(queries), wanted, limit)
+        walk.find_nearest(queries, self._order(queries), wanted, limit, False)
         return walk.visits
 
     def _order(self, queries: Points) -> Buffer:
@@ -57,9 +71,13 @@ class TreeIndex(Index):
 
 
 def build_kd(work: Workload) -> TreeIndex:
-    tree = KdTree(SPLIT_RULES[work.settings.split](work.points, leaf_size_for(work)), work.metric)
+    in_packets = packets_pay(work)
+    leaf_size = leaf_size_for(work)
+    if in_packets:
+        leaf_size = 32 if work.points.dims <= 3 and work.queries.count > 4 * work.points.count else 64
+    tree = KdTree(SPLIT_RULES[work.settings.split](work.points, leaf_size), work.metric)
     tree.build(work.pool)
-    return TreeIndex("kd", tree)
+    return TreeIndex("kd", tree, in_packets)
 
 
 def build_ball(work: Workload) -> TreeIndex:

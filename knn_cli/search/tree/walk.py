@@ -27,29 +27,21 @@ from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting.pairs import sorting_space
-from cython.cimports.knn_cli.search.base.best import (
-    Best,
-    capacity_for,
-    finish,
-    offer,
-    start,
-    start_gathering,
-    tidy,
-)
+from cython.cimports.knn_cli.search.base.best import Best, capacity_for, finish, offer, start, start_gathering
 from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN, block_distances
 from cython.cimports.knn_cli.search.base.lanes import LANES, lanes_at_most
+from cython.cimports.knn_cli.search.base.vectors import WIDTH
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Tree
-from cython.cimports.knn_cli.search.tree.shortlist import Shortlist
+from cython.cimports.knn_cli.search.tree.packet import Packets
 from cython.cimports.libc.limits import INT_MAX, UINT_MAX
 from cython.cimports.libc.math import INFINITY
 
 from knn_cli.search.base.best import room_to_gather
 
-# A shortlist pays where each point has this many queries. Its cost and its credit are counted in walks.
-QUERIES_PER_POINT = declare(Size, 4)
-SHORTLIST_COST = declare(double, 8)
+# Each packet earns half its lanes and pays for the unsure ones. In debt, as on a lattice, queries go alone,
+# and each then earns a little, so that packets are tried again.
 MOST_CREDIT = declare(double, 1000)
-CREDIT_PER_QUERY = declare(double, 0.05)  # so that shortlists are tried again after they failed
+CREDIT_ALONE = declare(double, 0.02)
 # A guessed limit's margin shrinks a little with each success, and grows with each failure.
 FIRST_MARGIN = declare(double, 0.5)
 LEAST_MARGIN = declare(double, 0.01)
@@ -92,8 +84,6 @@ class Walk:
     best: Best
     query: p_double
     eager: bint
-    shortlist: Shortlist
-    credit: double  # walks that shortlists have saved, less their cost
     # By number of neighbours: how far the last search reached, and how much to allow beyond that.
     reaches = declare("double[16]")
     margins = declare("double[16]")
@@ -115,44 +105,61 @@ class Walk:
                 finish(address(self.best), self.found, number)
         return self.found
 
-    def find_nearest(self, queries: Points, order: Buffer, wanted: Buffer, limit: double) -> Neighbours:
-        """Takes the queries in that order."""
+    def find_nearest(
+        self, queries: Points, order: Buffer, wanted: Buffer, limit: double, in_packets: bint
+    ) -> Neighbours:
+        """Takes the queries in that order. Those that a packet leaves unsure are searched alone."""
         tree = self.tree
         self.found = Neighbours(wanted, tree.metric)
-        distances: Buffer = Buffer(b"d", capacity_for(max(self.found.most_wanted, BLOCK)))
+        distances: Buffer = Buffer(b"d", capacity_for(self.found.most_wanted))
         rows: Buffer = Buffer(b"i", distances.size)
         space: Buffer = Buffer(b"d", sorting_space(distances.size))
         self.best.distances, self.best.rows, self.best.space = distances.doubles, rows.ints, space.doubles
         self.eager = tree.dims > CHEAP_DIMENSIONS
         for kind in range(16):
             self.reaches[kind], self.margins[kind] = INFINITY, FIRST_MARGIN
-        crowded: bint = queries.count > QUERIES_PER_POINT * tree.points.count
-        if crowded and tree.points.count >= BLOCK >= 2 * self.found.most_wanted:
-            self.shortlist = Shortlist(tree.points, tree.metric)
-        last = order.size - 1
+        packets: Packets = cast(Packets, Packets(tree, queries, self.found, limit) if in_packets else None)
+        last, credit = order.size - 1, 4.0 * WIDTH
         with nogil:
-            for at in range(order.size):
-                number = order.ints[at]
-                self.fetch_ahead(
-                    queries, wanted, order.ints[min(at + 3, last)], order.ints[min(at + 6, last)]
-                )
-                self.query = queries.values.doubles + number * queries.dims
-                self.search(wanted.ints[number], limit)
-                finish(address(self.best), self.found, number)
-                self.reaches[self.best.wanted % 16] = self.best.worst
+            for packet in range((order.size + WIDTH - 1) // WIDTH):
+                first = packet * WIDTH
+                count: int32 = min(order.size - first, WIDTH)
+                alone: uint = (1 << count) - 1
+                together: bint = in_packets and credit > 0
+                if together:
+                    for at in range(first + WIDTH, min(first + 2 * WIDTH, order.size)):
+                        self.fetch_query(queries, order.ints[at])
+                    alone = packets.search(order.ints + first, count)
+                    credit = min(credit + count / 2.0, MOST_CREDIT)
+                while alone:
+                    at = first + trailing_zeros(alone)
+                    alone &= alone - 1
+                    credit += -1 if together else CREDIT_ALONE
+                    self.fetch_query(queries, order.ints[min(at + 6, last)])
+                    self.fetch_slots(order.ints[min(at + 3, last)])
+                    number = order.ints[at]
+                    self.query = queries.values.doubles + number * queries.dims
+                    self.search(self.found.starts.longs[number + 1] - self.found.starts.longs[number], limit)
+                    finish(address(self.best), self.found, number)
+                    self.reaches[self.best.wanted % 16] = self.best.worst
         return self.found
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def fetch_ahead(self, queries: Points, wanted: Buffer, soon: Size, later: Size) -> void:
+    def fetch_query(self, queries: Points, number: Size) -> void:
         """Queries are taken out of their order, so their coordinates and slots are scattered."""
-        prefetch(queries.values.doubles + later * queries.dims)
-        prefetch(wanted.ints + later)
-        prefetch(self.found.starts.longs + later)
-        prefetch(self.found.counts.ints + later)
-        first, last = self.found.starts.longs[soon], self.found.starts.longs[soon + 1] - 1
+        prefetch(queries.values.doubles + number * queries.dims)
+        prefetch(self.found.starts.longs + number)
+        prefetch(self.found.counts.ints + number)
+
+    @inline
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def fetch_slots(self, number: Size) -> void:
+        first, last = self.found.starts.longs[number], self.found.starts.longs[number + 1] - 1
         prefetch(self.found.distances.doubles + first)
         prefetch(self.found.distances.doubles + last)
         prefetch(self.found.rows.ints + first)
@@ -170,45 +177,14 @@ class Walk:
         """
         kind = wanted % 16
         guess = min(self.reaches[kind] * (1 + self.margins[kind]), limit)
-        cover = self.shortlist_cover(self.reaches[kind]) if self.shortlist is not None else -1.0
-        if cover > self.reaches[kind]:
-            guess = min(guess, cover)
-        self.search_within(wanted, guess, cover)
+        start(address(self.best), wanted, guess, self.eager)
+        self.visit(0)
         if self.best.count >= wanted or guess == limit:
             self.margins[kind] = max(self.margins[kind] * ON_SUCCESS, LEAST_MARGIN)
             return
         self.margins[kind] = min(self.margins[kind] * ON_FAILURE, MOST_MARGIN)
-        if guess < cover < limit:
-            self.search_within(wanted, cover, cover)
-        if self.best.count < wanted:
-            self.search_within(wanted, limit, cover)
-
-    @inline
-    @cfunc
-    @nogil
-    @exceptval(check=False)
-    def search_within(self, wanted: Size, limit: double, cover: double) -> void:
         start(address(self.best), wanted, limit, self.eager)
-        if limit <= cover:
-            self.shortlist.offer_to(address(self.best), self.query)
-            self.credit = min(self.credit + 1, MOST_CREDIT)
-        else:
-            self.visit(0)
-
-    @cfunc
-    @nogil
-    @exceptval(check=False)
-    def shortlist_cover(self, needed: double) -> double:
-        """Draws up a new shortlist if this one falls short, for as long as they pay for themselves."""
-        cover = self.shortlist.cover(self.query)
-        self.credit += CREDIT_PER_QUERY
-        if cover > needed or self.credit < 0:
-            return cover
-        self.credit -= SHORTLIST_COST
-        self.search_within(BLOCK, INFINITY, -1)
-        tidy(address(self.best))
-        self.shortlist.fill(self.query, address(self.best))
-        return self.shortlist.cover(self.query)
+        self.visit(0)
 
     @cfunc
     @nogil

@@ -1,4 +1,5 @@
 from knn_cli.core.buffer import *
 
 PADDING: int
+LARGE: int
 AHEAD: int

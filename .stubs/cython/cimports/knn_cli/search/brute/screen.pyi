@@ -8,5 +8,5 @@ STRIP: int
 
 class Bearing:
     offset: float
-    factor: float
+    error: float
     decides: bint

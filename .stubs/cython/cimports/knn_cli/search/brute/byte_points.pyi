@@ -1,0 +1,1 @@
+from knn_cli.search.brute.byte_points import *

@@ -1,0 +1,207 @@
+"""The screen in float32. screen.py defines N, u and slack.
+
+Let D be the reduced distance between p and q. Rounding the coordinates and summing d terms in any
+order, fused or not, errs by under slack times the sum of the terms' sizes (Higham, Accuracy and
+Stability of Numerical Algorithms, 3.1). So D is never below estimate + offset - floor:
+
+    fold      estimate                                  offset
+    squares   (1 - slack) N(p) - 2 p.q - 2 slack|p||q|  N(q)
+    sizes     D(p, c) - slack N(p)                      D(c, q) - slack N(c)
+    largest   D(p, q) - slack N(p)                      -slack N(q), where slack = 4u as nothing is summed
+
+c is the point of the points' box that is nearest to q. So a distant query loosens a sum's bound little.
+`floor` covers coordinates flushed to zero."""
+
+from __future__ import annotations
+
+from cython import (
+    Py_ssize_t as Size,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    final,
+    float as float32,
+    inline,
+    int as int32,
+    nogil,
+    p_double,
+    p_float,
+    p_int,
+    pointer,
+    ulonglong as Bits,
+    void,
+)
+from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.metrics import LARGEST, SIZES, SQUARES, Metric
+from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.search.base.distances import loose_distance
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, Bearing, Screen
+from cython.cimports.libc.math import INFINITY, fabsf, sqrt
+
+from knn_cli.core.pool import Pool
+from knn_cli.search.brute.screen import SHARED_COORDINATES
+
+# These two cover coordinates that were flushed to zero.
+FLOOR_PER_AXIS = declare(double, 2.0**-56)
+FLUSHED_WEIGHT = declare(double, 2.0**-30)
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _sift(
+    fold: int32,
+    panel: p_float,
+    strip: pointer[p_float],
+    biases: p_float,
+    weights: p_float,
+    dims: Size,
+    thresholds: p_float,
+    factors: p_float,
+    estimates: p_float,
+    passed: pointer[Bits],
+) -> bint:
+    """The STRIP x PANEL sums stay in registers throughout."""
+    sums = declare("float[TILE]")
+    for point in range(STRIP):
+        for lane in range(PANEL):
+            sums[point * PANEL + lane] = weights[point] * factors[lane] if fold == SQUARES else 0
+    for axis in range(dims):
+        for point in range(STRIP):
+            x = strip[point][axis]
+            for lane in range(PANEL):
+                if fold == SQUARES:
+                    sums[point * PANEL + lane] += x * panel[lane]
+                elif fold == SIZES:
+                    sums[point * PANEL + lane] += fabsf(x - panel[lane])
+                else:
+                    sums[point * PANEL + lane] = max(sums[point * PANEL + lane], fabsf(x - panel[lane]))
+        panel += PANEL
+
+    any_passed: int32 = 0
+    times: float32 = -2 if fold == SQUARES else 1
+    for lane in range(PANEL):
+        least: float32 = times * sums[lane] + biases[0]
+        for point in range(1, STRIP):
+            least = min(least, times * sums[point * PANEL + lane] + biases[point])
+        any_passed |= least <= thresholds[lane]
+    if not any_passed:
+        return False
+    for point in range(STRIP):
+        lanes: Bits = 0
+        for lane in range(PANEL):
+            estimate: float32 = times * sums[point * PANEL + lane] + biases[point]
+            estimates[point * PANEL + lane] = estimate
+            lanes |= cast(Bits, estimate <= thresholds[lane]) << lane
+        passed[point] = lanes
+    return True
+
+
+@final
+@cclass
+class FloatScreen(Screen):
+    lows: Buffer
+    highs: Buffer
+    largest_norm: double
+
+    def __init__(self, points: Points, metric: Metric, whole: bint, pool: Pool) -> None:
+        if metric.fold not in (SQUARES, SIZES, LARGEST):
+            raise ValueError("the screen has no bound for this fold")
+        Screen.__init__(self, points, metric, whole)
+        self.coarse = Buffer(b"f", points.values.size)
+        if metric.fold == SIZES:
+            self.lows, self.highs = points.bounds()
+        self.largest_norm = max(
+            pool.over_range(self._coarsen_rows, points.count, SHARED_COORDINATES // self.dims)
+        )
+
+    def _coarsen_rows(self, start: Size, end: Size) -> float:
+        """Returns their largest N."""
+        largest = 0.0
+        with nogil:
+            for row in range(start, end):
+                norm = self.coarsen(
+                    self.points.values.doubles + row * self.dims, self.coarse.floats + row * self.dims
+                )
+                largest = max(largest, norm)
+                fits: bint = norm < INFINITY
+                self.biases.floats[row] = (
+                    norm * ((self.metric.fold == SQUARES) - self.slack) if fits else -INFINITY
+                )
+                self.weights.floats[row] = sqrt(norm) + FLUSHED_WEIGHT if fits else 0.0
+        return largest
+
+    @cfunc
+    def prepare(self, queries: Points, bearings: pointer[Bearing]) -> Buffer:
+        coarse: Buffer = Buffer(b"f", queries.values.size)
+        spare: Buffer = Buffer(b"d", self.dims)
+        with nogil:
+            for number in range(queries.count):
+                place = number * self.dims
+                self.prepare_query(
+                    queries.values.doubles + place, spare.doubles, coarse.floats + place, bearings + number
+                )
+        return coarse
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def prepare_query(
+        self, query: p_double, spare: p_double, out: p_float, bearing: pointer[Bearing]
+    ) -> void:
+        """`spare` is room for one point."""
+        fold, outside = self.metric.fold, 0.0
+        if fold == SIZES:
+            for axis in range(self.dims):
+                spare[axis] = min(max(query[axis], self.lows.doubles[axis]), self.highs.doubles[axis])
+            outside = loose_distance(fold, query, spare, self.dims) * self.distance_scale
+            query = spare
+        norm = self.coarsen(query, out)
+        bearing.error = 0
+        if norm == INFINITY or outside == INFINITY:
+            bearing.offset = -INFINITY
+        elif fold == SQUARES:
+            bearing.offset, bearing.error = norm * (1 - self.fine_slack), self.slack * sqrt(norm)
+        else:
+            bearing.offset = outside * (1 - self.fine_slack) - self.slack * norm
+        looseness = 4 * self.slack * (self.largest_norm + norm) + 2 * self.fine_slack * outside
+        bearing.decides = self.whole and looseness < self.distance_scale / 2
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def aim(self, worst: double, bearing: pointer[Bearing], aims: p_float) -> void:
+        """Rounding the threshold to float32 keeps its order with the estimates."""
+        floor = self.dims * FLOOR_PER_AXIS
+        aims[0] = worst * self.distance_scale * (1 + self.fine_slack) + floor - bearing.offset
+        aims[PANEL] = bearing.error
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def sift(
+        self, panel: p_float, aims: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
+    ) -> bint:
+        thresholds, factors = aims, aims + PANEL
+        strip = declare("float*[STRIP]")
+        biases = declare("float[STRIP]")
+        weights = declare("float[STRIP]")
+        for point in range(STRIP):
+            strip[point] = self.coarse.floats + rows[point] * self.dims
+            biases[point], weights[point] = self.biases.floats[rows[point]], self.weights.floats[rows[point]]
+        if self.metric.fold == SQUARES:
+            return _sift(
+                SQUARES, panel, strip, biases, weights, self.dims, thresholds, factors, estimates, passed
+            )
+        if self.metric.fold == SIZES:
+            return _sift(
+                SIZES, panel, strip, biases, weights, self.dims, thresholds, factors, estimates, passed
+            )
+        return _sift(
+            LARGEST, panel, strip, biases, weights, self.dims, thresholds, factors, estimates, passed
+        )
