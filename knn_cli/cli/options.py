@@ -89,7 +89,7 @@ timed: Decorator = click.option(
     "--time", "timed", is_flag=True, help="Report each phase's time and the index on stderr."
 )
 
-distance = declared(Settings, "metric", "radius")
+distance = declared(Settings, "metric", "power", "radius")
 indexing = bundle(declared(Settings, "index", "split", "recall", "seed"), threads)
 weighing = declared(Settings, "weights", "offset", "sigma", "ties", "scale")
 # Everything that decides what the right answer is.
@@ -103,6 +103,13 @@ def judging_settings(given: Given) -> Settings:
     if settings.no_answer().split() != [settings.no_answer()]:
         raise UsageError("--none must be a single word here, so that it can be told from an answer")
     return settings
+
+
+def refuse_sphere(settings: Settings) -> None:
+    if settings.build_metric().on_sphere:
+        raise UsageError(
+            f"--metric {settings.metric} measures angles, and these tests are of points in a box"
+        )
 
 
 def seed_or_new(seed: int | None, observer: Observer) -> int:

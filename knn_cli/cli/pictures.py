@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knn_cli.cli.files import open_output
-from knn_cli.core.errors import KnnError
+from knn_cli.core.errors import KnnError, quoted
+from knn_cli.core.observer import Observer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,8 +35,13 @@ def require_matplotlib() -> None:
         )
 
 
-def save_picture(figure: "Figure", path: str) -> None:
+def save_picture(figure: "Figure", path: str, observer: Observer) -> None:
     from knn_cli.plot.canvas import render
 
     with open_output(path) as output:
-        render(figure, output, _picture_format(path))
+        lacking = render(figure, output, _picture_format(path))
+    if lacking:
+        observer.note(
+            f"no installed font has {quoted(lacking)}, so code points stand in; "
+            "install one, such as Noto Sans CJK, or write .svg"
+        )

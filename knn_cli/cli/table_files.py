@@ -1,28 +1,41 @@
 """Reads the tables that a command names, and tells the user how they were understood."""
 
-from knn_cli.cli.files import read_input
+from typing import TypeVar
+
+from knn_cli.cli.streams import open_input
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Labels, Training
+from knn_cli.core.problem import Labels, Lookup, Training
 from knn_cli.formats.table.choices import TableChoices
+from knn_cli.formats.table.opener import Opener, naming
 from knn_cli.formats.table.outcomes import in_classes_of
-from knn_cli.formats.table.reader import Reading, Source, TableReader, naming
-from knn_cli.formats.table.source import unpacked
+from knn_cli.formats.table.point_reader import PointReader
+from knn_cli.formats.table.reader import Reading, TableReader
+from knn_cli.formats.table.source import Source, read_source
 from knn_cli.solve.preparation import swamping_axis
 from knn_cli.solve.settings import Settings
+
+Reader = TypeVar("Reader", bound=Opener)
 
 
 def source_at(path: str) -> Source:
     name = "stdin" if path == "-" else path
-    with naming(name):
-        return Source(name, unpacked(read_input(path)))
+    with naming(name), open_input(path) as file:
+        return read_source(name, file)
+
+
+def _reader(kind: type[Reader], choices: TableChoices, settings: Settings, pool: Pool) -> Reader:
+    metric = settings.build_metric() if settings.scale == "none" else None
+    return kind(choices, settings.regress, pool, metric, settings.metric == "haversine")
 
 
 def point_out_swamping(
-    training: Training, axis_names: list[str], settings: Settings, observer: Observer
+    rows: Training | Lookup, axis_names: list[str], settings: Settings, observer: Observer
 ) -> None:
-    if settings.scale == "none" and (axis := swamping_axis(training)) is not None:
+    if settings.scale != "none" or settings.metric == "haversine":
+        return
+    if (axis := swamping_axis(rows.points, rows.flags, rows.has_gaps)) is not None:
         observer.note(
             f"the range of {axis_names[axis]} swamps the others; try --scale minmax or --scale zscore"
         )
@@ -38,13 +51,25 @@ def read_tables(
     observer: Observer,
 ) -> Reading:
     """Remarks wait until every table has been read, so that a failure is the only line."""
-    reading = TableReader(choices, settings.regress, pool).read(
+    reading = _reader(TableReader, choices, settings, pool).read(
         source, source_at(companion) if companion else None, is_test
     )
     for remark in reading.remarks:
         observer.note(remark)
-    point_out_swamping(reading.training, reading.axis_names, settings, observer)
+    point_out_swamping(reading.training, reading.axes.names(), settings, observer)
     return reading
+
+
+def read_points(
+    path: str, queries: str | None, choices: TableChoices, settings: Settings, pool: Pool, observer: Observer
+) -> Lookup:
+    reading = _reader(PointReader, choices, settings, pool).read(
+        source_at(path), source_at(queries) if queries else None
+    )
+    for remark in reading.remarks:
+        observer.note(remark)
+    point_out_swamping(reading.lookup, reading.axis_names, settings, observer)
+    return reading.lookup
 
 
 def read_plain_test(

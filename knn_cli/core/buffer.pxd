@@ -2,7 +2,7 @@ cimport cython
 
 cdef enum:
     PADDING = 256  # vector loops may read this many bytes past the last item
-    LARGE = 4 << 20  # bytes; faulting in more by small pages costs as much as filling them
+    LARGE = 64 << 20  # bytes from which large pages pay; below, finding them costs more on a cold machine
     AHEAD = 32  # items by which a loop may look ahead to prefetch
 
 @cython.final

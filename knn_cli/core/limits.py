@@ -3,6 +3,7 @@
 MAX_ROWS = 2_000_000_000  # rows are numbered in 32 bits
 MAX_DIMENSIONS = 100_000
 MAX_TOKEN_BYTES = 4096
+MAX_POWER = 63  # of a Minkowski distance
 MAX_THREADS = 256
 MAX_ZIP_FILES = 20_000
 MAX_ZIP_BYTES = 2 << 30  # unpacked
@@ -11,6 +12,8 @@ MAX_ZIP_BYTES = 2 << 30  # unpacked
 SMALLEST_MAGNITUDE = 1e-130
 LARGEST_MAGNITUDE = 1e150
 MAGNITUDES = f"0 or between {SMALLEST_MAGNITUDE:g} and {LARGEST_MAGNITUDE:g} in size"
+
+SMALLEST_REDUCED, LARGEST_REDUCED = 1e-290, 1e305  # sums of higher powers are checked against these
 
 # float64 holds every integer up to here.
 EXACT_INTEGERS = 2**53

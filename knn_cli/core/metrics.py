@@ -21,12 +21,40 @@ from cython import (
     ulonglong as Bits,
     void,
 )
-from cython.cimports.knn_cli.core.metrics import LARGEST, SIZES, SQUARES
-from cython.cimports.libc.math import sqrt
+from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, SIZES, SQUARES
+from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.libc.math import INFINITY, fabs, nextafter, pow, sqrt
+
+from knn_cli.core.limits import LARGEST_REDUCED
 
 SUM_OF_SQUARES: int = SQUARES
 SUM_OF_SIZES: int = SIZES
 LARGEST_SIZE: int = LARGEST
+assert CUBES == 3
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _higher_power(power: int32, length: double) -> double:
+    raised = length
+    for _ in range(power - 1):
+        raised *= length
+    return raised
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _higher_root(power: int32, reduced: double) -> double:
+    """The largest length whose power is no more. `pow` only guesses, so its last bits do not matter."""
+    root: double = pow(reduced, 1.0 / power)
+    if 1e-300 < reduced < INFINITY:
+        while _higher_power(power, root) <= reduced:
+            root = nextafter(root, INFINITY)
+        while _higher_power(power, root) > reduced:
+            root = nextafter(root, 0)
+    return root
 
 
 @inline
@@ -34,7 +62,7 @@ LARGEST_SIZE: int = LARGEST
 @nogil
 @exceptval(check=False)
 def _root(power: int32, reduced: double) -> double:
-    return sqrt(reduced) if power == 2 else reduced
+    return sqrt(reduced) if power == 2 else reduced if power == 1 else _higher_root(power, reduced)
 
 
 @inline
@@ -42,7 +70,7 @@ def _root(power: int32, reduced: double) -> double:
 @nogil
 @exceptval(check=False)
 def _raised(power: int32, length: double) -> double:
-    return length * length if power == 2 else length
+    return length * length if power == 2 else length if power == 1 else _higher_power(power, length)
 
 
 class Metric:
@@ -50,7 +78,8 @@ class Metric:
 
     def __init__(self, fold: int32, per_unit: double) -> None:
         self.fold = fold
-        self.power = {SQUARES: 2, SIZES: 1, LARGEST: 1}[fold]
+        self.power = {SQUARES: 2, SIZES: 1, LARGEST: 1}.get(fold, fold)
+        self.on_sphere = False
         self.per_unit = per_unit
 
     def length(self, reduced: double) -> double:
@@ -81,6 +110,14 @@ class Metric:
         for at in range(count):
             distance = self.distance(reduced[at])
             out[at] = (distance - base) / width * ((distance + base) / width)
+
+    def is_plain(self) -> bool:
+        """Whether it takes any points, as they are."""
+        return self.power <= 2 and not self.on_sphere
+
+    def misfit(self, points: Points) -> tuple[int, str] | None:
+        """The first row that this metric cannot measure, and why."""
+        return None
 
     def distance_of(self, reduced: double) -> float:
         return self.distance(reduced)
@@ -127,8 +164,46 @@ class Chebyshev(Metric):
         Metric.__init__(self, LARGEST, per_unit)
 
 
-METRICS: dict[str, type[Euclidean | Manhattan | Chebyshev]] = {
-    "euclidean": Euclidean,
-    "manhattan": Manhattan,
-    "chebyshev": Chebyshev,
+@cclass
+class Minkowski(Metric):
+    def __init__(self, power: int32, per_unit: double = 1) -> None:
+        Metric.__init__(self, power, per_unit)
+
+    def misfit(self, points: Points) -> tuple[int, str] | None:
+        largest = self.length(LARGEST_REDUCED / points.dims) / 2
+        for at in range(points.values.size):
+            if fabs(points.values.doubles[at]) > largest:
+                return (
+                    at // points.dims,
+                    f"with -p {self.power}, numbers past {largest:.3g} in size would overflow",
+                )
+        return None
+
+
+def _minkowski(per_unit: float, power: int) -> Metric:
+    return (
+        Minkowski(power, per_unit)
+        if power > 2
+        else Euclidean(per_unit)
+        if power == 2
+        else Manhattan(per_unit)
+    )
+
+
+def _on_sphere(name: str) -> Metric:
+    """Imported only when asked for."""
+    from knn_cli.core import sphere
+
+    metric: Metric = getattr(sphere, name)()
+    return metric
+
+
+# From the units that make 1, and the option -p.
+METRICS = {
+    "euclidean": lambda per_unit, power: Euclidean(per_unit),
+    "manhattan": lambda per_unit, power: Manhattan(per_unit),
+    "chebyshev": lambda per_unit, power: Chebyshev(per_unit),
+    "minkowski": _minkowski,
+    "cosine": lambda per_unit, power: _on_sphere("Cosine"),
+    "haversine": lambda per_unit, power: _on_sphere("Haversine"),
 }

@@ -72,7 +72,9 @@ class Options:
         for name in self.given:
             for excludes, reason in self.declared[name].unless:
                 if excludes(self):
-                    raise UsageError(f"{self.declared[name].flag} {reason.format_map(vars(self))}")
+                    raise UsageError(
+                        f"{self.declared[name].flag} {reason.format_map(vars(type(self)) | vars(self))}"
+                    )
 
     def refuse_without_outcomes(self, reason: str) -> None:
         for name in self.given:

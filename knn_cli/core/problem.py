@@ -69,9 +69,6 @@ class Training:
             self.points.take(rows), self.outcomes.take(rows), self.ordered, self.flags, self.has_gaps
         )
 
-    def flag_axes(self) -> list[int]:
-        return [axis for axes in self.flags for axis in axes]
-
 
 class RowNames:
     """A table's identifiers, under their column's name."""
@@ -88,6 +85,25 @@ class Prediction:
         self.training = training
         self.queries = queries
         self.k = k
+
+
+class Lookup:
+    """A table's points, and queries that want their nearest. If they are the points, none finds itself.
+
+    `flags` and `has_gaps` are as in Training. `numbers` has each point's row, if some were dropped.
+    """
+
+    def __init__(self, points: Points, queries: Points, flags: list[range], has_gaps: bool) -> None:
+        self.points = points
+        self.queries = queries
+        self.flags = flags
+        self.has_gaps = has_gaps
+        self.numbers: Buffer | None = None
+        self.names: Strings | None = None  # by row, dropped ones included
+        self.query_names: Strings | None = None
+
+
+Problem = Case | Prediction | Lookup
 
 
 class Uncertainty:

@@ -1,5 +1,6 @@
 """How well each k predicts rows that it has not seen. One search at the largest k serves them all."""
 
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline, Pool
@@ -12,6 +13,23 @@ from knn_cli.evaluate.settings import EvaluationSettings
 from knn_cli.evaluate.splits import Method, method_of
 from knn_cli.solve.prediction import prediction_solver
 from knn_cli.solve.preparation import without_gaps
+
+
+class Pairs:
+    """Keeps each scored row's mean beside its true target, batch by batch."""
+
+    def __init__(self) -> None:
+        self.means: list[Buffer] = []
+        self.truths: list[Buffer] = []
+        self.total = 0
+
+    def begin_split(self, known: object, held_out: Training) -> None:
+        pass
+
+    def add(self, means: Buffer, truths: Buffer) -> None:
+        self.means.append(means)
+        self.truths.append(truths)
+        self.total += truths.size
 
 
 class Evaluation:
@@ -40,6 +58,11 @@ class Evaluation:
                 pass
         return report
 
+    def pairs(self, training: Training, test: Training | None, k: int) -> Pairs:
+        pairs = Pairs()
+        self._score(method_of(training, test, self.settings), [k], pairs)
+        return pairs
+
     def _ks(self, voters: int) -> list[int]:
         if voters < 1:
             raise KnnError("one row is too few to evaluate")
@@ -51,7 +74,10 @@ class Evaluation:
 
     def _report(self, method: Method, ks: list[int], scored: Training) -> Report:
         scores = Accuracy(ks, scored.outcomes) if isinstance(scored.outcomes, Labels) else MeanErrors(ks)
+        self._score(method, ks, scores)
+        return report_of(scores, method.name)
 
+    def _score(self, method: Method, ks: list[int], scores: Accuracy | MeanErrors | Pairs) -> None:
         def add(answers: Answers, held_out: Training, batch: range) -> None:
             if batch.start == 0:
                 scores.begin_split(waiting.pop(0), held_out)
@@ -78,4 +104,3 @@ class Evaluation:
         pipeline.drain()
         if isinstance(scores, MeanErrors) and not scores.overall.rows:
             raise KnnError("no row has a neighbour within the radius")
-        return report_of(scores, method.name)

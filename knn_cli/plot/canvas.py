@@ -4,7 +4,13 @@ import warnings
 from typing import BinaryIO
 
 from matplotlib import rcParams
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from knn_cli.plot.fonts import families_for
+
+NAMED_TICKS = "named ticks"  # the id of an axis whose ticks are the user's text
 
 rcParams.update(
     {
@@ -22,14 +28,24 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), dpi=120, layout="constrained")
 
 
-def short_label(label: str) -> str:
+def short_label(label: str, most: int = 20) -> str:
     text = "".join(c if c.isprintable() else "?" for c in label)
-    return text if len(text) <= 20 else text[:17] + "..."
+    return text if len(text) <= most else text[: most - 3] + "..."
 
 
-def render(figure: Figure, output: BinaryIO, picture_format: str) -> None:
+def render(figure: Figure, output: BinaryIO, picture_format: str) -> str:
+    """Returns the letters that could not be drawn. An SVG leaves them to its viewer's fonts."""
+    texts = figure.findobj(Text)
+    families, lacking = families_for({letter for text in texts for letter in text.get_text()})
+    is_vector = picture_format == "svg"
+    stand_ins = {ord(letter): f"<{ord(letter):X}>" for letter in lacking if not is_vector}
+    for text in texts:
+        text.set_fontfamily([*families, "sans-serif"] if is_vector else families)
+        text.set_text(text.get_text().translate(stand_ins))
+    for axis in figure.findobj(Axis) if stand_ins else []:
+        if axis.get_gid() == NAMED_TICKS:  # their texts are made afresh in drawing
+            axis.set_ticklabels([label.get_text().translate(stand_ins) for label in axis.get_ticklabels()])
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # one warning for each missing glyph
-        figure.savefig(
-            output, format=picture_format, metadata={"Date": None} if picture_format == "svg" else None
-        )
+        warnings.simplefilter("ignore")  # of glyphs that an SVG's layout lacks
+        figure.savefig(output, format=picture_format, metadata={"Date": None} if is_vector else None)
+    return "".join(map(chr, sorted(stand_ins)))

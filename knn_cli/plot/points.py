@@ -4,12 +4,13 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from knn_cli.core.arrays import as_array
 from knn_cli.core.errors import counted
-from knn_cli.core.problem import Targets
+from knn_cli.core.problem import Labels, Prediction, Targets
 from knn_cli.plot.canvas import new_figure, short_label
 from knn_cli.plot.scene import Scene
 
@@ -17,7 +18,40 @@ MOST_VECTOR_POINTS = 5000
 TREE_NAMES = {"kd": "kd-tree", "auto": "kd-tree", "ball": "ball tree"}
 
 
-def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float) -> None:
+REGION_CELLS = 400  # along each axis
+
+
+def _palette(labels: Labels) -> Colormap:
+    return colormaps["tab10" if len(labels.names) <= 10 else "tab20"]
+
+
+def _draw_regions(axes: Axes, scene: Scene) -> None:
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    middles = (np.arange(REGION_CELLS) + 0.5) / REGION_CELLS
+    answers = scene.regions(left + (right - left) * middles, bottom + (top - bottom) * middles)
+    if isinstance(scene.outcomes, Labels):
+        palette = _palette(scene.outcomes)
+        answers, low, high = answers % palette.N, -0.5, palette.N - 0.5
+    else:
+        assert scene.outcomes
+        palette, targets = colormaps["viridis"], as_array(scene.outcomes.values)
+        low, high = targets.min(), targets.max()
+    extent = (left, right, bottom, top)
+    axes.imshow(
+        answers,
+        palette,
+        vmin=low,
+        vmax=high,
+        alpha=0.25,
+        extent=extent,
+        origin="lower",
+        aspect="auto",
+        interpolation="nearest",
+        zorder=0,
+    )
+
+
+def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float, outcome: str) -> None:
     outcomes, many = scene.outcomes, len(scene.xy) > MOST_VECTOR_POINTS
 
     def dots(chosen: object, colour: object) -> Line2D:  # far quicker than a scatter plot
@@ -36,9 +70,9 @@ def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float) -> None:
             rasterized=many,
             zorder=2,
         )
-        figure.colorbar(shaded, label="target")
+        figure.colorbar(shaded, label=short_label(outcome, 40) or "target")
     else:
-        palette = colormaps["tab10" if len(outcomes.names) <= 10 else "tab20"]
+        palette = _palette(outcomes)
         shades = as_array(outcomes.values) % palette.N
         handles = [
             dots(shades == shade, palette(shade)) for shade in range(min(len(outcomes.names), palette.N))
@@ -46,45 +80,68 @@ def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float) -> None:
         if len(outcomes.names) <= palette.N:
             labels = [short_label(name.decode(errors="replace")) for name in outcomes.names]
             figure.legend(
-                handles, labels, loc="outside right upper", frameon=False, markerscale=6 / size, title="label"
+                handles,
+                labels,
+                loc="outside right upper",
+                frameon=False,
+                markerscale=6 / size,
+                title=short_label(outcome) or "label",
             )
 
 
 def _draw_query(axes: Axes, scene: Scene, number: int, size: float) -> str:
     point, rows, outline = scene.query(number - 1)
-    axes.fill(
-        outline[:, 0], outline[:, 1], facecolor=(0, 0, 0, 0.06), edgecolor="black", linestyle="--", zorder=3
-    )
+    axes.plot(*outline.T, color="black", linestyle="--", linewidth=1, zorder=1.5)
+    # The rings and the star go under the points, whose colours are the votes.
     axes.plot(
-        *scene.xy[rows].T, "o", markersize=size + 4, markerfacecolor="none", markeredgecolor="black", zorder=4
+        *scene.xy[rows].T,
+        "o",
+        markersize=size + 6,
+        markerfacecolor="none",
+        markeredgecolor="black",
+        zorder=1.6,
     )
-    axes.plot(*point, "*", color="black", markersize=12, zorder=5)
-    caption = f"query {number} and its {counted(len(rows), 'neighbour')}"
-    if scene.outcomes is not None:
-        caption += ": " + short_label(scene.answer(number - 1))
-    return caption
+    axes.plot(*point, "*", color="black", markersize=14, zorder=1.7)
+    neighbours = counted(len(rows), "neighbour")
+    if scene.outcomes is None:
+        return f"query {number} and its {neighbours}"
+    answer = scene.answer(number - 1)
+    if not len(rows):
+        return f"query {number} has no neighbour within the radius"
+    if isinstance(scene.outcomes, Targets):
+        return f"query {number} is answered {float(answer):.6g}, the mean of its {neighbours}"
+    return f"query {number} is labelled {short_label(answer)} by its {neighbours}"
 
 
-def points_figure(scene: Scene, query: int | None) -> Figure:
+def points_figure(
+    scene: Scene, tree: str, query: int | None, regions: bool, titles: list[str], outcome: str
+) -> Figure:
+    """`titles` name all the axes, and `outcome` the labels or targets."""
     figure = new_figure(8, 6)
     axes = figure.add_subplot()
     size = float(np.clip(100 / np.sqrt(len(scene.xy)), 0.8, 6))
     title = counted(len(scene.xy), "point")
-    if scene.settings.index in TREE_NAMES:
-        lines = scene.tree_lines()
+    if tree in TREE_NAMES and not scene.metric.on_sphere:
+        lines = scene.tree_lines(tree == "ball")
         widths = [max(1.8 * 0.75**depth, 0.3) for depth, _ in lines]
         axes.add_collection(
             LineCollection([line for _, line in lines], linewidths=widths, colors="0.45", zorder=1)
         )
-        title += f", {TREE_NAMES[scene.settings.index]} with leaves of up to {scene.leaf_size}"
-    _draw_points(figure, axes, scene, size)
+        title += f", {TREE_NAMES[tree]} with leaves of up to {scene.leaf_size}"
+    title += f" (2 of {len(titles)} dimensions shown)" * (len(titles) > 2)
+    _draw_points(figure, axes, scene, size, outcome)
     if query:
         title += "\n" + _draw_query(axes, scene, query, size)
-    dims = scene.points.dims
-    axes.set_title(title + f" (2 of {dims} dimensions shown)" * (dims > 2))
-    axes.set_xlabel(f"axis {scene.axes[0] + 1}")
-    axes.set_ylabel(f"axis {scene.axes[1] + 1}" if dims > 1 else "")
+    for axis, side in zip(scene.axes, (axes.xaxis, axes.yaxis), strict=True):
+        side.set_label_text(short_label(titles[axis], 60) if axis < len(titles) else "")
     spans = np.ptp(scene.xy, axis=0)
-    if spans.min() * 10 >= spans.max():  # circles stay round unless that would flatten the picture
+    if regions:
+        assert isinstance(scene.problem, Prediction)
+        _draw_regions(axes, scene)
+        title += (
+            f"\nshaded as these two axes alone would answer, with k = {scene.settings.k or scene.problem.k}"
+        )
+    elif spans.min() * 10 >= spans.max() and scene.settings.scale == "none":  # round circles, unless too flat
         axes.set_aspect("equal", adjustable="datalim")
+    axes.set_title(title)
     return figure

@@ -5,9 +5,9 @@ from itertools import islice
 
 import numpy as np
 
-from knn_cli.core.arrays import Array, as_array, as_matrix
+from knn_cli.core.arrays import Array, as_array, as_matrix, to_points
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Case, Prediction
+from knn_cli.core.problem import Case, Prediction, Training
 from knn_cli.formats.write.text import text_writer
 from knn_cli.search.base.distances import reduced_distance
 from knn_cli.search.tree.ball import BallPartition, BallTree
@@ -36,6 +36,16 @@ class Scene:
         self.pool = pool
         self.solver = solver_for(problem, settings, pool)
         self.points = self.solver.searcher.points
+        self.problem = problem
+        # Scaled points are drawn in the units of the input.
+        self.stretch, self.shift = np.ones(2), np.zeros(2)
+        if isinstance(problem, Prediction) and settings.scale != "none":
+            scaled, given = (self.projected(as_matrix(own)) for own in (self.points, problem.training.points))
+            spans, lows = np.ptp(scaled, axis=0), np.nanmin(given, axis=0)
+            self.stretch = np.where(
+                spans > 0, (np.nanmax(given, axis=0) - lows) / np.where(spans > 0, spans, 1), 1
+            )
+            self.shift = lows - self.stretch * scaled.min(axis=0)
         self.xy = self.projected(as_matrix(self.points))
         self.leaf_size = min(leaf_size or max(4, self.points.count // 200), self.points.count)
         self.outcomes = self.solver.outcomes if isinstance(self.solver, PredictionSolver) else None
@@ -46,21 +56,38 @@ class Scene:
 
     def projected(self, matrix: Array) -> Array:
         """One-dimensional points lie along the x axis."""
-        return np.column_stack(
-            [matrix[:, axis] if axis < matrix.shape[1] else np.zeros(len(matrix)) for axis in self.axes]
-        )
+        columns = [matrix[:, axis] if axis < matrix.shape[1] else np.zeros(len(matrix)) for axis in self.axes]
+        return np.asarray(np.column_stack(columns) * self.stretch + self.shift)
 
     def outline(self, centre: Array, radius: float) -> Array:
-        return np.asarray(self.projected(centre[None]) + radius * self.unit_ball)
+        """None of an angle, which has no one shape on these axes."""
+        ring = self.projected(centre[None]) + radius * self.unit_ball * self.stretch
+        return np.asarray(ring[:0] if self.metric.on_sphere else ring)
 
-    def tree_lines(self) -> list[tuple[int, Array]]:
+    def tree_lines(self, balls: bool) -> list[tuple[int, Array]]:
         """Each cut or ball with its depth, shallow ones first."""
-        index = self.settings.index
-        return (
-            []
-            if index == "brute"
-            else list(islice(self._balls() if index == "ball" else self._cuts(), MOST_SHAPES))
+        return list(islice(self._balls() if balls else self._cuts(), MOST_SHAPES))
+
+    def regions(self, xs: Array, ys: Array) -> Array:
+        """What the two axes alone answer at each (x, y): a class, a mean, or NaN."""
+        assert isinstance(self.problem, Prediction)
+        training = self.problem.training
+        shown = sorted(axis for axis in self.axes if axis < training.points.dims)
+        cells = dict(zip(self.axes, np.meshgrid(xs, ys), strict=True))
+        grid = np.column_stack([cells[axis].ravel() for axis in shown])
+        if self.settings.metric == "haversine":
+            grid = grid.clip([-90, -360], [90, 360])
+        flags = [
+            range(at, at + 1) for at, axis in enumerate(shown) if any(axis in own for own in training.flags)
+        ]
+        points = to_points(as_matrix(training.points)[:, shown])
+        flat = Training(points, training.outcomes, training.ordered, flags, training.has_gaps)
+        solver = solver_for(Prediction(flat, to_points(grid), self.problem.k), self.settings, self.pool)
+        parts = self.pool.map(
+            lambda batch: as_array(solver.answers(batch).predictions), zip(solver.batches())
         )
+        answers = np.concatenate(parts).reshape(len(ys), len(xs))
+        return answers if answers.dtype.kind == "f" else np.where(answers < 0, np.nan, answers)
 
     def query(self, number: int) -> tuple[Array, Array, Array]:
         """Where the query is, its neighbours' rows, and the outline of its search radius."""
@@ -79,7 +106,7 @@ class Scene:
         partition = SPLIT_RULES[self.settings.split](self.points, self.leaf_size, True)
         partition.run(self.pool)
         cut_axes, positions = partition.cut_axes.view(), partition.cut_positions.view()
-        margin = 0.02 * (np.ptp(self.xy, axis=0).max() or 1)
+        margin = 0.02 * (np.ptp(self.xy / self.stretch, axis=0).max() or 1) * self.stretch
         cells = [
             (
                 (0, self.points.count, 1),
@@ -91,7 +118,9 @@ class Scene:
                 middle, before, after = halves[1][0], cell.copy(), cell.copy()
                 if cut_axes[middle] in self.axes:
                     side = self.axes.index(cut_axes[middle])
-                    before[1, side] = after[0, side] = positions[middle]
+                    before[1, side] = after[0, side] = (
+                        positions[middle] * self.stretch[side] + self.shift[side]
+                    )
                     yield part[2], np.array([after[0], before[1]])
                 cells += zip(halves, (before, after), strict=True)
 

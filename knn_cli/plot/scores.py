@@ -1,13 +1,15 @@
-"""Draws an evaluation: the score against k, and the confusion matrix."""
+"""Draws an evaluation: the score against k, and the confusion matrix or the means against the truth."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from knn_cli.core.arrays import as_array
+from knn_cli.evaluate.evaluation import Pairs
 from knn_cli.evaluate.report import Report
 from knn_cli.evaluate.report_text import MOST_COLUMNS
-from knn_cli.plot.canvas import new_figure, short_label
+from knn_cli.plot.canvas import NAMED_TICKS, new_figure, short_label
 
 
 def _draw_curves(axes: Axes, report: Report) -> None:
@@ -26,14 +28,17 @@ def _draw_curves(axes: Axes, report: Report) -> None:
 
 def _draw_confusion(axes: Axes, report: Report) -> None:
     matrix = np.array(report["confusion"])
-    axes.imshow(matrix, cmap="Blues", vmin=0)
+    shares = matrix / np.maximum(matrix.sum(1, keepdims=True), 1)
+    axes.figure.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=1), label="share of the true class")
     axes.set(xlabel="predicted", ylabel="true", title=f"k = {report['best_k']}")
     if len(matrix) <= MOST_COLUMNS:
         labels = list(map(short_label, report["labels"]))
         axes.set_xticks(range(len(labels)), labels, rotation=90 if sum(map(len, labels)) > 40 else 0)
         axes.set_yticks(range(len(labels)), labels)
+        axes.xaxis.set_gid(NAMED_TICKS)
+        axes.yaxis.set_gid(NAMED_TICKS)
         for truth, guess in np.argwhere(matrix):
-            colour = "white" if 2 * matrix[truth, guess] > matrix.max() else "black"
+            colour = "white" if shares[truth, guess] > 0.5 else "black"
             axes.text(
                 guess,
                 truth,
@@ -45,10 +50,23 @@ def _draw_confusion(axes: Axes, report: Report) -> None:
             )
 
 
-def scores_figure(report: Report) -> Figure:
-    panels = 2 if report.get("confusion") else 1
+def _draw_means(axes: Axes, report: Report, pairs: Pairs) -> None:
+    truths, means = (np.concatenate(list(map(as_array, parts))) for parts in (pairs.truths, pairs.means))
+    size = float(np.clip(100 / np.sqrt(len(truths)), 1, 5))
+    axes.plot(
+        truths, means, "o", markersize=size, markeredgewidth=0, alpha=0.5, rasterized=len(truths) > 5000
+    )
+    axes.axline((truths[0], truths[0]), slope=1, color="0.45", linestyle="--")
+    axes.set(xlabel="true", ylabel="predicted", title=f"k = {report['best_k']}")
+    axes.set_aspect("equal", adjustable="datalim")
+
+
+def scores_figure(report: Report, pairs: Pairs | None) -> Figure:
+    panels = 2 if pairs or report.get("confusion") else 1
     figure = new_figure(5.5 * panels, 4.5)
     _draw_curves(figure.add_subplot(1, panels, 1), report)
-    if panels == 2:
+    if pairs:
+        _draw_means(figure.add_subplot(1, 2, 2), report, pairs)
+    elif panels == 2:
         _draw_confusion(figure.add_subplot(1, 2, 2), report)
     return figure

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
+    from knn_cli.search.exact.bands import Bands
     from knn_cli.search.settings import SearchSettings
 
 UNLIMITED = float("inf")
@@ -54,3 +55,16 @@ class Index:
     def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
         """Every point up to each query's own limit, unsorted. Its count is -1 if they are `room` or more."""
         raise NotImplementedError
+
+
+class RefiningIndex(Index):
+    """Ranks what another index finds again, with `bands` for the ties at a list's end."""
+
+    def __init__(self, inner: Index, bands: Bands, work: Workload) -> None:
+        self.inner = inner
+        self.bands = bands
+        self.work = work
+        self.name = inner.name
+        self.batches_per_thread = inner.batches_per_thread
+        self.largest_batch = inner.largest_batch
+        self.values_per_point = inner.values_per_point

@@ -30,6 +30,7 @@ class Searcher:
 
     `asked` is one number of neighbours for all queries, or a number for each; none may exceed n.
     `uncertainty` marks coordinates as computed. With `overwrites`, they may be changed in place.
+    If they are `placed`, a metric of angles finds them on its sphere already.
     """
 
     def __init__(
@@ -41,10 +42,20 @@ class Searcher:
         pool: Pool,
         uncertainty: Uncertainty | None = None,
         overwrites: bool = False,
+        placed: bool = False,
     ) -> None:
         self.points = points
         self.queries = queries
         self.asked = self.room = asked
+        metric = settings.build_metric()
+        if not (metric.is_plain() or placed):
+            from knn_cli.search.placing import refuse_misfit, unit_vectors
+
+            computed = "" if uncertainty is None else "once scaled, "
+            refuse_misfit(metric, points, computed + "point")
+            refuse_misfit(metric, queries, computed + "query")
+            if metric.on_sphere:
+                points, queries, uncertainty = unit_vectors(metric, points, queries, pool, overwrites)
         self.arithmetic = arithmetic = choose_arithmetic(points, queries, settings, pool, uncertainty)
         self.metric = arithmetic.metric
         most = asked if isinstance(asked, int) else asked.largest() or 1
@@ -60,6 +71,10 @@ class Searcher:
             from knn_cli.search.exact.large_integers import LargeIntegerIndex
 
             self.index = LargeIntegerIndex(self.index, self.bands(), work)
+        elif metric.on_sphere and settings.index_kind.exact:
+            from knn_cli.search.exact.sphere_index import SphereIndex
+
+            self.index = SphereIndex(self.index, self.bands(), work)
         if roomy:
             self.room = self._counted_within_radius()
 
@@ -77,11 +92,17 @@ class Searcher:
     def search(self, numbers: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
         """For the queries with those numbers; `spare` neighbours more, or within another limit."""
         wanted = _for_each(self.room, numbers)
-        return self.index.search(
-            self.work.queries.take(numbers),
+        queries = self.work.queries.take(numbers)
+        found = self.index.search(
+            queries,
             wanted.capped(self.points.count, spare) if spare else wanted,
             self.arithmetic.limit if limit is None else limit,
         )
+        if self.metric.power > 2:
+            from knn_cli.search.exact.underflow import refuse_underflow
+
+            refuse_underflow(found, self.work.points, queries)
+        return found
 
     def is_small(self) -> bool:
         return self.queries.count * (self.points.values.size + QUERY_OVERHEAD) < SMALLEST_SHARED_WORK

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from knn_cli.core.limits import MAX_POWER
 from knn_cli.core.metrics import METRICS
 from knn_cli.core.options import Options, amount, fraction, option, whole_number
 from knn_cli.search.registry import INDEXES
@@ -19,11 +20,19 @@ class SearchSettings(Options):
         "euclidean",
         choices=METRICS,
         unless=[
+            (lambda self: self.metric == "minkowski" and not self.power, "minkowski needs -p"),
             (
                 lambda self: not self.index_kind.serves(self.build_metric()),
                 "{metric} is not served by --index {index}; use an exact index",
-            )
+            ),
         ],
+    )
+    power: int | None = option(
+        "-p",
+        "The power of the Minkowski distance.",
+        check=whole_number(1, MAX_POWER),
+        metavar="P",
+        unless=[(lambda self: self.metric != "minkowski", "needs --metric minkowski")],
     )
     radius: float | None = option(
         "--radius", "Use only neighbours within this distance.", check=amount, metavar="R"
@@ -65,7 +74,7 @@ class SearchSettings(Options):
         return INDEXES[self.index]
 
     def build_metric(self, per_unit: float = 1) -> Metric:
-        return METRICS[self.metric](per_unit)
+        return METRICS[self.metric](per_unit, self.power)  # type: ignore[no-untyped-call]
 
     def draws_at_random(self) -> bool:
         return not self.index_kind.exact

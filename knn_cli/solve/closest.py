@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.pool import Pool
     from knn_cli.core.problem import Case
+    from knn_cli.search.exact.ties import TieFinder
     from knn_cli.solve.settings import Settings
 
 
@@ -29,10 +30,14 @@ class ClosestSolver(Solver):
         return Answers(numbers.start, self.searcher.search(numbers))
 
     def explained(self, numbers: range, with_votes: bool = True) -> Answers:
-        """A query's tie is the first rank, from 1, that ties with the next."""
-        ties = Buffer(b"i", len(numbers))
-        for cuts in self.tie_finder.cuts(numbers):
-            cuts.note_first_ties(ties)
-        answers = Answers(numbers.start, cuts.found)
-        answers.ties = ties
-        return answers
+        return first_ties(self.tie_finder, numbers, False)
+
+
+def first_ties(finder: TieFinder, numbers: range, leaves_out: bool) -> Answers:
+    """A query's tie is the first rank, from 1, that ties with the next."""
+    ties = Buffer(b"i", len(numbers))
+    for cuts in finder.cuts(numbers, leaves_out):
+        cuts.note_first_ties(ties)
+    answers = Answers(numbers.start, cuts.found)
+    answers.ties = ties
+    return answers

@@ -28,25 +28,29 @@ class PredictionSolver(Solver):
     def __init__(self, problem: Prediction, settings: Settings, pool: Pool, overwrites: bool = False) -> None:
         training, uncertainty = problem.training, None
         points, queries, self.outcomes = training.points, problem.queries, training.outcomes
-        if training.has_gaps:
-            from knn_cli.predict.gaps import filled_in
+        if training.has_gaps or settings.scale != "none" or settings.centroid:
+            from knn_cli.solve.preparation import as_measured, centres_on_sphere, class_centres
 
-            points, queries = filled_in(points, queries, training.flags)
-        if settings.scale != "none":
-            from knn_cli.solve.preparation import scaled
-
-            points, queries, uncertainty = scaled(points, queries, settings.scale, training.flag_axes())
-        if settings.centroid and isinstance(self.outcomes, Labels):
-            from knn_cli.solve.preparation import class_centres
-
-            points, self.outcomes, uncertainty = class_centres(
-                points, self.outcomes, settings.build_metric(), uncertainty
+            metric = settings.build_metric()
+            points, queries, uncertainty = as_measured(
+                points, queries, training.flags, training.has_gaps, settings.scale
             )
+            if settings.centroid and isinstance(self.outcomes, Labels):
+                if metric.on_sphere:
+                    points, queries, self.outcomes, uncertainty = centres_on_sphere(
+                        points, queries, self.outcomes, metric, pool
+                    )
+                else:
+                    points, self.outcomes, uncertainty = class_centres(
+                        points, self.outcomes, metric, uncertainty
+                    )
         asked = 1 if settings.centroid else settings.k or problem.k
         self.k = min(asked, points.count)
         if asked > points.count:
             self.note = f"k exceeds n = {points.count}, so all training rows are used"
-        self.searcher = Searcher(points, queries, self.k, settings, pool, uncertainty, overwrites)
+        self.searcher = Searcher(
+            points, queries, self.k, settings, pool, uncertainty, overwrites, settings.centroid
+        )
         self.weighting = Weighting(settings.weights, settings.offset, settings.sigma, self.searcher.metric)
         self._band_outcomes: Any = None
         self._summing = allocate_lock()

@@ -5,16 +5,16 @@ from __future__ import annotations
 from sys import float_info
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.errors import KnnError
+from knn_cli.core.errors import KnnError, quoted
 from knn_cli.core.limits import MAGNITUDES
 from knn_cli.core.metrics import SUM_OF_SIZES
-from knn_cli.core.points import spread_rows
 from knn_cli.core.problem import Labels, Training, Uncertainty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.metrics import Metric
     from knn_cli.core.points import Points
+    from knn_cli.core.pool import Pool
 
 SWAMPING_RATIO = 10
 SWAMPING_VALUES = 1 << 19  # a sample this large shows the ranges well enough for a hint
@@ -24,6 +24,43 @@ def _checked(points: Points, what: str) -> Points:
     if not points.within_limits():
         raise KnnError(f"{what} is out of range: numbers must be {MAGNITUDES}")
     return points
+
+
+def as_measured(
+    points: Points, queries: Points, flags: list[range], has_gaps: bool, method: str
+) -> tuple[Points, Points, Uncertainty | None]:
+    """With the gaps filled, and scaled by that method."""
+    if has_gaps:
+        from knn_cli.predict.gaps import filled_in
+
+        points, queries = filled_in(points, queries, flags)
+    if method == "none":
+        return points, queries, None
+    return scaled(points, queries, method, [axis for axes in flags for axis in axes])
+
+
+def centres_on_sphere(
+    points: Points, queries: Points, labels: Labels, metric: Metric, pool: Pool
+) -> tuple[Points, Points, Labels, Uncertainty]:
+    """Each class's mean direction, and the queries, as unit vectors."""
+    from knn_cli.core.sphere import Cosine
+    from knn_cli.predict.centroids import class_means
+    from knn_cli.search.placing import refuse_misfit, unit_vectors
+
+    refuse_misfit(metric, points, "point")
+    refuse_misfit(metric, queries, "query")
+    points, queries, uncertainty = unit_vectors(metric, points, queries, pool, False)
+    means, count = class_means(points, labels.values, len(labels.names)), len(labels.names)
+    if misfit := Cosine().misfit(means):
+        raise KnnError(
+            f"the directions of class {quoted(labels.names[misfit[0]])} cancel, so it has no centre"
+        )
+    return (
+        Cosine().unit_vectors(means, pool),
+        queries,
+        Labels(Buffer.counting(count), labels.names),
+        uncertainty,
+    )
 
 
 def scaled(
@@ -71,16 +108,16 @@ def without_gaps(training: Training, test: Training | None = None) -> tuple[Trai
     return Training(points, training.outcomes, flags=training.flags), test and Training(others, test.outcomes)
 
 
-def swamping_axis(training: Training) -> int | None:
+def swamping_axis(points: Points, text_axes: list[range], has_gaps: bool) -> int | None:
     """One whose range so exceeds the median of the others' that it all but decides the distances."""
     from knn_cli.predict.scaling import column_ranges
 
-    sample = training.take(spread_rows(training.points.count, SWAMPING_VALUES // training.points.dims + 2))
-    spans = column_ranges(without_gaps(sample)[0].points)[1].view().tolist()
-    widest, flags = spans.index(max(spans)), set(training.flag_axes())
+    sample = points.sample(SWAMPING_VALUES // points.dims + 2)
+    spans = column_ranges(as_measured(sample, sample, text_axes, has_gaps, "none")[0])[1].view().tolist()
+    widest, flags = spans.index(max(spans)), {axis for axes in text_axes for axis in axes}
     # A text column counts once, or its categories would outvote the measurements.
     others = [span for axis, span in enumerate(spans) if span > 0 and axis != widest and axis not in flags]
-    others = sorted(others + [1.0] * len(training.flags))
+    others = sorted(others + [1.0] * len(text_axes))
     if others and 2 * spans[widest] > SWAMPING_RATIO * (
         others[len(others) // 2] + others[(len(others) - 1) // 2]
     ):

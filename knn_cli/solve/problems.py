@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from knn_cli.core.problem import Case
+from knn_cli.core.problem import Case, Lookup
 from knn_cli.formats.registry import detect_format, refuse_other_format
 from knn_cli.solve.closest import ClosestSolver
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Prediction
+    from knn_cli.core.problem import Prediction, Problem
     from knn_cli.formats.input_format import InputFormat
     from knn_cli.formats.scan.stream import TokenStream
     from knn_cli.solve.settings import Settings
@@ -34,12 +34,14 @@ def read_problems(
     yield from form.read(stream, settings.regress)
 
 
-def solver_for(
-    problem: Case | Prediction, settings: Settings, pool: Pool, overwrites: bool = False
-) -> Solver:
+def solver_for(problem: Problem, settings: Settings, pool: Pool, overwrites: bool = False) -> Solver:
     """With `overwrites`, the solver may spoil coordinates that no answer prints."""
     if isinstance(problem, Case):
         return ClosestSolver(problem, settings, pool)
+    if isinstance(problem, Lookup):
+        from knn_cli.solve.lookup import LookupSolver
+
+        return LookupSolver(problem, settings, pool, overwrites)
     from knn_cli.solve.prediction import prediction_solver
 
     return prediction_solver(problem, settings, pool, overwrites)

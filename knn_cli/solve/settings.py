@@ -71,6 +71,12 @@ class Settings(SearchSettings):
         "Scale each column, fitted on the training rows.",
         "none",
         choices=["none", "minmax", "zscore"],
+        unless=[
+            (
+                lambda self: self.metric == "haversine",
+                "would move the places that --metric haversine measures",
+            )
+        ],
         needs_outcomes=True,
     )
     centroid: bool = option(
@@ -78,6 +84,10 @@ class Settings(SearchSettings):
         "Answer with the label of the nearest class centre.",
         False,
         unless=[
+            (
+                lambda self: (self.power or 0) > 2,
+                "has no centre for -p above 2: neither means nor medians fit it",
+            ),
             (
                 lambda self: self.radius is not None,
                 "takes the one nearest class centre, so --radius has no meaning",

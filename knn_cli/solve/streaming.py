@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Case, Prediction
+    from knn_cli.core.problem import Case, Prediction, Problem
     from knn_cli.formats.input_format import InputFormat
     from knn_cli.solve.settings import Settings
     from knn_cli.solve.solver import Solver
@@ -47,9 +47,8 @@ class AnswerStream:
         stream.on_idle = self._idle
         stream.on_read = lambda size: self.observer.progress("bytes read", size)
         problems = read_problems(stream, form, self.settings)
-        is_plain = (
-            type(self.style) is Style and self.settings.index == "auto" and self.settings.radius is None
-        )
+        is_plain = type(self.style) is Style and self.settings.index == "auto"
+        is_plain &= self.settings.radius is None and self.settings.build_metric().is_plain()
         self.solve(self._with_small_cases(problems, stream) if is_plain else problems)
 
     def _with_small_cases(
@@ -68,7 +67,7 @@ class AnswerStream:
                 if text := answer_small_cases(chunk, self.settings.build_metric().fold):
                     self.pipeline.add(bytes, text, context=(0, 0), small=True)
 
-    def solve(self, problems: Iterable[Case | Prediction]) -> None:
+    def solve(self, problems: Iterable[Problem]) -> None:
         try:
             for number, problem in enumerate(problems, 1):
                 self._spent("read")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from knn_cli.core.problem import Case
+from knn_cli.core.problem import Lookup, Prediction
 from knn_cli.formats.write.text import text_writer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from knn_cli.core.problem import Prediction, RowNames
+    from knn_cli.core.problem import Problem, RowNames
     from knn_cli.solve.settings import Settings
     from knn_cli.solve.solver import Solver
 
@@ -22,7 +22,8 @@ class Style:
 
     looks_at_ties = False
 
-    def printer(self, problem: Case | Prediction, number: int, solver: Solver, settings: Settings) -> Printer:
+    def printer(self, problem: Problem, number: int, solver: Solver, settings: Settings) -> Printer:
+        assert not isinstance(problem, Lookup)
         write = text_writer(problem, settings.no_answer())
         return b"", lambda numbers: write(solver.answers(numbers))
 
@@ -30,9 +31,10 @@ class Style:
 class JsonStyle(Style):
     looks_at_ties = True
 
-    def printer(self, problem: Case | Prediction, number: int, solver: Solver, settings: Settings) -> Printer:
+    def printer(self, problem: Problem, number: int, solver: Solver, settings: Settings) -> Printer:
         from knn_cli.formats.write.json_lines import JsonLines
 
+        assert not isinstance(problem, Lookup)
         solver.expect_ties()
         lines = JsonLines(problem, number, not settings.centroid)
         return b"", lambda numbers: lines.write(solver.explained(numbers))
@@ -46,12 +48,29 @@ class CsvStyle(Style):
         self.title = title
         self.row_names = row_names
 
-    def printer(self, problem: Case | Prediction, number: int, solver: Solver, settings: Settings) -> Printer:
+    def printer(self, problem: Problem, number: int, solver: Solver, settings: Settings) -> Printer:
         from knn_cli.formats.write.csv_lines import CsvLines
 
-        assert not isinstance(problem, Case)
+        assert isinstance(problem, Prediction)
         lines = CsvLines(
             problem.training.outcomes, self.title, self.row_names, settings.no_answer(), self.has_shares
         )
         answer = solver.with_votes if self.has_shares else solver.answers
         return lines.header(), lambda numbers: lines.write(answer(numbers))
+
+
+class LookupStyle(Style):
+    """A table's nearest rows, as CSV or as JSON."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.looks_at_ties = as_json
+
+    def printer(self, problem: Problem, number: int, solver: Solver, settings: Settings) -> Printer:
+        from knn_cli.formats.write.nearest_rows import CSV_HEADER, NearestRows
+
+        assert isinstance(problem, Lookup)
+        rows = NearestRows(problem, self.looks_at_ties)
+        if self.looks_at_ties:
+            solver.expect_ties()
+            return b"", lambda numbers: rows.json(solver.explained(numbers))
+        return CSV_HEADER, lambda numbers: rows.csv(solver.answers(numbers))

@@ -63,6 +63,16 @@ def off_surface(rng, count, dims):
     )
 
 
+def places(rng, count, dims):
+    """Latitudes and longitudes, in towns."""
+    towns = np.column_stack(
+        [np.degrees(np.arcsin(rng.uniform(-0.8, 0.9, 3000))), rng.uniform(-175, 175, 3000)]
+    )
+    return towns[rng.integers(3000, size=count)] + gaussian(rng, count, 2) * rng.uniform(
+        0.01, 0.8, (count, 1)
+    )
+
+
 def fashion(rng, count, dims):
     """Fashion-MNIST's images: 60000 for training, then 10000 more."""
     return np.concatenate([read_idx(f"{part}-images-idx3", 16) for part in ("train", "t10k")]).reshape(
@@ -88,6 +98,7 @@ SHAPES = {
         manifold,
         embeddings,
         off_surface,
+        places,
         fashion,
     )
 }
@@ -176,7 +187,21 @@ def write(path, form, shape, count, dims, k, query_count, cases=1):
             write_rows(out, queries, "%.6g")
 
 
+def write_points(path, shape, count, dims, query_count):
+    """As .npy or .csv, with the queries beside them."""
+    rows = SHAPES[shape](np.random.default_rng(count + dims), count + query_count, dims)
+    for target, part in ((path.with_stem(f"{path.stem}-queries"), rows[count:]), (path, rows[:count])):
+        if path.suffix == ".npy":
+            np.save(target, part.astype("f4"))
+        else:
+            with target.open("w") as out:
+                out.write(",".join(f"x{axis}" for axis in range(dims)) + "\n")
+                write_rows(out, part, "%.6f", ",")
+
+
 if __name__ == "__main__":
     target = Path(sys.argv[1])
+    if target.suffix != ".in":
+        sys.exit(write_points(target, sys.argv[2], *map(int, sys.argv[3:])))
     write(target.with_suffix(".partial"), *sys.argv[2:4], *map(int, sys.argv[4:]))
     target.with_suffix(".partial").rename(target)

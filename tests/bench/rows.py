@@ -311,6 +311,38 @@ def tables():
         )
 
 
+def points():
+    """`knn closest --points`. The targets are for the large rows."""
+    cubes = "--metric minkowski -p 3"
+    for options, ending, shape, dims, k, large, methods, target in (
+        ("--metric cosine", "npy", "embeddings", 100, 10, (300_000, 10_000), ["faiss_cosine"], 4),
+        ("--metric haversine", "csv", "places", 2, 1, (100_000, 1_000_000), ["unit_vectors", "ball_tree"], 5),
+        ("--metric haversine", "csv", "places", 2, 1, (1_000_000, 100_000), ["unit_vectors", "ball_tree"], 5),
+        ("--self", "csv", "gaussian", 3, 5, (1_000_000, 0), ["pykdtree"], 4),
+        (cubes, "csv", "gaussian", 4, 5, (300_000, 100_000), ["sklearn_cubes"], 4),
+        (cubes, "npy", "embeddings", 784, 5, (5000, 300), ["sklearn_cubes"], 4),
+    ):
+        for count, queries in ((1000, min(large[1], 100)), large):
+            path = WORK / f"points-{shape}-{count}-{dims}-{queries}.{ending}"
+            if not path.exists():
+                subprocess.run(
+                    [sys.executable, HERE / "inputs.py", path, shape, *map(str, (count, dims, queries))],
+                    check=True,
+                )
+            files = [path, *[path.with_stem(f"{path.stem}-queries")] * bool(queries)]
+            rivals = [
+                Side(name, [sys.executable, HERE / "points_peer.py", name, str(k), *files])
+                for name in methods
+            ]
+            ours = knn(None, "closest", "-k", k, *options.split(), "--points", *files)
+            yield Row(
+                f"{options}, .{ending} n={count} d={dims} k={k} m={queries or count}",
+                ours,
+                rivals,
+                target if count > 1000 else None,
+            )
+
+
 def growth():
     """Ten times the points. The rival is the usual size, so the ratio should be near a tenth."""
     for name, size in (
@@ -339,6 +371,7 @@ SECTIONS = {
         judging,
         classroom,
         tables,
+        points,
         growth,
     )
 }

@@ -1,4 +1,4 @@
-"""Feeds mutated samples to every parser. Anything but an answer or a KnnError is a finding.
+"""Feeds mutated samples to every parser, and odd shapes to the search. Anything but an answer or a KnnError is a finding.
 
 Use: python mutate.py COUNT [FIRST_SEED]. Input number i depends on i alone, so a finding can be replayed.
 """
@@ -10,18 +10,28 @@ import subprocess
 import sys
 from pathlib import Path
 
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.cpu import instruction_sets
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
+from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.formats.table.columns import ColumnChoices
+from knn_cli.core.problem import Prediction
+from knn_cli.formats.table.choices import TableChoices
 from knn_cli.formats.table.detection import training_format
-from knn_cli.formats.table.reader import TrainingTable
+from knn_cli.formats.table.point_reader import PointReader
+from knn_cli.formats.table.reader import TableReader
+from knn_cli.formats.table.source import read_source
 from knn_cli.judge.check.checker import check_outputs
+from knn_cli.judge.check.rules import CheckRules
 from knn_cli.judge.check.validator import validate_input
-from knn_cli.search.index import SearchSettings
+from knn_cli.search.brute import choice
+from knn_cli.search.brute.index import build_brute
+from knn_cli.search.index import UNLIMITED, Workload
+from knn_cli.search.tree.index import build_ball, build_kd
 from knn_cli.solve.settings import Settings
-from knn_cli.solve.streaming import Run
+from knn_cli.solve.streaming import AnswerStream
+from knn_cli.solve.styles import CsvStyle, JsonStyle, LookupStyle, Style
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 PAIRS = [(path.read_bytes(), path.with_suffix(".out").read_bytes()) for path in sorted(SAMPLES.glob("*.in"))]
@@ -31,6 +41,9 @@ TABLES = [
     b'Title\n"1,5";2;1\r\n3;4,25;2\r\n',
     b"a 1 2\nb 3  4\n",
     b"1\t2\t3\n4\t5\t6\n",
+    b"id,lat,lon,kind,label\n7,1.5,2,x,a\n9,,4,y,b\n3,5,6,x,a\n",
+    b"\x93NUMPY\1\0\x3a\0{'descr': '<i2', 'fortran_order': False, 'shape': (3, 3)}\n" + bytes(range(18)),
+    b"\x93NUMPY\1\0\x39\0{'descr': '>f4', 'fortran_order': True, 'shape': (2, 2)}\n" + b"?\0\0\0@\0\0\0" * 2,
 ]
 NUMBERS = [
     b"0",
@@ -79,45 +92,79 @@ def mutated(rng, data):
     return data
 
 
-def random_settings(rng, text):
-    index = rng.choice(["kd", "ball", "brute", "auto"] * 200 + ["lsh"])
-    metric = rng.choice(["euclidean", "manhattan", "chebyshev"][: 2 if index == "lsh" else 3])
-    search = SearchSettings(
-        index, metric, rng.choice(["auto", "cycle", "variance"]), rng.choice([None, None, 1.0])
+def random_settings(rng, has_outcomes):
+    """Some mixes are refused, as they would be on the command line."""
+    options = {
+        "index": rng.choice(["kd", "ball", "brute", "auto"] * 200 + ["lsh"]),
+        "metric": rng.choice(
+            ["euclidean", "manhattan", "chebyshev"] * 2 + ["cosine", "haversine", "minkowski"]
+        ),
+        "radius": rng.choice([None, None, 1.0]),
+    }
+    options["power"] = rng.choice([3, 8, 63]) if options["metric"] == "minkowski" else None
+    options["split"] = rng.choice(["auto", "cycle", "variance"]) if options["index"] == "kd" else None
+    if has_outcomes:
+        options["weights"] = rng.choice(["uniform", "inverse", "gaussian"])
+        options["scale"] = rng.choice(["none", "none", "minmax", "zscore"])
+        options["ties"], options["regress"] = rng.choice(["first", "share"]), rng.random() < 0.3
+    return Settings(**options)
+
+
+def answering(settings, style):
+    return AnswerStream(settings, POOL, io.BytesIO(), Observer(), style)
+
+
+def exercise_tables(rng):
+    clean, settings = rng.choice(TABLES), random_settings(rng, True)
+    first = read_source("first", io.BytesIO(rng.choice([clean, mutated(rng, clean)])))
+    second = read_source("second", io.BytesIO(mutated(rng, clean)))
+    choices = TableChoices(
+        header=rng.choice([None, None, True, False]), missing=rng.choice([None, "drop", "impute"])
     )
-    if len(text.partition(b"\n")[0].split()) != 4:
-        return Settings(search)
-    weights, scale = (
-        rng.choice(["uniform", "inverse", "gaussian"]),
-        rng.choice(["none", "none", "minmax", "zscore"]),
+    arguments = choices, settings.regress, POOL, None, settings.metric == "haversine"
+    if rng.random() < 0.5:
+        reading = PointReader(*arguments).read(first, rng.choice([second, None]))
+        answering(settings, LookupStyle(rng.random() < 0.5)).solve([reading.lookup])
+    else:
+        reading = TableReader(*arguments).read(first, second, rng.random() < 0.3)
+        style = rng.choice([JsonStyle(), CsvStyle(not settings.regress, "", reading.query_names)])
+        answering(settings, style).solve([Prediction(reading.training, reading.queries, 2)])
+
+
+def exercise_filters(rng):
+    """The packets and the screens, on sizes around their blocks. All must agree with the ball tree."""
+    dims, count = rng.choice([1, 2, 5, 8, 12, 17, 65, 129]), rng.choice([1, 5, 31, 33, 65, 100])
+    values = rng.choice([[0, 1], [0, 3, 255], [0.1, -2.5, 7, 1e30], [rng.random() for _ in range(99)]])
+    points, queries = (
+        Points(Buffer.of(b"d", rng.choices(values, k=size * dims)), dims) for size in (count, 101)
     )
-    return Settings(search, weights=weights, scale=scale, regress=rng.random() < 0.3)
+    k, settings = rng.randint(1, min(count, 64)), Settings()
+    work = Workload(points, queries, k, settings.build_metric(), settings, POOL)
+    screen = choice.axes_screen(work, 0) or choice.byte_screen(work)
+    indexes = build_ball(work), build_kd(work), build_brute(work, screen)
+    found = [index.search(queries, Buffer.repeat(k, 101), UNLIMITED) for index in indexes]
+    assert all(own.of(query) == found[0].of(query) for own in found for query in range(101))
 
 
 def exercise(seed):
     rng = random.Random(seed)
     text, answer = rng.choice(PAIRS)
-    settings, target = random_settings(rng, text), rng.randrange(10)
-    if target < 5:
-        Run(settings, POOL, io.BytesIO(), Observer(), target == 0).solve_stream(
+    settings, target = random_settings(rng, len(text.partition(b"\n")[0].split()) == 4), rng.randrange(200)
+    if target < 80:
+        answering(settings, JsonStyle() if target < 20 else Style()).solve_stream(
             io.BytesIO(mutated(rng, text)), None
         )
-    elif target == 5:
+    elif target < 100:
         validate_input(mutated(rng, text), settings, POOL)
-    elif target == 6:
-        check_outputs(
-            io.BytesIO(rng.choice([text, mutated(rng, text)])), [mutated(rng, answer)], settings, POOL
-        )
-    elif target == 7:
+    elif target < 120:
+        source = io.BytesIO(rng.choice([text, mutated(rng, text)]))
+        check_outputs(source, [mutated(rng, answer)], settings, POOL, CheckRules())
+    elif target < 130:
         training_format(mutated(rng, text), False, POOL)
+    elif target < 199:
+        exercise_tables(rng)
     else:
-        clean = rng.choice(TABLES)
-        table = TrainingTable(
-            rng.choice([clean, mutated(rng, clean)]),
-            ColumnChoices(header=rng.choice([None, None, True, False])),
-            rng.random() < 0.2,
-        )
-        rng.choice([table.read_queries, table.read_test])(mutated(rng, clean))
+        exercise_filters(rng)
 
 
 def run_range(first, count):

@@ -20,6 +20,7 @@ from knn_cli.evaluate.report_text import report_lines
 from knn_cli.evaluate.settings import EvaluationSettings
 from knn_cli.formats.table.choices import TableChoices
 from knn_cli.formats.table.detection import training_format
+from knn_cli.search.placing import refuse_misfit
 
 
 def _read(
@@ -31,6 +32,8 @@ def _read(
     if training is None:
         reading = read_tables(source, settings.test, True, choices, settings, pool, console)
         return reading.training, reading.test
+    if settings.scale == "none":  # a fold would number the rows afresh
+        refuse_misfit(settings.build_metric(), training.points, "point")
     test = read_plain_test(settings.test, training, settings, pool, console) if settings.test else None
     point_out_swamping(
         training, [f"column {axis + 1}" for axis in range(training.points.dims)], settings, console
@@ -77,6 +80,7 @@ def evaluate(**options: Any) -> None:
         if options["plot"]:
             from knn_cli.plot.scores import scores_figure
 
-            save_picture(scores_figure(report), options["plot"])
+            pairs = evaluation.pairs(training, held_out, report["best_k"]) if settings.regress else None
+            save_picture(scores_figure(report, pairs), options["plot"], console)
         lines = [json.dumps(report)] if options["as_json"] else map(printable, report_lines(report))
         output.write("".join(line + "\n" for line in lines).encode())

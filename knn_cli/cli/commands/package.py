@@ -32,7 +32,7 @@ ANY_PATH = click.Path(readable=False)
 @click.option(
     "--solution", type=ANY_PATH, required=True, metavar="FILE", help=f"A right one, in {LANGUAGE_NAMES}."
 )
-@shared.bundle(shared.declared(RunSettings, "memory_limit"), shared.declared(Settings, "metric"))
+@shared.bundle(shared.declared(RunSettings, "memory_limit"), shared.declared(Settings, "metric", "power"))
 def package(judge: str, tests_path: str, output: str, solution: str, **options: Any) -> None:
     """Pack tests as a problem to upload.
 
@@ -44,6 +44,7 @@ def package(judge: str, tests_path: str, output: str, solution: str, **options: 
       knn package kattis suite -o nearest.zip --solution solution.cpp
     """
     settings, form = shared.values_of(Settings, options), PACKAGE_FORMATS[judge]
+    shared.refuse_sphere(settings)
     program = program_in(solution, shared.values_of(RunSettings, options).limits())
     if not isinstance(program, SourceProgram):
         raise UsageError(f"--solution must be a source file in {LANGUAGE_NAMES}")

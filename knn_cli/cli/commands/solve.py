@@ -1,5 +1,6 @@
 """`knn closest`, `knn classify` and `knn regress`."""
 
+import os
 from typing import Any
 
 import click
@@ -14,10 +15,10 @@ from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Prediction
 from knn_cli.formats.input_format import InputFormat
 from knn_cli.formats.registry import HDU, TRAINING
-from knn_cli.formats.table.choices import TableChoices, TrainChoices
+from knn_cli.formats.table.choices import PointChoices, TableChoices, TrainChoices
 from knn_cli.solve.settings import Settings
 from knn_cli.solve.streaming import AnswerStream
-from knn_cli.solve.styles import CsvStyle, JsonStyle, Style
+from knn_cli.solve.styles import CsvStyle, JsonStyle, LookupStyle, Style
 
 reporting: shared.Decorator = shared.bundle(
     click.option(
@@ -69,6 +70,31 @@ def _solve(form: InputFormat | None, options: shared.Given) -> None:
             if as_csv:
                 run.style = CsvStyle(has_shares, reading.label_name, reading.query_names)
             run.solve([Prediction(reading.training, reading.queries, settings.k or 1)])
+    _report_time(run, options)
+
+
+def _look_up(choices: PointChoices, options: shared.Given) -> None:
+    from knn_cli.cli.table_files import read_points
+
+    settings, path, file = shared.values_of(Settings, options), str(choices.points), options["file"]
+    if settings.k is None and settings.radius is None:
+        raise UsageError("--points needs -k or --radius")
+    if choices.among_itself and file != "-":
+        raise UsageError("--self takes its queries from --points, so it has no use for a second file")
+    if not choices.among_itself and file == "-" and (path == "-" or os.isatty(0)):
+        raise UsageError("--points needs a table of queries, or --self")
+    queries = None if choices.among_itself else file
+    with (
+        Console() as console,
+        open_output(options["output"], queries, path) as output,
+        Pool(options["threads"]) as pool,
+    ):
+        run = AnswerStream(settings, pool, output, console, LookupStyle(options["as_json"]))
+        run.solve([read_points(path, queries, choices, settings, pool, console)])
+    _report_time(run, options)
+
+
+def _report_time(run: AnswerStream, options: shared.Given) -> None:
     if options["timed"]:
         phases = "  ".join(f"{phase} {seconds:.3f} s" for phase, seconds in run.seconds.items())
         write_error(f"{phases}  index {', '.join(run.indexes) or 'none'}\n")
@@ -87,17 +113,25 @@ def solve(**options: Any) -> None:
 
 
 @click.command()
-@shared.bundle(_settings("closest"), reporting)
+@shared.bundle(_settings("closest"), shared.declared(PointChoices, "points", "among_itself"))
+@shared.declared(Settings, "k", "scale")
+@shared.declared(PointChoices, *(name for name in TableChoices.declared if name != "label"))
+@reporting
 def closest(**options: Any) -> None:
-    """Print the closest points (HDU 4347).
+    """Print the closest points, of HDU 4347 or a table.
 
     FILE, or stdin, holds cases: `n K`, n points, `t`, then t times a point and `m`.
 
     \b
-    Example:
+    Examples:
       knn closest samples/hdu4347.in
+      knn closest --points samples/cities.csv --self -k 1 --metric haversine
     """
-    _solve(HDU, options)
+    choices = shared.values_of(PointChoices, options)
+    if choices.points is None:
+        _solve(HDU, options)
+    else:
+        _look_up(choices, options)
 
 
 @click.command()

@@ -71,6 +71,7 @@ def stress(
     if len(sources) + bool(command) != 1:
         raise UsageError("name one source file, or a command after `--`")
     settings, running = shared.judging_settings(options), shared.values_of(RunSettings, options)
+    shared.refuse_sphere(settings)
     if not form.has_outcomes:
         settings.refuse_without_outcomes("is for `knn stress classify`")
     program = Program(command, running.limits()) if command else program_in(sources[0], running.limits())

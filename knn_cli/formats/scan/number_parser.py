@@ -77,8 +77,7 @@ def _eight_bytes(at: p_uchar) -> Bits:
     """The first in the lowest byte, and with digits as their values."""
     word = declare(Bits)
     memcpy(address(word), at, 8)
-    word = little_endian(word)
-    return word ^ cast(Bits, 0x3030303030303030)
+    return cast(Bits, little_endian(word)) ^ cast(Bits, 0x3030303030303030)
 
 
 @inline

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from knn_cli.core.errors import quoted
 from knn_cli.core.options import Options, option, whole_number
 
-NEEDS_TABLE = [(lambda self: not self.has_table(), "describes a table, and needs --train")]
+NEEDS_TABLE = [(lambda self: not self.has_table(), "describes a table, and needs {table_flag}")]
 DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
 
@@ -82,9 +82,26 @@ class TableChoices(Options):
 
 
 class TrainChoices(TableChoices):
+    table_flag = "--train"
     train: str | None = option(
         "--train", "Learn from this table; FILE is then a table of queries.", check=os.fspath, metavar="TABLE"
     )
 
     def has_table(self) -> bool:
         return self.train is not None
+
+
+class PointChoices(TableChoices):
+    table_flag = "--points"
+    points: str | None = option(
+        "--points",
+        "Search this table's rows; FILE is then a table of queries.",
+        check=os.fspath,
+        metavar="TABLE",
+    )
+    among_itself: bool = option(
+        "--self", "Give each row of --points its nearest other rows.", False, unless=NEEDS_TABLE
+    )
+
+    def has_table(self) -> bool:
+        return self.points is not None

@@ -34,7 +34,10 @@ class Column:
         return self.sheet.describe(self.number)
 
     def place(self, row: int) -> str:
-        return f"line {self.grid.line_of(row)}, {self}"
+        return f"{self.row_place(row)}, {self}"
+
+    def row_place(self, row: int) -> str:
+        return f"{'row' if self.sheet.is_array else 'line'} {self.grid.line_of(row)}"
 
     def cell(self, row: int) -> str:
         return self.grid.cells_of(row)[self.number]

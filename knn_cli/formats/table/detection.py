@@ -10,12 +10,22 @@ from knn_cli.formats.scan.stream import BYTE_ORDER_MARK, TokenStream
 from knn_cli.formats.training import read_prediction
 
 
+def _first_counts(data: bytes) -> list[bytes]:
+    """The first line's tokens, if all are whole numbers."""
+    top = data[: 1 << 16].removeprefix(BYTE_ORDER_MARK).lstrip().splitlines()
+    tokens = top[0].split() if top else []
+    return tokens if all(token.isdigit() for token in tokens) else []
+
+
+def starts_as_hdu(data: bytes) -> bool:
+    return len(_first_counts(data)) == 2
+
+
 def training_format(data: bytes, regress: bool, pool: Pool) -> Training | None:
     """None for a table. Four whole numbers on the first line are a header, unless its counts do not fit
     and the lines below are more rows of the same kind."""
-    top = data[: 1 << 16].removeprefix(BYTE_ORDER_MARK).lstrip().splitlines()
-    header = top[0].split() if top else []
-    if len(header) != 4 or not all(token.isdigit() for token in header):
+    header = _first_counts(data)
+    if len(header) != 4:
         return None
     try:
         return read_prediction(TokenStream(BytesIO(data), pool), regress).training

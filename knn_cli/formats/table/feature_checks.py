@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from math import isnan
 
 from knn_cli.core.errors import quoted
@@ -44,11 +45,22 @@ def uniqueness(column: Column) -> str:
     return ""
 
 
+def are_measures(column: Column) -> bool:
+    """Whether its words are numbers that all have the same sign or unit."""
+    affixes, count = set(), 0
+    for _, word in categories_of(column):
+        found = MEASURE.fullmatch(word)
+        if not found:
+            return False
+        affixes.add(found.groups())
+        count += 1
+    return count > 1 and len(affixes) == 1
+
+
 def disguised_numbers(column: Column) -> str:
     """Text that has an order, which categories would lose."""
-    words = [word for _, word in categories_of(column)]
-    affixes = {found.groups() if (found := MEASURE.fullmatch(word)) else None for word in words}
-    if len(words) > 1 and len(affixes) == 1 and None not in affixes:
+    words = [word for _, word in islice(categories_of(column), MOST_CATEGORIES + 1)]
+    if are_measures(column):
         return f"{column} holds numbers with a sign or a unit, such as {quoted(words[0])}; write them bare"
     if len(words) > 1 and all(map(DATE.fullmatch, words)):
         return f"{column} holds dates or times, such as {quoted(words[0])}"

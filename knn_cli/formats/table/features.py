@@ -35,6 +35,25 @@ class Axes:
             raise KnnError(f"the categories make {self.count} features, and the limit is {MAX_DIMENSIONS}")
         self.unseen = 0  # cells of other tables whose category the training table lacks
 
+    def names(self) -> list[str]:
+        return [str(column) for column, span in zip(self.features, self.spans, strict=True) for _ in span]
+
+    def of_numbers(self) -> dict[int, int]:
+        """The axis of each column of numbers."""
+        pairs = zip(self.features, self.spans, strict=True)
+        return {column.number: span.start for column, span in pairs if not column.is_text}
+
+    def titles(self) -> list[str]:
+        """Short ones, for pictures."""
+        return [
+            (column.name or str(column)) + f" = {category}" * column.is_text
+            for column in self.features
+            for category in self.categories.get(column, [""])
+        ]
+
+    def has_gaps(self, columns: list[Column]) -> bool:
+        return any(own.gaps(feature.is_text) for feature, own in zip(self.features, columns, strict=True))
+
     def flags(self) -> list[range]:
         return [span for column, span in zip(self.features, self.spans, strict=True) if column.is_text]
 

@@ -58,3 +58,10 @@ def identifier_signs(column: Column) -> str:
             else ""
         )
     return ""
+
+
+def row_titles(texts: list[Column]) -> list[Column]:
+    """The first column, if it is text that differs from row to row, as names do."""
+    return [
+        column for column in texts[:1] if column.number == 0 and not column.gaps(True) and _all_differ(column)
+    ]

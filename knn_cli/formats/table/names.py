@@ -9,6 +9,7 @@ TARGET_NAMES = {"target", "outcome", "survived", "y", "目标"}
 KEY_WORDS = {"id", "uuid", "guid"}
 KEY_NAMES = {"userid", "rowid", "rownames", "identifier", "unnamed 0"}
 KEY_ENDINGS = ("编号", "序号", "学号", "工号", "id")
+LATITUDES, LONGITUDES = {"lat", "latitude", "纬度"}, {"lon", "lng", "long", "longitude", "经度"}
 # These name an identifier only if its values bear that out.
 COUNTER_WORDS = {
     "index",
@@ -48,6 +49,11 @@ def names_classes(name: str) -> bool:
 def names_label(name: str) -> bool:
     words = set(_words(name))
     return bool(words) and words <= CLASS_NAMES | TARGET_NAMES
+
+
+def names_any(name: str, words: set[str]) -> bool:
+    """As pickup_lat, decimalLatitude and `Lat (deg)` do."""
+    return bool(words & {word.rstrip("0123456789") for word in _words(name)})
 
 
 def names_key(name: str) -> bool:

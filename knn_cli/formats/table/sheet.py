@@ -1,5 +1,6 @@
 """Works out a table's separator, its width, its title rows and its header from the first rows."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
@@ -20,7 +21,7 @@ class Sheet:
         self.width = self.padded_width = self.header_line = 0
         self.names: list[str] | None = None
         self.title_lines: list[int] = []
-        self.has_row_names = False
+        self.has_row_names = self.is_array = False
 
     def name_of(self, column: int) -> str:
         return self.names[column] if self.names and column < len(self.names) else ""
@@ -42,9 +43,9 @@ class Sheet:
             raise KnnError(f"{option} takes one column, not {quoted(wanted)}")
         return matches[0]
 
-    def find_all(self, lists: list[str], option: str) -> set[int]:
+    def find_all(self, lists: Sequence[str], option: str) -> list[int]:
         parts = [part for text in lists for part in ([text] if self.columns_named(text) else text.split(","))]
-        return {column for part in parts for column in self._meant_by(part, option)}
+        return list(dict.fromkeys(column for part in parts for column in self._meant_by(part, option)))
 
     def _meant_by(self, wanted: str, option: str) -> list[int]:
         matches = self.columns_named(wanted) if wanted.strip() else []

@@ -1,15 +1,19 @@
 """A file's bytes as UTF-8 text, or the name of what they are instead."""
 
 import re
+from io import BytesIO
+from typing import BinaryIO, NamedTuple
 
 from knn_cli.core.errors import InputError, KnnError
+from knn_cli.core.points import Points
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 
 GZIP_START = b"\x1f\x8b"
+ARRAY_START = b"\x93NUMPY"
 SNIFFED_BYTES = 1 << 16
 NO_BREAK_SPACES = ["\u00a0", "\u202f"]
 OTHER_FILES = {
-    rb"\APK\x03\x04": "an Excel or OpenDocument workbook, or another zip; save the sheet as CSV",
+    rb"\APK\x03\x04": "a workbook, an .npz or another zip; save the sheet as CSV, or the array as .npy",
     rb"\A\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
     rb"\APAR1": "a Parquet file; write it as CSV, as with pandas' to_csv",
 }
@@ -19,6 +23,31 @@ OTHER_TEXTS = {
         "a sparse LIBSVM file; write it as CSV, with a column for each feature"
     ),
 }
+
+
+class Source(NamedTuple):
+    """A table's text or, from a .npy file, its `array`."""
+
+    name: str
+    data: bytes
+    array: Points | None = None
+
+
+def read_source(name: str, file: BinaryIO) -> Source:
+    """`file` may be unbuffered. An array goes straight into its points."""
+    place = file.tell() if file.seekable() else None
+    start = b""
+    while len(start) < len(ARRAY_START) and (more := file.read(len(ARRAY_START) - len(start))):
+        start += more
+    if start == ARRAY_START:
+        from knn_cli.formats.table.npy import read_array
+
+        return Source(name, b"", read_array(file))
+    if place is not None:  # joining would copy the whole file
+        file.seek(place)
+        start = b""
+    data = unpacked(start + file.read())
+    return read_source(name, BytesIO(data)) if data.startswith(ARRAY_START) else Source(name, data)
 
 
 def _refuse(kinds: dict[bytes, str], data: bytes) -> None:

@@ -3,25 +3,27 @@
 from decimal import Decimal, localcontext
 from math import isfinite
 
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import counted, quoted
 from knn_cli.core.metrics import LARGEST_SIZE
+from knn_cli.core.points import Points
 from knn_cli.formats.write.number_printer import canonical, shortest
 from knn_cli.formats.write.text import HEADING_END, HEADING_START
 from knn_cli.judge.check.printed import Printed
 from knn_cli.judge.check.rejections import Malformed, Rejection, listed
 from knn_cli.search.base.distances import reduced_distance
-from knn_cli.search.exact.arithmetic import Arithmetic
 from knn_cli.search.exact.units import decimal_places
+from knn_cli.search.searcher import Searcher
 
 Point = tuple[float, ...]
 EXACT_DIGITS = 60  # more than any reduced distance that is ranked exactly
 
 
 class PointDiagnoses:
-    def __init__(self, arithmetic: Arithmetic) -> None:
-        self.arithmetic = arithmetic
-        self.points = arithmetic.points
-        self.metric = arithmetic.settings.build_metric()
+    def __init__(self, searcher: Searcher) -> None:
+        self.arithmetic = searcher.arithmetic
+        self.points = searcher.points
+        self.metric = self.arithmetic.settings.build_metric()
 
     def has_integer_points(self) -> bool:
         return decimal_places(self.points, 0, 0, self.points.count)[0] == 0
@@ -81,10 +83,14 @@ class PointDiagnoses:
         if self.metric.power == 1:
             return f"{self._shown(point)} at distance {digits}"
         distance = self.metric.distance_of(float(reduced))
-        return f"{self._shown(point)} at distance {distance:.10g} (squared {digits})"
+        square = f" (squared {digits})" * self.metric.is_plain()
+        return f"{self._shown(point)} at distance {distance:.10g}{square}"
 
     def _reduced(self, query: int, point: Point) -> Decimal:
         origin = self.arithmetic.queries.row(query)
+        if self.metric.on_sphere:
+            alone = Points(Buffer.of(b"d", list(point)), len(point))
+            point = self.metric.unit_vectors(alone, self.arithmetic.pool).row(0)  # type: ignore[attr-defined]
         if not self.arithmetic.is_exact():
             return Decimal(shortest(reduced_distance(self.metric.fold, origin, point)))
         with localcontext() as context:

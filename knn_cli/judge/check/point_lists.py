@@ -66,7 +66,7 @@ class PointListReferee:
 
     def __init__(self, searcher: Searcher, rounding: Rounding, case_number: Size, rules: CheckRules) -> None:
         self.searcher, self.rounding, self.case_number = searcher, rounding, case_number
-        self.diagnoses = PointDiagnoses(searcher.arithmetic)
+        self.diagnoses = PointDiagnoses(searcher)
         self.own_ties = rules.own_ties
         self.plain_integers = rules.plain_integers and self.diagnoses.has_integer_points()
         self.points, self.table = searcher.points, PointTable(searcher.points)
@@ -157,7 +157,7 @@ class PointListReferee:
     @cfunc
     @exceptval(check=False)
     def measure(self, row: int32, out: pointer[Span]) -> void:
-        dims = self.points.dims
+        dims = self.ranked_points.dims
         query: p_double = self.ranked_queries.values.doubles + self.number * dims
         reduced = declare(double)
         distances_from(

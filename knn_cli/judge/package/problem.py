@@ -81,7 +81,9 @@ def _validated(
     validate_input(text, settings, pool, layout)
     stream.more()
     form = detect_format(stream)
-    task = task or TASKS[form](settings.metric)
+    task = task or TASKS[form](
+        settings.metric.title() + f" (with power {settings.power})" * bool(settings.power)
+    )
     if not isinstance(task, TASKS[form]):
         raise InputError(1, f"it is in the {form.title} format, unlike the tests before it")
     task.cover(stream, layout)

@@ -36,8 +36,7 @@ class Task:
     def sections(self) -> list[str]:
         ranges = {name: rf"${least} \le {name} \le {most}$" for name, (least, most) in self.bounds.items()}
         return [
-            Wording(" ".join(part.split())).substitute(ranges, metric=self.metric.title())
-            for part in self.statement
+            Wording(" ".join(part.split())).substitute(ranges, metric=self.metric) for part in self.statement
         ]
 
     def checktestdata(self) -> str:

@@ -28,11 +28,11 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import PADDING
 from cython.cimports.knn_cli.core.intrinsics import Wide
-from cython.cimports.knn_cli.core.metrics import LARGEST, SIZES, SQUARES
+from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, SIZES, SQUARES
 from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN
 from cython.cimports.knn_cli.search.base.lanes import LANES, lanes_at_most
 from cython.cimports.libc.float import DBL_EPSILON
-from cython.cimports.libc.math import NAN, fabs
+from cython.cimports.libc.math import fabs
 
 assert BLOCK * sizeof(double) <= PADDING, "a leaf's last block is read whole"
 assert FAN <= BLOCK <= 8 * sizeof(uint), "each lane has a bit in a mask"
@@ -48,7 +48,13 @@ def _fold(fold: int32, total: double, gap: double) -> double:
         return total + gap * gap
     if fold == SIZES:
         return total + size
-    return max(total, size) if fold == LARGEST else cast(double, NAN)
+    if fold == LARGEST:
+        return max(total, size)
+    raised = size if fold & 1 else 1.0
+    for bit in range(1, 6):  # a fixed number of steps, so that lanes still go together
+        size *= size
+        raised = raised * size if fold >> bit & 1 else raised
+    return total + raised
 
 
 def fold_gap(fold: int32, total: double, gap: double) -> double:
@@ -56,7 +62,7 @@ def fold_gap(fold: int32, total: double, gap: double) -> double:
 
 
 def wide_distance(fold: int32, first: p_double, second: p_double, dims: Size) -> Wide:
-    """The same folds without rounding, for integers up to 2^53. Within the limit on d they fit 126 bits."""
+    """The first three folds without rounding, for integers up to 2^53. At any d they fit 126 bits."""
     total: Wide = 0
     for axis in range(dims):
         gap: longlong = cast(longlong, first[axis]) - cast(longlong, second[axis])
@@ -143,6 +149,8 @@ def pair_distances(
             _four_pairs(SQUARES, firsts + at, seconds + at, dims, out + at)
         elif fold == SIZES:
             _four_pairs(SIZES, firsts + at, seconds + at, dims, out + at)
+        elif fold == CUBES:
+            _four_pairs(CUBES, firsts + at, seconds + at, dims, out + at)
         else:
             _four_pairs(fold, firsts + at, seconds + at, dims, out + at)
     for at in range(whole, count):
@@ -199,6 +207,8 @@ def _lanes_by_fold(
         _lanes(SIZES, lanes, query, block, stride, dims, out)
     elif fold == LARGEST:
         _lanes(LARGEST, lanes, query, block, stride, dims, out)
+    elif fold == CUBES:
+        _lanes(CUBES, lanes, query, block, stride, dims, out)
     else:
         _lanes(fold, lanes, query, block, stride, dims, out)
 
@@ -247,5 +257,7 @@ def box_distances(fold: int32, query: p_double, boxes: p_double, dims: Size, out
         _boxes(SIZES, query, boxes, dims, out)
     elif fold == LARGEST:
         _boxes(LARGEST, query, boxes, dims, out)
+    elif fold == CUBES:
+        _boxes(CUBES, query, boxes, dims, out)
     else:
         _boxes(fold, query, boxes, dims, out)

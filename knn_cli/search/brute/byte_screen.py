@@ -146,7 +146,8 @@ class ByteScreen(Screen):
         Screen.__init__(self, points, metric, whole)
 
     def fit(self, pool: Pool, axes: Axes | None) -> None:
-        self.axes: Axes = cast(Axes, axes)        self.stretch, self.looseness, count = 1.0, 2 * self.slack, self.dims
+        self.axes: Axes = cast(Axes, axes)
+        self.stretch, self.looseness, count = 1.0, 2 * self.slack, self.dims
         if self.axes is not None:
             count, self.stretch = self.axes.count, self.axes.stretch
             self.looseness = self.slack * self.stretch * (2 + sqrt(count))  # each axis errs by slack * |p|

@@ -10,7 +10,8 @@ Stability of Numerical Algorithms, 3.1). So D is never below estimate + offset -
     largest   D(p, q) - slack N(p)                      -slack N(q), where slack = 4u as nothing is summed
 
 c is the point of the points' box that is nearest to q. So a distant query loosens a sum's bound little.
-`floor` covers coordinates flushed to zero."""
+`floor` covers coordinates flushed to zero. Higher powers are bounded as lengths: rounding lengthens
+|p - q| by under slack (|p - q| + N(q)), so the threshold is the power of the longest that may come out."""
 
 from __future__ import annotations
 
@@ -36,10 +37,11 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics import LARGEST, SIZES, SQUARES, Metric
+from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, SIZES, SQUARES, Metric
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.base.distances import loose_distance
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, Bearing, Screen
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Bearing, Screen
+from cython.cimports.libc.float import FLT_MAX
 from cython.cimports.libc.math import INFINITY, fabsf, sqrt
 
 from knn_cli.core.pool import Pool
@@ -54,6 +56,18 @@ FLUSHED_WEIGHT = declare(double, 2.0**-30)
 @cfunc
 @nogil
 @exceptval(check=False)
+def _raised(power: int32, size: float32) -> float32:
+    raised: float32 = 1
+    for bit in range(6):
+        raised = raised * size if power >> bit & 1 else raised
+        size *= size
+    return raised
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
 def _sift(
     fold: int32,
     panel: p_float,
@@ -61,13 +75,12 @@ def _sift(
     biases: p_float,
     weights: p_float,
     dims: Size,
-    thresholds: p_float,
-    factors: p_float,
+    aims: p_float,
     estimates: p_float,
     passed: pointer[Bits],
 ) -> bint:
     """The STRIP x PANEL sums stay in registers throughout."""
-    sums = declare("float[TILE]")
+    sums, thresholds, factors = declare("float[TILE]"), aims, aims + PANEL
     for point in range(STRIP):
         for lane in range(PANEL):
             sums[point * PANEL + lane] = weights[point] * factors[lane] if fold == SQUARES else 0
@@ -79,10 +92,14 @@ def _sift(
                     sums[point * PANEL + lane] += x * panel[lane]
                 elif fold == SIZES:
                     sums[point * PANEL + lane] += fabsf(x - panel[lane])
-                else:
+                elif fold == LARGEST:
                     sums[point * PANEL + lane] = max(sums[point * PANEL + lane], fabsf(x - panel[lane]))
+                else:
+                    sums[point * PANEL + lane] += _raised(fold, fabsf(x - panel[lane]))
         panel += PANEL
 
+    for at in range(TILE if fold >= CUBES else 0):  # infinity would cancel the bias of a point too far out
+        sums[at] = min(sums[at], FLT_MAX)
     any_passed: int32 = 0
     times: float32 = -2 if fold == SQUARES else 1
     for lane in range(PANEL):
@@ -110,8 +127,6 @@ class FloatScreen(Screen):
     largest_norm: double
 
     def __init__(self, points: Points, metric: Metric, whole: bint, pool: Pool) -> None:
-        if metric.fold not in (SQUARES, SIZES, LARGEST):
-            raise ValueError("the screen has no bound for this fold")
         Screen.__init__(self, points, metric, whole)
         self.coarse = Buffer(b"f", points.values.size)
         if metric.fold == SIZES:
@@ -130,6 +145,7 @@ class FloatScreen(Screen):
                 )
                 largest = max(largest, norm)
                 fits: bint = norm < INFINITY
+                norm = 0.0 if self.metric.fold >= CUBES else norm
                 self.biases.floats[row] = (
                     norm * ((self.metric.fold == SQUARES) - self.slack) if fits else -INFINITY
                 )
@@ -165,12 +181,14 @@ class FloatScreen(Screen):
         bearing.error = 0
         if norm == INFINITY or outside == INFINITY:
             bearing.offset = -INFINITY
+        elif fold >= CUBES:
+            bearing.offset, bearing.error = 0, self.slack * norm
         elif fold == SQUARES:
             bearing.offset, bearing.error = norm * (1 - self.fine_slack), self.slack * sqrt(norm)
         else:
             bearing.offset = outside * (1 - self.fine_slack) - self.slack * norm
         looseness = 4 * self.slack * (self.largest_norm + norm) + 2 * self.fine_slack * outside
-        bearing.decides = self.whole and looseness < self.distance_scale / 2
+        bearing.decides = self.whole and fold < CUBES and looseness < self.distance_scale / 2
 
     @cfunc
     @nogil
@@ -178,7 +196,11 @@ class FloatScreen(Screen):
     def aim(self, worst: double, bearing: pointer[Bearing], aims: p_float) -> void:
         """Rounding the threshold to float32 keeps its order with the estimates."""
         floor = self.dims * FLOOR_PER_AXIS
-        aims[0] = worst * self.distance_scale * (1 + self.fine_slack) + floor - bearing.offset
+        if self.metric.fold >= CUBES:  # below the smallest reduced distance, float64 itself may have lost any
+            longest = self.metric.length(max(worst, 1e-290)) * self.scale * (1 + 2 * self.slack)
+            aims[0] = self.metric.reduced(longest + bearing.error + floor) + floor - bearing.offset
+        else:
+            aims[0] = worst * self.distance_scale * (1 + self.fine_slack) + floor - bearing.offset
         aims[PANEL] = bearing.error
 
     @cfunc
@@ -187,21 +209,19 @@ class FloatScreen(Screen):
     def sift(
         self, panel: p_float, aims: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
     ) -> bint:
-        thresholds, factors = aims, aims + PANEL
         strip = declare("float*[STRIP]")
         biases = declare("float[STRIP]")
         weights = declare("float[STRIP]")
         for point in range(STRIP):
             strip[point] = self.coarse.floats + rows[point] * self.dims
             biases[point], weights[point] = self.biases.floats[rows[point]], self.weights.floats[rows[point]]
-        if self.metric.fold == SQUARES:
-            return _sift(
-                SQUARES, panel, strip, biases, weights, self.dims, thresholds, factors, estimates, passed
-            )
-        if self.metric.fold == SIZES:
-            return _sift(
-                SIZES, panel, strip, biases, weights, self.dims, thresholds, factors, estimates, passed
-            )
-        return _sift(
-            LARGEST, panel, strip, biases, weights, self.dims, thresholds, factors, estimates, passed
-        )
+        fold, dims = self.metric.fold, self.dims
+        if fold == SQUARES:
+            return _sift(SQUARES, panel, strip, biases, weights, dims, aims, estimates, passed)
+        if fold == SIZES:
+            return _sift(SIZES, panel, strip, biases, weights, dims, aims, estimates, passed)
+        if fold == LARGEST:
+            return _sift(LARGEST, panel, strip, biases, weights, dims, aims, estimates, passed)
+        if fold == CUBES:
+            return _sift(CUBES, panel, strip, biases, weights, dims, aims, estimates, passed)
+        return _sift(max(fold, CUBES), panel, strip, biases, weights, dims, aims, estimates, passed)

@@ -24,6 +24,7 @@ cdef class Screen:
     cdef readonly Py_ssize_t words  # of 32 bits, in a coarse query
     cdef public BytePoints second  # if any, a finer test for the pairs that pass
     cdef bint whole
+    cdef int norm_fold  # of N; higher powers would overflow, and take the largest gap
     cdef Buffer centre, coarse, biases, weights
     cdef double slack, fine_slack, distance_scale
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from cython import bint, cast, declare, double, p_double, p_float, p_int, pointer, ulonglong as Bits, void
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics import LARGEST, Metric
+from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, Metric
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting.pairs import select_pairs
 from cython.cimports.knn_cli.search.base.distances import distances_from, loose_distance, rounding_bound
@@ -31,6 +31,7 @@ class Screen:
         self.points = points
         self.metric = metric
         self.whole = whole
+        self.norm_fold = LARGEST if metric.fold >= CUBES else metric.fold
         self.dims = self.words = points.dims
         self.slack = 2.0**-22 if metric.fold == LARGEST else (self.dims + 8) * 2.0**-23
         self.fine_slack = 4 * rounding_bound(self.dims)  # for what is computed in float64
@@ -78,11 +79,11 @@ class Screen:
         )
         select_pairs(keys.doubles, rows.ints, sample.count, middle)
         self.scale = 1 / keys.doubles[middle] if keys.doubles[middle] > 0 else 1
-        self.distance_scale = self.metric.reduced(self.scale)
+        self.distance_scale = self.scale if self.metric.fold >= CUBES else self.metric.reduced(self.scale)
 
     def coarsen(self, point: p_double, out: p_float) -> double:
         """Returns N, scaled, or infinity for a point that float32 cannot hold."""
-        dims, centre, scale, fold = self.dims, self.centre.doubles, self.scale, self.metric.fold
+        dims, centre, scale, fold = self.dims, self.centre.doubles, self.scale, self.norm_fold
         for axis in range(dims):
             x: double = (point[axis] - centre[axis]) * scale
             out[axis] = x if fabs(x) > SMALLEST_COARSE else 0.0

@@ -19,6 +19,11 @@ SAMPLE_VALUES = 2048  # enough to show that most float64 inputs are such, withou
 SHARED_VALUES = 200_000  # fewer are not worth a thread
 
 
+def chord_tolerance(dims: int) -> float:
+    """Above what rounding can put between two equal chords: each errs by under (d + 16) 2^-52."""
+    return (dims + 16) * 2.0**-51
+
+
 class Arithmetic:
     """Of one problem. If `whole`, its coordinates are whole numbers of the unit 10^-places.
 
@@ -61,6 +66,9 @@ class Arithmetic:
     def find_limit(self, radius: float) -> None:
         if not self.is_exact():
             self.limit = self.metric.largest_within(radius)
+            if self.metric.on_sphere:
+                chord = self.metric.length_of(self.limit) + chord_tolerance(self.points.dims)
+                self.limit = chord * chord
             return
         from decimal import Decimal
 
@@ -86,14 +94,14 @@ class Arithmetic:
         reach *= 10**places
         small = reach < units.DIGITS_BELOW
         if not queries.count or (
-            small and points.dims * (2 * reach + 1) ** self.metric.power < EXACT_INTEGERS
+            small and points.dims * int(2 * reach + 2) ** self.metric.power < EXACT_INTEGERS
         ):
             return (places, False, None) if small else None
         ends = [units.units_of(end, places) for part in (points, queries) for end in part.bounds()]
         axes = list(zip(*ends, strict=True))
         gaps = tuple([float(max(high - first, last - low)) for low, high, first, last in axes])
         outgrows = reduced_distance(self.metric.fold, gaps, (0.0,) * len(gaps)) >= EXACT_INTEGERS
-        if outgrows and (places or self.uncertainty):
+        if outgrows and (places or self.uncertainty or self.metric.power > 2):
             return None
         return places, outgrows, None if small else [(min(axis) + max(axis)) // 2 for axis in axes]
 
@@ -125,7 +133,8 @@ def choose_arithmetic(
     points: Points, queries: Points, settings: SearchSettings, pool: Pool, uncertainty: Uncertainty | None
 ) -> Arithmetic:
     arithmetic = Arithmetic(points, queries, settings, pool, uncertainty)
-    arithmetic.find_unit()
+    if not arithmetic.metric.on_sphere:
+        arithmetic.find_unit()
     if settings.radius is not None:
         arithmetic.find_limit(settings.radius)
     return arithmetic

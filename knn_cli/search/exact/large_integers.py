@@ -9,7 +9,7 @@ from __future__ import annotations
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.metrics import LARGEST_SIZE
 from knn_cli.search.exact.wide_ranking import WideRanking
-from knn_cli.search.index import Index
+from knn_cli.search.index import Index, RefiningIndex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,15 +19,10 @@ if TYPE_CHECKING:
     from knn_cli.search.index import Workload
 
 
-class LargeIntegerIndex(Index):
+class LargeIntegerIndex(RefiningIndex):
     def __init__(self, inner: Index, bands: Bands, work: Workload) -> None:
-        self.inner = inner
-        self.bands = bands
-        self.work = work
+        super().__init__(inner, bands, work)
         self.box = work.points.bounds()
-        self.name = inner.name
-        self.batches_per_thread = inner.batches_per_thread
-        self.largest_batch = inner.largest_batch
 
     def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
         """`limit` is an exact integer, or infinite."""

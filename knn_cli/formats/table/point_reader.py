@@ -1,0 +1,83 @@
+"""Reads a table of points, which has no label, together with its queries."""
+
+from typing import NamedTuple
+
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.errors import counted
+from knn_cli.core.points import Points
+from knn_cli.core.problem import Lookup
+from knn_cli.formats.table.columns import Column, Table
+from knn_cli.formats.table.doubts import described
+from knn_cli.formats.table.features import Axes
+from knn_cli.formats.table.matrix import gaps_by_row
+from knn_cli.formats.table.opener import Opener, naming
+from knn_cli.formats.table.roles import Roles, point_roles
+from knn_cli.formats.table.source import Source
+
+
+class PointReading(NamedTuple):
+    lookup: Lookup
+    axis_names: list[str]
+    remarks: list[str]
+
+
+class PointReader(Opener):
+    def read(self, source: Source, companion: Source | None) -> PointReading:
+        """Without a `companion`, the points are their own queries."""
+        table, said, other = self._tables(source, companion)
+        with naming(source.name):
+            roles = point_roles(table, said, self.are_places, self.doubts)
+        features = [column for column in roles.features if column not in self.doubts.ignored]
+        self._check_gaps(features, features)
+        matched: dict[Column, Column] = {}
+        if companion and other and other.sheet.width:
+            with naming(companion.name):
+                matched = self._match(table, roles, features, other, companion.name)
+        self.doubts.raise_if_any()
+        with naming(source.name):
+            lookup, axes = self._points(table, roles, source.name)
+        if companion:
+            lookup.queries = Points(Buffer(b"d"), axes.count)
+        if companion and other and other.grid.rows:
+            with naming(companion.name):
+                self._add_queries(lookup, other, roles, matched, axes, companion.name)
+        return PointReading(lookup, axes.names(), self._all_remarks())
+
+    def _points(self, table: Table, roles: Roles, name: str) -> tuple[Lookup, Axes]:
+        names = self._spelled_names(table, roles.identifiers[0]).names if roles.identifiers else None
+        table.spell_out([column for column in roles.features if column.is_text], self.pool)
+        axes, used = Axes(roles.features), {*roles.features, *roles.identifiers[:1]}
+        unused = [column for column in table.columns if column not in used]
+        features = (
+            "the latitude and the longitude" if roles.are_places else counted(len(roles.features), "feature")
+        )
+        self.remarks[name][:0] = [
+            features + f" ({described(roles.features)})" * (not table.sheet.is_array or roles.are_places),
+            *[f"rows are named by {column}" for column in roles.identifiers[:1]],
+            *[f"not used: {described(unused)}"] * bool(unused),
+        ]
+        has_gaps, rows = axes.has_gaps(roles.features), None
+        points = axes.points_of(roles.features)
+        if has_gaps and self.choices.missing == "drop":
+            has_gaps, rows = False, gaps_by_row(points).places_of(0)
+            points = self._kept(points, rows, name)
+        elif has_gaps:
+            self.remarks[name].append("gaps are filled from the other rows")
+        self._refuse_misfit(points, roles.features[0], rows)
+        lookup = Lookup(points, points, axes.flags(), has_gaps)
+        lookup.names, lookup.numbers = names, rows
+        return lookup, axes
+
+    def _add_queries(
+        self, lookup: Lookup, other: Table, roles: Roles, matched: dict[Column, Column], axes: Axes, name: str
+    ) -> None:
+        names = self._row_names(other, roles, matched)
+        other.spell_out([matched[column] for column in roles.features if column.is_text], self.pool)
+        features = [matched[column] for column in roles.features]
+        if axes.has_gaps(features):
+            self.remarks[name].append("gaps are filled from the points")
+            lookup.has_gaps = True
+        lookup.queries, lookup.query_names = axes.points_of(features), names.names if names else None
+        self._refuse_misfit(lookup.queries, features[0], None)
+        if axes.unseen:
+            self.remarks[name].append(f"{counted(axes.unseen, 'cell')} of a category that no point has")

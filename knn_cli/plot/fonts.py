@@ -1,0 +1,30 @@
+"""Finds installed fonts for the letters that matplotlib's own font lacks."""
+
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+
+OWN_FAMILY = "DejaVu Sans"
+
+
+def _lacking(path: str, letters: set[str]) -> set[str]:
+    font = FT2Font(path)
+    return {letter for letter in letters if not font.get_char_index(ord(letter))}
+
+
+def families_for(letters: set[str]) -> tuple[list[str], set[str]]:
+    """The families to try in turn, and the letters that none has."""
+    families, lacking = [OWN_FAMILY], _lacking(font_manager.findfont(OWN_FAMILY), letters - {"\n"})
+    # matplotlib's list of fonts is a cache, which misses those installed since.
+    for path in (
+        sorted(font_manager.findSystemFonts(), key=lambda path: ("Regular" not in path, path))
+        if lacking
+        else []
+    ):
+        try:
+            if (still := _lacking(path, lacking)) != lacking:
+                font_manager.fontManager.addfont(path)
+                families.append(FT2Font(path).family_name)
+                lacking = still
+        except (OSError, RuntimeError):  # a file that FreeType cannot use
+            continue
+    return families, lacking

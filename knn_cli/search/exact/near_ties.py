@@ -1,0 +1,80 @@
+"""Puts ties on the sphere in row order.
+
+Unit vectors are rounded, so equal angles give chords that differ in their last bits. Going up from zero, a
+chord that is within rounding of the first of a run joins that run, and takes its distance.
+"""
+
+from __future__ import annotations
+
+from cython import Py_ssize_t as Size, address, bint, declare, double, nogil
+from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.cuts import Groups
+from cython.cimports.knn_cli.core.neighbours import Neighbours
+from cython.cimports.knn_cli.core.sorting.pairs import sort_pairs, sorting_space
+from cython.cimports.knn_cli.search.base.best import Best, capacity_for, offer, start, tidy
+from cython.cimports.libc.math import INFINITY, sqrt
+
+
+def order_runs(found: Neighbours, wanted: Buffer, tolerance: double, limit: double) -> tuple[Buffer, Buffer]:
+    """Drops each list's spare neighbour. Returns the queries whose last run may go on, and how far."""
+    space: Buffer = Buffer(b"d", sorting_space(found.most_wanted))
+    unfinished: Buffer = Buffer(b"i", found.size)
+    reaches: Buffer = Buffer(b"d", found.size)
+    unfinished.size = 0
+    with nogil:
+        for query in range(found.size):
+            first, count = found.starts.longs[query], found.counts.ints[query]
+            distances, rows = found.distances.doubles + first, found.rows.ints + first
+            anchor, reach = 0.0, tolerance * tolerance
+            joined: bint = False
+            any_joined: bint = False
+            for rank in range(count):
+                joined = distances[rank] <= reach
+                any_joined |= joined
+                if joined:
+                    distances[rank] = anchor
+                else:
+                    anchor = distances[rank]
+                    reach = anchor + tolerance * (2 * sqrt(anchor) + tolerance)
+            if any_joined:
+                sort_pairs(distances, rows, count, space.doubles)
+            if count > wanted.ints[query]:
+                found.counts.ints[query] = wanted.ints[query]
+                if joined:
+                    unfinished.ints[unfinished.size], reaches.doubles[unfinished.size] = (
+                        query,
+                        min(reach, limit),
+                    )
+                    unfinished.size += 1
+    reaches.size = unfinished.size
+    return unfinished, reaches
+
+
+def finish_runs(found: Neighbours, queries: Buffer, bands: Neighbours, groups: Groups) -> None:
+    """`bands` has every group of copies up to each query's reach. Its last run gets their earliest rows."""
+    best = declare(Best)
+    held: Buffer = Buffer(b"d", capacity_for(found.most_wanted))
+    held_rows: Buffer = Buffer(b"i", held.size)
+    space: Buffer = Buffer(b"d", sorting_space(held.size))
+    best.distances, best.rows, best.space = held.doubles, held_rows.ints, space.doubles
+    with nogil:
+        for at in range(bands.size):
+            if bands.counts.ints[at] < 0:
+                continue
+            first, count = found.starts.longs[queries.ints[at]], found.counts.ints[queries.ints[at]]
+            distances, rows = found.distances.doubles + first, found.rows.ints + first
+            anchor = distances[count - 1]
+            begins: Size = count
+            while begins and distances[begins - 1] == anchor:
+                begins -= 1
+            start(address(best), count - begins, INFINITY, False)
+            for slot in range(bands.starts.longs[at], bands.starts.longs[at] + bands.counts.ints[at]):
+                group = bands.rows.ints[slot]
+                end = groups.starts.ints[group + 1] if bands.distances.doubles[slot] >= anchor else 0
+                for member in range(groups.starts.ints[group], end):
+                    if groups.rows.ints[member] > best.worst_row:
+                        break
+                    offer(address(best), address(anchor), groups.rows.ints + member, 1)
+            tidy(address(best))
+            for rank in range(best.count):
+                rows[begins + rank] = best.rows[rank]
