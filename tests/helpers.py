@@ -27,7 +27,8 @@ SOLUTIONS = ROOT / "tests" / "solutions"
 PUBLIC_DATA = ROOT.parent / "shared" / "data"
 KNN = [str(Path(sys.executable).with_name("knn"))]
 EXACT_INDEXES = [name for name, kind in INDEXES.items() if kind.exact]
-METRICS = list(METRIC_TABLE)
+# Those that oracle.py ranks; test_metrics.py has the others.
+METRICS = [name for name, build in METRIC_TABLE.items() if build(1, 3).is_plain()]
 POOLS = {threads: Pool(threads) for threads in (1, 2, 5)}
 
 

@@ -1,4 +1,5 @@
-"""Feeds mutated samples to every parser, and odd shapes to the search. Anything but an answer or a KnnError is a finding.
+"""Feeds mutated samples to every parser, and odd shapes to the search.
+Anything but an answer or a KnnError is a finding.
 
 Use: python mutate.py COUNT [FIRST_SEED]. Input number i depends on i alone, so a finding can be replayed.
 """

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Builds a copy with the sanitizers, then runs the tests and the mutated inputs on it.
+# Use: run.sh [COUNT [TEST_FILE...]]
 set -eu
 copy=.build/fuzz
 mkdir -p $copy
@@ -14,5 +15,7 @@ make -s PYTHON="$python" .venv/.built .venv/.test
 # Python itself is not instrumented, so the runtime must load first, and Python's leaks are not ours.
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so.6)"
 export LD_PRELOAD PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:quarantine_size_mb=16
-.venv/bin/python -m pytest -q
-.venv/bin/python tests/fuzz/mutate.py "${1:-1000000}"
+count=${1:-1000000}
+shift $(($# > 0))
+.venv/bin/python -m pytest -q "$@"
+.venv/bin/python tests/fuzz/mutate.py "$count"

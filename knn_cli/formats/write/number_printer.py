@@ -29,6 +29,11 @@ from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdlib import strtoll
 from cython.cimports.libc.string import memcpy, memmove, memset
 
+FIVES = declare("unsigned long long[28]")
+FIVES[0] = 1
+for _power in range(1, 28):
+    FIVES[_power] = 5 * FIVES[_power - 1]
+
 
 @inline
 @cfunc
@@ -118,6 +123,13 @@ def _shifted_product(first: Bits, second: Bits, shift: Size) -> Bits:
     return cast(Bits, cast(Wide, first) * second >> shift)
 
 
+@cfunc
+def _write_by_python(out: p_uchar, value: double) -> p_uchar:
+    """Apart, because a function with a Python variable takes the GIL on every call."""
+    text = repr(value).encode()
+    return write_canonical(out, cast(p_uchar, text))
+
+
 def write_shortest(out: p_uchar, value: double) -> p_uchar:
     """The shortest decimal that reads back as `value`, and of those the nearest (as in Adams' Ryu).
 
@@ -132,12 +144,9 @@ def write_shortest(out: p_uchar, value: double) -> p_uchar:
     binary_exponent: Size = cast(Size, bits >> 52) - 1023
     if not (1e-8 < size < 1e14 and fraction):
         with gil:
-            text = repr(value).encode()
-            return write_canonical(out, cast(p_uchar, text))
+            return _write_by_python(out, value)
     decimals: Size = 17 - (binary_exponent * 78913 >> 18)  # gives 18 or 19 digits
-    fives: Bits = 1
-    for _ in range(decimals):
-        fives *= 5
+    fives: Bits = FIVES[decimals]
     shift = 53 - binary_exponent - decimals
     twice: Bits = 2 * (fraction | cast(Bits, 1) << 52)
     # The interval's ends are odd multiples of 2^-shift, so never whole: a candidate is in (low, high].
