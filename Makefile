@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 install = $(BIN)/python -m pip install --no-input $(1) >$(VENV)/pip.log 2>&1 || { cat $(VENV)/pip.log; exit 1; }
 SOURCES := pyproject.toml $(shell find knn_cli -name '*.py' -o -name '*.pxd')
 
-.PHONY: run test lint bench fuzz packages clean
+.PHONY: run test lint bench fuzz packages aarch64 clean
 
 run: $(VENV)/.built
 	@exec $(BIN)/knn $(ARGS)
@@ -25,6 +25,9 @@ fuzz: $(VENV)/.built
 
 packages: $(VENV)/.built $(VENV)/.packages
 	@PYTHON=$(BIN)/python sh tests/packages.sh
+
+aarch64: $(VENV)/.built $(VENV)/.cross
+	@sh tests/aarch64.sh $(or $(ARGS),tests/test_indexes.py tests/test_filters.py tests/test_metrics.py tests/test_numbers.py)
 
 clean:
 	@rm -rf $(VENV) .build .hypothesis .*_cache

@@ -43,7 +43,7 @@ def test_within_bounds_is_not():
 def test_an_unknown_metric_or_fold_is_an_error():
     with pytest.raises(UsageError, match="--metric must be one of euclidean"):
         Settings(metric="hamming")
-    with pytest.raises(KeyError):
+    with pytest.raises(ValueError, match="no fold"):
         Metric(99, 1)
 
 

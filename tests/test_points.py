@@ -33,6 +33,7 @@ def save(tmp_path):
         (STORES, "x,y/0,5", "-k 1 --id kind", "1,1,big,1"),
         (STORES, "kind,x/small,0", "-k 1 --features kind,x", "1,1,south,0"),
         ("id,v/17,1/4,5", "id,v/9,4", "-k 9", "9,1,4,1/9,2,17,3"),
+        ("code,v/0E0,1/0E8,2/A,3/B,4/C,5", "v/2", "-k 1", "1,1,0E8,0"),
         ("1.5/7", "2", "-k 1", "1,1,1,0.5"),
         ("a,b/1,/3,3/8,8", "a,b/1,3", "-k 1 --missing drop", "1,1,2,2"),
         ("a,b/1,/3,3/8,9", "a,b/1,6", "-k 1 --missing impute", "1,1,1,0"),
@@ -123,6 +124,7 @@ def test_arrays_train_and_are_scored(save):
         ("a,b/1,2/120,30", "--metric haversine", "line 3: the latitude 120"),
         ("a,b,c/1,2,3/1,1,1", "--metric haversine", "--features lat,lon"),
         ("x,y/1,2/3,4", "--metric haversine", "--features y,x"),
+        ("price/1,5/2,7", "", "line 1: this may head one column with decimal commas"),
         ("a,b/1,2 km/3,4 km", "", "with a sign or a unit"),
     ],
 )

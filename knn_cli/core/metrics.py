@@ -25,7 +25,7 @@ from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, SIZES, SQUARES
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.libc.math import INFINITY, fabs, nextafter, pow, sqrt
 
-from knn_cli.core.limits import LARGEST_REDUCED
+from knn_cli.core.limits import LARGEST_REDUCED, MAX_POWER
 
 SUM_OF_SQUARES: int = SQUARES
 SUM_OF_SIZES: int = SIZES
@@ -77,6 +77,8 @@ class Metric:
     """Coordinates count units of which `per_unit` make 1."""
 
     def __init__(self, fold: int32, per_unit: double) -> None:
+        if not 0 <= fold <= MAX_POWER:
+            raise ValueError(f"there is no fold {fold}")
         self.fold = fold
         self.power = {SQUARES: 2, SIZES: 1, LARGEST: 1}.get(fold, fold)
         self.on_sphere = False

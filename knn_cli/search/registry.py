@@ -28,8 +28,7 @@ class IndexKind:
         return not self.folds or metric.fold in self.folds
 
     def build(self, work: Workload) -> Index:
-        if self.module not in sys.modules:
-            __import__(self.module)
+        __import__(self.module)  # waits if another thread is importing it
         index: Index = getattr(sys.modules[self.module], self.builder)(work)
         return index
 

@@ -61,7 +61,8 @@ def identifier_signs(column: Column) -> str:
 
 
 def row_titles(texts: list[Column]) -> list[Column]:
-    """The first column, if it is text that differs from row to row, as names do."""
-    return [
-        column for column in texts[:1] if column.number == 0 and not column.gaps(True) and _all_differ(column)
-    ]
+    """The first column of text, if it differs from row to row, as names do."""
+    if not texts or texts[0].gaps(True):
+        return []
+    # Only its words are compared: codes such as 0E0 and 0E8 read as one number.
+    return texts[:1] if texts[0].words[2].largest() <= 1 else []

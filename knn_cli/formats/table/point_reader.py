@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.errors import counted
+from knn_cli.core.errors import InputError, counted
 from knn_cli.core.points import Points
 from knn_cli.core.problem import Lookup
 from knn_cli.formats.table.columns import Column, Table
@@ -21,11 +21,22 @@ class PointReading(NamedTuple):
     remarks: list[str]
 
 
+def _refuse_split_decimals(table: Table) -> None:
+    sheet = table.sheet
+    is_pairs = (
+        sheet.separator == "," and sheet.width == 2 and all(column.is_whole for column in table.columns)
+    )
+    if is_pairs and sheet.title_lines and not sheet.names:
+        cause = "this may head one column with decimal commas; write them as points, or drop it with --skip"
+        raise InputError(sheet.title_lines[-1], cause)
+
+
 class PointReader(Opener):
     def read(self, source: Source, companion: Source | None) -> PointReading:
         """Without a `companion`, the points are their own queries."""
         table, said, other = self._tables(source, companion)
         with naming(source.name):
+            _refuse_split_decimals(table)
             roles = point_roles(table, said, self.are_places, self.doubts)
         features = [column for column in roles.features if column not in self.doubts.ignored]
         self._check_gaps(features, features)

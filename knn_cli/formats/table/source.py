@@ -1,5 +1,6 @@
 """A file's bytes as UTF-8 text, or the name of what they are instead."""
 
+import os
 import re
 from io import BytesIO
 from typing import BinaryIO, NamedTuple
@@ -40,6 +41,7 @@ def read_source(name: str, file: BinaryIO) -> Source:
     while len(start) < len(ARRAY_START) and (more := file.read(len(ARRAY_START) - len(start))):
         start += more
     if start == ARRAY_START:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin beside ours
         from knn_cli.formats.table.npy import read_array
 
         return Source(name, b"", read_array(file))

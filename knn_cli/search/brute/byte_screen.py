@@ -151,6 +151,7 @@ class ByteScreen(Screen):
         if self.axes is not None:
             count, self.stretch = self.axes.count, self.axes.stretch
             self.looseness = self.slack * self.stretch * (2 + sqrt(count))  # each axis errs by slack * |p|
+        self.is_rough = self.dims >= 64  # with fewer, measuring costs little more than a second test
         self.code_words = (count + 3) // 4
         self.chunks = (count + CHUNK - 1) // CHUNK
         self.words = self.code_words + self.chunks + 1

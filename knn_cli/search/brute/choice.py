@@ -19,8 +19,8 @@ PROBES = 16  # queries tried
 # Screening a pair: once, and for each axis by product, by difference or in bytes.
 PAIR, PRODUCT_AXIS, DIFFERENCE_AXIS, BYTE_PAIR, BYTE_AXIS = 0.06, 0.008, 0.017, 0.09, 0.0024
 NARROW_VECTOR_PENALTY = {64: 1.0, 16: 2.0, 12: 3.0}
-# Testing a pair that passed the screen: once, and for each axis in float64 or in bytes.
-SURVIVOR, SURVIVOR_AXIS, SECOND_TEST_AXIS = 20, 0.6, 0.04
+# Testing a pair that passed the screen: once, and for each axis measured, or tested again on floats or bytes.
+SURVIVOR, SURVIVOR_AXIS, AGAIN_AXIS, AGAIN_BYTE = 20, 0.6, 0.15, 0.04
 BYTE_SURVIVORS = 1.2  # for each that float32 lets through
 # Less work than this does not repay coding the points, or finding their axes.
 BYTES_FROM_AXES, BYTES_FROM_QUERIES, BYTES_FROM_WORK = 8, 200, 3e8
@@ -122,5 +122,6 @@ def _tried_cost(screen: Screen, work: Workload) -> float:
 
     probes = work.queries.sample(PROBES)
     sweep = trial_sweep(screen, probes, work.k, work.limit)
-    second_tests = sweep.tested / probes.count * (SURVIVOR + SECOND_TEST_AXIS * screen.dims)
+    per_axis = AGAIN_AXIS if screen.second is None else AGAIN_BYTE
+    second_tests = sweep.tested / probes.count * (SURVIVOR + per_axis * screen.dims)
     return byte_cost(work, 4 * screen.words, sweep.measured / probes.count) + second_tests

@@ -22,7 +22,8 @@ cdef class Screen:
     cdef readonly double scale
     cdef readonly Py_ssize_t dims
     cdef readonly Py_ssize_t words  # of 32 bits, in a coarse query
-    cdef public BytePoints second  # if any, a finer test for the pairs that pass
+    cdef bint is_rough  # so many pairs pass that a second test pays: in any order of summing, or on `second`
+    cdef public BytePoints second
     cdef bint whole
     cdef int norm_fold  # of N; higher powers would overflow, and take the largest gap
     cdef Buffer centre, coarse, biases, weights

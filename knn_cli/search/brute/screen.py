@@ -31,6 +31,7 @@ class Screen:
         self.points = points
         self.metric = metric
         self.whole = whole
+        self.is_rough = False
         self.norm_fold = LARGEST if metric.fold >= CUBES else metric.fold
         self.dims = self.words = points.dims
         self.slack = 2.0**-22 if metric.fold == LARGEST else (self.dims + 8) * 2.0**-23

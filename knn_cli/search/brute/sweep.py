@@ -26,7 +26,7 @@ from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting.pairs import sorting_space
 from cython.cimports.knn_cli.search.base.best import Best, capacity_for, finish, offer, start, start_gathering
-from cython.cimports.knn_cli.search.base.distances import pair_distances
+from cython.cimports.knn_cli.search.base.distances import loose_distance, pair_distances
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
 from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Bearing, Screen
 from cython.cimports.knn_cli.search.brute.sweep import SURVIVORS
@@ -185,7 +185,7 @@ class Sweep:
         points = declare("double*[SURVIVORS]")
         distances = declare("double[SURVIVORS]")
         dims = self.queries.dims
-        if self.byte_queries is not None:
+        if self.screen.is_rough:
             count = self.test_again(rows, lanes, count, numbers, aims)
         for at in range(count):
             queries[at] = self.queries.values.doubles + numbers[lanes[at]] * dims
@@ -197,11 +197,19 @@ class Sweep:
 
     def test_again(self, rows: p_int, lanes: p_int, count: Size, numbers: p_int, aims: p_float) -> Size:
         """Keeps the pairs that still need measuring, and returns how many they are."""
-        exact = declare(bint)
+        exact: bint = False
+        dims, fold, shrink = self.queries.dims, self.screen.metric.fold, 1 - self.screen.fine_slack
         kept: Size = 0
         for at in range(count):
             number = numbers[lanes[at]]
-            bound = self.screen.second.lower_bound(rows[at], self.byte_queries, number, address(exact))
+            if self.byte_queries is not None:
+                bound = self.screen.second.lower_bound(rows[at], self.byte_queries, number, address(exact))
+            else:
+                query, point = (
+                    self.queries.values.doubles + number * dims,
+                    self.screen.points.values.doubles + rows[at] * dims,
+                )
+                bound = loose_distance(fold, query, point, dims) * shrink
             if exact:
                 self.admit(number, bound, rows[at], aims + lanes[at])
             elif bound <= self.lists[number].worst:
