@@ -104,7 +104,8 @@ def start():
 def varied(sizes=VARIED):
     for size in sizes:
         path = made("classify", *size)
-        yield Row(varied_name(*size), knn(path), peers(ALL_PEERS, "classify", path), 3, [])
+        names = [name for name in ALL_PEERS if name != "pykdtree" or size[2] <= 127]  # its limit on d
+        yield Row(varied_name(*size), knn(path), peers(names, "classify", path), 3, [])
 
 
 def crowded():
@@ -257,7 +258,7 @@ def judging():
             shutil.copy(HERE.parent.parent / "samples" / f"hdu4347.{ending}", folder / f"{number}.{ending}")
     if NANOFLANN.exists():
         oj = Side("oj test", [Path(KNN).with_name("oj"), "test", "-d", folder, "-c", f"{NANOFLANN} closest"])
-        yield Row("judge 200 tiny tests", knn(None, "judge", folder, "--", NANOFLANN, "closest"), [oj], 2)
+        yield Row("judge 200 tiny tests", knn(None, "judge", folder, "--", NANOFLANN, "closest"), [oj], 1)
 
 
 def classroom():
