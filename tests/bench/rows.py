@@ -258,7 +258,7 @@ def judging():
             shutil.copy(HERE.parent.parent / "samples" / f"hdu4347.{ending}", folder / f"{number}.{ending}")
     if NANOFLANN.exists():
         oj = Side("oj test", [Path(KNN).with_name("oj"), "test", "-d", folder, "-c", f"{NANOFLANN} closest"])
-        yield Row("judge 200 tiny tests", knn(None, "judge", folder, "--", NANOFLANN, "closest"), [oj], 1)
+        yield Row("judge 200 tiny tests", knn(None, "judge", folder, "--", NANOFLANN, "closest"), [oj], 2)
 
 
 def classroom():
