@@ -57,7 +57,7 @@ $(VENV)/.created:
 	touch $@
 
 $(VENV)/.built: $(SOURCES) | $(VENV)/.created
-	echo "compiling knn, which takes about a minute the first time"
+	echo "compiling knn, which takes a minute or two the first time"
 	$(call install,--editable .)
 	rm -rf knn_cli.egg-info
 	$(BIN)/python -m compileall -q knn_cli
