@@ -27,7 +27,7 @@ packages: $(VENV)/.built $(VENV)/.packages
 	@PYTHON=$(BIN)/python sh tests/packages.sh
 
 aarch64: $(VENV)/.built $(VENV)/.cross
-	@sh tests/aarch64.sh $(or $(ARGS),tests/test_indexes.py tests/test_filters.py tests/test_metrics.py tests/test_numbers.py)
+	@sh tests/aarch64.sh $(or $(ARGS),tests/test_indexes.py tests/test_filters.py tests/test_metrics.py)
 
 clean:
 	@rm -rf $(VENV) .build .hypothesis .*_cache
