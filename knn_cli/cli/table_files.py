@@ -41,6 +41,15 @@ def point_out_swamping(
         )
 
 
+def _explain(
+    remarks: list[str], rows: Training | Lookup, axis_names: list[str], settings: Settings, observer: Observer
+) -> None:
+    """Called once every table has been read, so that a failure is the only line."""
+    for remark in remarks:
+        observer.note(remark)
+    point_out_swamping(rows, axis_names, settings, observer)
+
+
 def read_tables(
     source: Source,
     companion: str | None,
@@ -50,13 +59,10 @@ def read_tables(
     pool: Pool,
     observer: Observer,
 ) -> Reading:
-    """Remarks wait until every table has been read, so that a failure is the only line."""
     reading = _reader(TableReader, choices, settings, pool).read(
         source, source_at(companion) if companion else None, is_test
     )
-    for remark in reading.remarks:
-        observer.note(remark)
-    point_out_swamping(reading.training, reading.axes.names(), settings, observer)
+    _explain(reading.remarks, reading.training, reading.axes.names(), settings, observer)
     return reading
 
 
@@ -66,9 +72,7 @@ def read_points(
     reading = _reader(PointReader, choices, settings, pool).read(
         source_at(path), source_at(queries) if queries else None
     )
-    for remark in reading.remarks:
-        observer.note(remark)
-    point_out_swamping(reading.lookup, reading.axis_names, settings, observer)
+    _explain(reading.remarks, reading.lookup, reading.axis_names, settings, observer)
     return reading.lookup
 
 

@@ -44,7 +44,7 @@ def _brute_cost(work: Workload, unscreened: float = 0) -> float:
     survivors = choice.usual_survivors(work) + unscreened
     each = choice.float_cost(work, survivors)
     if choice.bytes_may_pay(work) and not unscreened:
-        each = choice.byte_cost(work, work.points.dims, choice.BYTE_SURVIVORS * survivors)
+        each = choice.usual_byte_cost(work)
     return max(work.queries.count, PANEL_WIDTH) * each
 
 

@@ -40,7 +40,12 @@ def float_cost(work: Workload, survivors: float) -> float:
     return _cost(work, PAIR + work.points.dims * per_axis, survivors)
 
 
-def byte_cost(work: Workload, axes: int, survivors: float) -> float:
+def usual_byte_cost(work: Workload) -> float:
+    """For one query, on all the axes."""
+    return _byte_cost(work, work.points.dims, BYTE_SURVIVORS * usual_survivors(work))
+
+
+def _byte_cost(work: Workload, axes: int, survivors: float) -> float:
     return _cost(work, BYTE_PAIR + axes * BYTE_AXIS, survivors)
 
 
@@ -57,7 +62,7 @@ def bytes_may_pay(work: Workload) -> bool:
         and dims >= BYTES_FROM_AXES
         and queries >= BYTES_FROM_QUERIES
         and queries * work.points.values.size >= BYTES_FROM_WORK
-        and byte_cost(work, dims, BYTE_SURVIVORS * survivors) < float_cost(work, survivors)
+        and usual_byte_cost(work) < float_cost(work, survivors)
     )
 
 
@@ -101,17 +106,16 @@ def axes_screen(work: Workload, least_share: float = LEAST_SHARE) -> Screen | No
 def cheapest_screen(work: Workload) -> Screen:
     if not bytes_may_pay(work):
         return float_screen(work)
-    dims, survivors = work.points.dims, usual_survivors(work)
     large = (
         work.queries.count >= AXES_FROM_QUERIES
         and work.queries.count * work.points.values.size >= AXES_FROM_WORK
     )
     screen = axes_screen(work) if large else None
-    if screen and _tried_cost(screen, work) < byte_cost(work, dims, BYTE_SURVIVORS * survivors):
+    if screen and _tried_cost(screen, work) < usual_byte_cost(work):
         return screen
     del screen  # before the next takes its memory
     screen = byte_screen(work)
-    if _tried_cost(screen, work) < float_cost(work, survivors):
+    if _tried_cost(screen, work) < float_cost(work, usual_survivors(work)):
         return screen
     del screen
     return float_screen(work)
@@ -124,4 +128,4 @@ def _tried_cost(screen: Screen, work: Workload) -> float:
     sweep = trial_sweep(screen, probes, work.k, work.limit)
     per_axis = AGAIN_AXIS if screen.second is None else AGAIN_BYTE
     second_tests = sweep.tested / probes.count * (SURVIVOR + per_axis * screen.dims)
-    return byte_cost(work, 4 * screen.words, sweep.measured / probes.count) + second_tests
+    return _byte_cost(work, 4 * screen.words, sweep.measured / probes.count) + second_tests
