@@ -5,40 +5,47 @@ BIN := $(VENV)/bin
 # pip speaks only if it fails.
 install = $(BIN)/python -m pip install --no-input $(1) >$(VENV)/pip.log 2>&1 || { cat $(VENV)/pip.log; exit 1; }
 SOURCES := pyproject.toml $(shell find knn_cli -name '*.py' -o -name '*.pxd')
+# `make run` compiles for this processor alone, so its stamp names the processor. Tests need every build.
+PROCESSOR := $(firstword $(shell grep -sm1 '^flags' /proc/cpuinfo | cksum))
+NATIVE_BUILD := $(VENV)/.built-$(PROCESSOR)
+EVERY_BUILD := $(VENV)/.built-all
+BUILD := $(if $(KNN_INSTRUCTION_SET),$(EVERY_BUILD),$(NATIVE_BUILD))
 
-.PHONY: run test lint bench fuzz packages aarch64 clean
+.PHONY: build run test lint bench fuzz packages aarch64 clean
 
-run: $(VENV)/.built
+run: $(BUILD)
 	@exec $(BIN)/knn $(ARGS)
 
-test: $(VENV)/.built $(VENV)/.test
+build: $(BUILD)
+
+test: $(EVERY_BUILD) $(VENV)/.test
 	@$(BIN)/python -m pytest $(ARGS)
 
-lint: $(VENV)/.built $(VENV)/.lint
+lint: $(BUILD) $(VENV)/.lint
 	@$(BIN)/ruff check . && $(BIN)/ruff format --check . && $(BIN)/mypy
 
-bench: $(VENV)/.built $(VENV)/.bench
+bench: $(BUILD) $(VENV)/.bench
 	@$(BIN)/python tests/bench/run.py $(ARGS)
 
-fuzz: $(VENV)/.built
+fuzz: $(BUILD)
 	@PYTHON=$(BIN)/python sh tests/fuzz/run.sh $(ARGS)
 
-packages: $(VENV)/.built $(VENV)/.packages
+packages: $(BUILD) $(VENV)/.packages
 	@PYTHON=$(BIN)/python sh tests/packages.sh
 
-aarch64: $(VENV)/.built $(VENV)/.cross
+aarch64: $(BUILD) $(VENV)/.cross
 	@sh tests/aarch64.sh $(or $(ARGS),tests/test_indexes.py tests/test_filters.py tests/test_metrics.py)
 
 clean:
 	@rm -rf $(VENV) .build .hypothesis .*_cache
-	@find knn_cli tests \( -name '*.so' -o -name __pycache__ -o -name 'avx*' \) -prune -exec rm -rf {} +
+	@find knn_cli tests \( -name '*.so' -o -name __pycache__ \) -prune -exec rm -rf {} +
 
 ifndef SETTING_UP
 # Both ends of `make -s run | make -s run` may get here at once, so one waits for the other.
 ONE_AT_A_TIME := $(if $(shell command -v flock),flock Makefile)
 SET_UP = @$(ONE_AT_A_TIME) $(MAKE) -s --no-print-directory SETTING_UP=1 $@ </dev/null >&2
 
-$(VENV)/.built: $(SOURCES)
+$(NATIVE_BUILD) $(EVERY_BUILD): $(SOURCES)
 	$(SET_UP)
 
 $(VENV)/.%: pyproject.toml
@@ -56,12 +63,15 @@ $(VENV)/.created:
 	$(call install,--upgrade 'pip>=25.2')
 	touch $@
 
-$(VENV)/.built: $(SOURCES) | $(VENV)/.created
-	echo "compiling knn, which takes a minute or two the first time"
+$(NATIVE_BUILD): export KNN_NATIVE_ONLY = 1
+$(NATIVE_BUILD) $(EVERY_BUILD): $(SOURCES) | $(VENV)/.created
+	echo "compiling knn, which takes up to a minute the first time"
+	find knn_cli -name '*.so' -delete
+	rm -f $(VENV)/.built-*
 	$(call install,--editable .)
 	rm -rf knn_cli.egg-info
 	$(BIN)/python -m compileall -q knn_cli
-	touch $@
+	touch $@ $(NATIVE_BUILD)
 
 # A dependency group of pyproject.toml.
 $(VENV)/.%: pyproject.toml | $(VENV)/.created

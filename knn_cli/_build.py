@@ -1,32 +1,50 @@
-"""Compiles the kernels: every module that imports from `cython`.
+"""Compile the kernels, which are the modules that import from `cython`.
 
-The kernels of a package that calls `use_widest_build` are built once more for each wider instruction
-set, into a folder of that name inside the package.
+All of them are linked into one library for each instruction set, and `_kernels.py` picks one at run time.
+With KNN_NATIVE_ONLY=1 only this processor's library is built, which takes a third of the time.
+A kernel adds compiler flags of its own with a `# distutils: extra_compile_args = ...` line at its top.
 """
 
 import os
 import re
+import shlex
 import subprocess
 import sysconfig
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import Extension
 from setuptools.command.build_ext import build_ext
 
+GENERATED = Path(".build/c")
+CPU_PROBE = Path("knn_cli/_cpu.py")
+
+AVX2 = ["avx2", "fma", "bmi", "bmi2", "popcnt"]
+# The processor features that each library may use, from the plain one to the widest.
+INSTRUCTION_SETS = {
+    "plain": [],
+    "avx2": AVX2,
+    "avx512": [*AVX2, "avx512f", "avx512vl", "avx512dq", "avx512bw"],
+}
+
 # No contraction and no fast-math, so that every index and processor agrees to the bit.
-FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-fno-strict-aliasing"]
-# The screens only have to stay within their error bounds, which cover fused multiply-add.
-MAY_FUSE = {"screen", "float_screen", "byte_screen", "axes"}
+FLAGS = ["-O3", "-g0", "-w", "-pipe", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-fno-strict-aliasing"]
 # Lane loops must be vectorised first and unrolled second, or their sums leave the registers.
-GCC_FLAGS = ["--param=max-completely-peel-times=8"]
+GCC_FLAGS = ["--param=max-completely-peel-times=8", "--param=ggc-min-heapsize=500000"]
 CLANG_FLAGS = ["-mllvm", "-unroll-threshold=4000"]
 SANITIZER_FLAGS = ["-O1", "-g", "-fsanitize=address,bounds", "-fno-sanitize-recover=all"]
 
-AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
-AVX512 = [*AVX2, "-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mprefer-vector-width=512"]
-X86_VARIANTS = {"avx2": AVX2, "avx512": AVX512}
-# Queries that the filter holds in registers at once.
-PANEL_WIDTHS = {"": 12, "avx2": 16, "avx512": 64}
+# In Cython's C, a module's own functions come before this line, and its set-up and helpers after it.
+# Optimising those would take two fifths of the build, and no hot loop runs there.
+START_OF_PLUMBING = "/* #### Code section: module_exttypes ### */"
+STOP_OPTIMISING = """
+#ifdef __clang__
+#pragma clang optimize off
+#else
+#pragma GCC optimize("O0")
+#endif
+"""
 
 DIRECTIVES = {
     "language_level": 3,
@@ -34,75 +52,113 @@ DIRECTIVES = {
     "cdivision": True,
     "binding": False,
     "auto_pickle": False,
+    "emit_code_comments": False,
+    "optimize.unpack_method_calls": False,
 }
 
 
 def kernel_sources() -> list[Path]:
+    """Return the kernels' files. Their names must differ, as a library finds a module by its last name."""
     marker = re.compile(r"^from cython\b", re.MULTILINE)
-    return [path for path in sorted(Path("knn_cli").rglob("*.py")) if marker.search(path.read_text("utf-8"))]
+    sources = [path for path in Path("knn_cli").rglob("*.py") if marker.search(path.read_text("utf-8"))]
+    if repeated := [name for name, count in Counter(path.name for path in sources).items() if count > 1]:
+        raise SystemExit(f"two kernels are named {repeated[0]}; rename one")
+    return sorted(set(sources) - {CPU_PROBE})
 
 
-def variants_of(source: Path) -> dict[str, list[str]]:
-    on_x86 = sysconfig.get_platform().endswith("x86_64")
-    widens = "use_widest_build(" in source.with_name("__init__.py").read_text("utf-8")
-    return {"": [], **(X86_VARIANTS if on_x86 and widens else {})}
+def module_name(source: Path) -> str:
+    """Return the dotted name under which that file is imported."""
+    return ".".join(source.with_suffix("").parts)
 
 
-def extension(source: Path, c_file: str, variant: str, flags: list[str]) -> Extension:
-    folder = [*source.parent.parts, variant] if variant else source.parent.parts
-    # A source file of its own gives each variant an object file of its own.
-    unit = Path(c_file).with_suffix(f".{variant or 'plain'}.c")
-    code = Path(c_file).read_bytes()
-    if not unit.exists() or unit.read_bytes() != code:
-        unit.write_bytes(code)
-    sanitizer = SANITIZER_FLAGS if os.environ.get("KNN_SANITIZE") else []
-    fusing = ["-ffp-contract=fast"] if source.stem in MAY_FUSE else []
-    return Extension(
-        ".".join([*folder, source.stem]),
-        [str(unit)],
-        depends=["knn_cli/_build.py"],
-        define_macros=[
-            ("KNN_PANEL", str(PANEL_WIDTHS[variant])),
-            ("KNN_SANITIZED", "1" if sanitizer else "0"),
-        ],
-        extra_compile_args=FLAGS + flags + fusing + sanitizer,
-        extra_link_args=sanitizer,
+def instruction_sets_to_build() -> list[str]:
+    """Return all of the target architecture's sets, or with KNN_NATIVE_ONLY the widest that runs here."""
+    if not sysconfig.get_platform().endswith("x86_64"):
+        return ["plain"]
+    if not os.environ.get("KNN_NATIVE_ONLY"):
+        return list(INSTRUCTION_SETS)
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC"))
+    macros = subprocess.check_output([*compiler, "-march=native", "-dM", "-E", "-xc", os.devnull], text=True)
+    usable = [
+        name
+        for name, features in INSTRUCTION_SETS.items()
+        if all(f"__{feature.upper()}__" in macros for feature in features)
+    ]
+    return usable[-1:]
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """Write the file unless it holds that text already, so that its age shows when it last changed."""
+    if not path.exists() or path.read_text("utf-8") != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+
+
+def translate(modules: dict[str, Path]) -> list[Extension]:
+    """Turn each named Python file into C, and return an Extension that holds the C file and its own flags."""
+    from Cython.Build import cythonize
+
+    translated: list[Extension] = cythonize(  # type: ignore[no-untyped-call]
+        [Extension(name, [str(source)]) for name, source in modules.items()],
+        build_dir=str(GENERATED),
+        compiler_directives=DIRECTIVES,
+        nthreads=os.cpu_count(),
+        quiet=True,
     )
+    for module in translated:
+        code = Path(module.sources[0]).read_text("utf-8")
+        edited = GENERATED / f"{module.name}.c"
+        write_if_changed(edited, code.replace(START_OF_PLUMBING, STOP_OPTIMISING))
+        module.sources = [str(edited)]
+    return translated
 
 
 class BuildKernels(build_ext):
+    """Build the processor probe, and a library of all kernels for each instruction set."""
+
     def finalize_options(self) -> None:
-        from Cython.Build import cythonize
-
-        sources = kernel_sources()
-        translated = cythonize(  # type: ignore[no-untyped-call]
-            [Extension(".".join(source.with_suffix("").parts), [str(source)]) for source in sources],
-            build_dir=".build/c",
-            compiler_directives=DIRECTIVES,
-            nthreads=os.cpu_count(),
-            quiet=True,
-        )
-        self.distribution.ext_modules = [
-            extension(source, module.sources[0], variant, flags)
-            for source, module in zip(sources, translated, strict=True)
-            for variant, flags in variants_of(source).items()
-        ]
+        """Replace the placeholder of pyproject.toml with the libraries that will be built."""
+        names = ["cpu", *instruction_sets_to_build()]
+        self.distribution.ext_modules = [Extension(f"knn_cli._{name}", []) for name in names]
         super().finalize_options()
-        self.parallel = os.cpu_count()
-
-    def get_source_files(self) -> list[str]:
-        """The sdist holds the Python sources, never the generated C."""
-        return []
 
     def build_extensions(self) -> None:
-        version = subprocess.run(
-            [*self.compiler.compiler_so, "--version"], capture_output=True, text=True
-        ).stdout
-        for module in self.extensions:
-            module.extra_compile_args += CLANG_FLAGS if "clang" in version else GCC_FLAGS
-        super().build_extensions()
+        """Translate what has changed, then compile and link each library."""
+        kernels = {module_name(source): source for source in kernel_sources()}
+        own_sources = {module_name(CPU_PROBE): CPU_PROBE}
+        for library in self.extensions[1:]:  # a library's own module lists the kernels in it
+            own_sources[library.name] = Path(".build/libraries", f"{library.name.split('.')[-1]}.py")
+            write_if_changed(own_sources[library.name], f"KERNELS = frozenset({list(kernels)})\n")
+        modules = {module.name: module for module in translate(kernels | own_sources)}
+        for library in self.extensions:
+            instruction_set = library.name.removeprefix("knn_cli._")
+            if instruction_set in INSTRUCTION_SETS:
+                self._link(library, [modules[name] for name in (library.name, *kernels)], instruction_set)
+            else:
+                self._link(library, [modules[library.name]], "plain")
 
-    def copy_extensions_to_source(self) -> None:
-        for module in self.extensions:
-            Path(*module.name.split(".")[:-1]).mkdir(exist_ok=True)
-        super().copy_extensions_to_source()
+    def _link(self, library: Extension, modules: list[Extension], instruction_set: str) -> None:
+        version = subprocess.check_output([*self.compiler.compiler_so, "--version"], text=True)
+        sanitizer = SANITIZER_FLAGS if os.environ.get("KNN_SANITIZE") else []
+        flags = [*FLAGS, *(CLANG_FLAGS if "clang" in version else GCC_FLAGS), *sanitizer]
+        flags += [f"-DKNN_SANITIZED={int(bool(sanitizer))}"]
+        flags += [f"-m{feature}" for feature in INSTRUCTION_SETS[instruction_set]]
+        if instruction_set == "avx512":
+            flags.append("-mprefer-vector-width=512")
+        folder = Path(".build", sysconfig.get_config_var("SOABI"), instruction_set)
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            objects = list(threads.map(lambda module: self._compile(module, flags, folder), modules))
+        self.compiler.link_shared_object(
+            objects, self.get_ext_fullpath(library.name), extra_postargs=sanitizer
+        )
+
+    def _compile(self, module: Extension, flags: list[str], folder: Path) -> str:
+        """Return the module's object file, compiled anew if its C or the compiler's command has changed."""
+        flags = flags + module.extra_compile_args
+        command = folder / f"{module.name}.command"
+        write_if_changed(command, shlex.join(self.compiler.compiler_so + flags))
+        (target,) = self.compiler.object_filenames(module.sources, output_dir=str(folder))
+        changed = max(os.path.getmtime(module.sources[0]), os.path.getmtime(command))
+        if not os.path.exists(target) or os.path.getmtime(target) < changed:
+            self.compiler.compile(module.sources, str(folder), extra_postargs=flags)
+        return str(target)

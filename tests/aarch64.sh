@@ -18,7 +18,7 @@ if [ ! -d "$work/site" ]; then
 fi
 
 mkdir -p "$work/copy" "$work/bin"
-tar -c --exclude='*.so' --exclude=__pycache__ --exclude='avx*' knn_cli tests samples pyproject.toml README.md |
+tar -c --exclude='*.so' --exclude=__pycache__ knn_cli tests samples pyproject.toml README.md |
   tar -x -C "$work/copy"
 cd "$work/copy"
 _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=.so CC=aarch64-linux-gnu-gcc \

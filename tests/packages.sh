@@ -16,8 +16,9 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$checkout"; do
   done
   env/bin/knn judge "$checkout/samples" >/dev/null
   env/bin/knn makedata --seed 1 | env/bin/python -m knn_cli classify --index brute >/dev/null
-  env/bin/python -c 'import knn_cli.core.builds as s, knn_cli.search.base.distances as m
-assert s.INSTRUCTION_SET == "plain" or s.INSTRUCTION_SET in m.__file__, m.__file__'
+  for set in plain avx2 avx512; do  # each library is there, whatever this processor runs
+    ls env/lib/*/site-packages/knn_cli/_$set.*.so >/dev/null
+  done
   env/bin/pip uninstall --quiet --yes knn-cli
   echo "ok: $package"
 done

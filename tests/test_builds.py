@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT
 
 from knn_cli.core.builds import INSTRUCTION_SET
-from knn_cli.core.cpu import instruction_sets
+from knn_cli._cpu import instruction_sets
 
 KERNELS = [
     path.relative_to(ROOT).with_suffix("")

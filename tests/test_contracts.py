@@ -25,7 +25,7 @@ POINTS = Points(Buffer.of(b"d", [1, 2, 3, 4]), 2)
         lambda: POINTS.part(2, 1),
         lambda: POINTS.take(Buffer.of(b"i", [0, 2])),
         lambda: POINTS.take(Buffer.of(b"i", [-1])),
-        lambda: Buffer.counting(3).total(0, 4),
+        lambda: Buffer.arange(3).total(0, 4),
         lambda: Neighbours(Buffer.repeat(1, 2), Euclidean()).of(2),
         lambda: Chunk().scan(b"", b"1 2", 3, True).token(2),
         lambda: Chunk().scan(b"", b"1 2", 4, True),

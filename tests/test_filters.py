@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 from knn_cli.core.arrays import to_points
 from knn_cli.core.buffer import Buffer
-from knn_cli.search.brute import choice
+from knn_cli.search.brute import screen_choice as choice
 from knn_cli.search.brute.index import build_brute
 from knn_cli.search.brute.sweep import trial_sweep
 from knn_cli.search.index import UNLIMITED, Workload
@@ -50,7 +50,7 @@ SCREENS = {
 def workload(points, queries, k, metric="euclidean"):
     settings = SearchSettings(metric=metric)
     work = Workload(to_points(points), to_points(queries), k, settings.build_metric(), settings, POOLS[1])
-    work.whole = all((part == part.round()).all() and abs(part).max() < 1000 for part in (points, queries))
+    work.is_integer = all((part == part.round()).all() and abs(part).max() < 1000 for part in (points, queries))
     return work
 
 
@@ -89,7 +89,7 @@ def test_a_packet_that_meets_too_many_candidates():
     index = build_kd(work)
     assert index.in_packets
     assert_exact(
-        index, work.but(queries=to_points(queries[:40])), points, queries[:40], [64] * 40, "euclidean", False
+        index, work.replace(queries=to_points(queries[:40])), points, queries[:40], [64] * 40, "euclidean", False
     )
 
 

@@ -11,7 +11,7 @@ from helpers import EXACT_INDEXES, METRICS, POOLS, closest_input, knn, lines, ou
 from hypothesis import given, strategies as st
 
 from knn_cli.core.arrays import as_array, to_points
-from knn_cli.core.cpu import instruction_sets
+from knn_cli._cpu import instruction_sets
 from knn_cli.search.searcher import Searcher
 from knn_cli.search.settings import SearchSettings
 

@@ -183,7 +183,7 @@ def test_many_labels_are_ordered_as_python_orders_them(spelling):
     tokens = [
         spelling.format(number).encode() for number in random.Random(1).sample(range(-9000, 9000), 5000)
     ]
-    labels = number_classes(Strings.of(tokens), Buffer.counting(len(tokens)))
+    labels = number_classes(Strings.of(tokens), Buffer.arange(len(tokens)))
     key = bytes if spelling[0].isalpha() else float
     assert list(map(key, labels.names)) == sorted(map(key, tokens))
     assert [key(labels.names[voted]) for voted in labels.values.view()] == list(map(key, tokens))

@@ -38,7 +38,7 @@ def imported(*arguments):
 
 def test_start_up_imports_stay_on_the_allow_list():
     extra = imported("-c", "from knn_cli.cli.entry import main; main()") - imported("-c", "pass")
-    assert "knn_cli.search.tree.walk" in extra
+    assert "knn_cli.search.tree.tree_search" in extra
     assert {name for name in extra if not name.startswith("knn_cli")} <= {"__future__", "io", "select"}
     assert not [name for name in extra if name.endswith(("ball", "screen", "votes", "group", "ties"))]
 

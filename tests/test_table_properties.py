@@ -13,7 +13,7 @@ from knn_cli.core.observer import Observer
 from knn_cli.evaluate.evaluation import Evaluation
 from knn_cli.evaluate.settings import EvaluationSettings
 from knn_cli.formats.table.cells import Splitter
-from knn_cli.formats.table.choices import TableChoices
+from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.reader import Source, TableReader
 
 HEADER = ["size", "rooms", "colour", "outcome"]
@@ -43,7 +43,7 @@ def saved(rows, order=range(4), comma=False, **dialect):
 
 def scores(data, missing=None, **options):
     settings = EvaluationSettings(ks=[range(1, 7)], **options)
-    choices = TableChoices(label="outcome", keep=["size", "rooms"], missing=missing)
+    choices = TableOptions(label="outcome", keep=["size", "rooms"], missing=missing)
     reading = TableReader(choices, settings.regress, POOLS[2]).read(Source("table", data))
     return Evaluation(settings, POOLS[2], Observer()).report(reading.training, None)["scores"]
 

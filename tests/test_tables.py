@@ -165,10 +165,10 @@ def test_labels_that_look_alike(train):
     ],
     ids=lambda value: value[:24],
 )
-def test_what_is_certain_needs_no_option(table, said):
+def test_what_is_certain_needs_no_option(table, selection):
     done = knn("evaluate", "-k", 1, stdin=lines(table))
     assert done.returncode == 0
-    assert said in done.stderr
+    assert selection in done.stderr
 
 
 def test_one_message_gives_all_the_options_that_are_needed(train):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from knn_cli.cli.console import printable
 from knn_cli.cli.judging import coloured
 from knn_cli.core.errors import counted
-from knn_cli.formats.write.columns import aligned
+from knn_cli.formats.write.alignment import aligned
 from knn_cli.formats.write.csv_cells import csv_line
-from knn_cli.judge.run.grading import Result
+from knn_cli.judge.run.grading import RunResult
 from knn_cli.judge.run.stored_tests import StoredTest
 
 
@@ -26,7 +26,7 @@ class Grade(NamedTuple):
     diagnosis: str
 
 
-def _grades(results: Iterable[Result], tests: list[StoredTest]) -> Iterator[Grade]:
+def _grades(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[Grade]:
     for program, own in groupby(results, lambda result: result.program):
         runs = list(own)
         shown = min(runs, key=lambda run: (run.passed, run.verdict.code == "AC"))
@@ -42,7 +42,7 @@ def _grades(results: Iterable[Result], tests: list[StoredTest]) -> Iterator[Grad
         )
 
 
-def line_a_test(results: Iterable[Result], tests: list[StoredTest]) -> Iterator[str]:
+def line_a_test(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
     width, seen = max(len(printable(test.name)) for test in tests), []
     for result in results:
         code, diagnosis = result.verdict
@@ -62,7 +62,7 @@ def line_a_test(results: Iterable[Result], tests: list[StoredTest]) -> Iterator[
     yield f"{counted(len(tests), 'test')}: {', '.join(counts)}; at most {slowest:.3f} s and {largest:.1f} MB"
 
 
-def json_lines(results: Iterable[Result], tests: list[StoredTest]) -> Iterator[str]:
+def json_lines(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
     for result in results:
         yield json.dumps(
             {
@@ -77,14 +77,14 @@ def json_lines(results: Iterable[Result], tests: list[StoredTest]) -> Iterator[s
         )
 
 
-def csv_lines(results: Iterable[Result], tests: list[StoredTest]) -> Iterator[str]:
+def csv_lines(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
     for number, grade in enumerate(_grades(results, tests)):
         if number == 0:
             yield csv_line(Grade._fields)
         yield csv_line(grade)
 
 
-def line_a_submission(results: Iterable[Result], tests: list[StoredTest]) -> Iterator[str]:
+def line_a_submission(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
     rows = [["verdict", "submission", "passed", "first failure", "CPU s", "MB", ""]]
     for name, code, passed, total, failure, seconds, memory, diagnosis in _grades(results, tests):
         rows.append([code, name, f"{passed}/{total}", failure, f"{seconds:.3f}", f"{memory:.1f}", diagnosis])

@@ -7,8 +7,8 @@ from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Labels, Lookup, Training
-from knn_cli.formats.table.choices import TableChoices
-from knn_cli.formats.table.opener import Opener, naming
+from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.loader import TableLoader, naming
 from knn_cli.formats.table.outcomes import in_classes_of
 from knn_cli.formats.table.point_reader import PointReader
 from knn_cli.formats.table.reader import Reading, TableReader
@@ -16,7 +16,7 @@ from knn_cli.formats.table.source import Source, read_source
 from knn_cli.solve.preparation import swamping_axis
 from knn_cli.solve.settings import Settings
 
-Reader = TypeVar("Reader", bound=Opener)
+Reader = TypeVar("Reader", bound=TableLoader)
 
 
 def source_at(path: str) -> Source:
@@ -25,7 +25,7 @@ def source_at(path: str) -> Source:
         return read_source(name, file)
 
 
-def _reader(kind: type[Reader], choices: TableChoices, settings: Settings, pool: Pool) -> Reader:
+def _reader(kind: type[Reader], choices: TableOptions, settings: Settings, pool: Pool) -> Reader:
     metric = settings.build_metric() if settings.scale == "none" else None
     return kind(choices, settings.regress, pool, metric, settings.metric == "haversine")
 
@@ -35,7 +35,7 @@ def point_out_swamping(
 ) -> None:
     if settings.scale != "none" or settings.metric == "haversine":
         return
-    if (axis := swamping_axis(rows.points, rows.flags, rows.has_gaps)) is not None:
+    if (axis := swamping_axis(rows.points, rows.flags, rows.has_missing)) is not None:
         observer.note(
             f"the range of {axis_names[axis]} swamps the others; try --scale minmax or --scale zscore"
         )
@@ -54,7 +54,7 @@ def read_tables(
     source: Source,
     companion: str | None,
     is_test: bool,
-    choices: TableChoices,
+    choices: TableOptions,
     settings: Settings,
     pool: Pool,
     observer: Observer,
@@ -67,7 +67,7 @@ def read_tables(
 
 
 def read_points(
-    path: str, queries: str | None, choices: TableChoices, settings: Settings, pool: Pool, observer: Observer
+    path: str, queries: str | None, choices: TableOptions, settings: Settings, pool: Pool, observer: Observer
 ) -> Lookup:
     reading = _reader(PointReader, choices, settings, pool).read(
         source_at(path), source_at(queries) if queries else None
@@ -81,7 +81,7 @@ def read_plain_test(
 ) -> Training:
     """A test table for rows in the training format: their columns, in their order."""
     dims, source = training.points.dims, source_at(path)
-    choices = TableChoices(label=str(dims + 1), keep=[f"1-{dims}"])
+    choices = TableOptions(label=str(dims + 1), keep=[f"1-{dims}"])
     reading = TableReader(choices, settings.regress, pool).read(source)
     rows = reading.training
     if rows.points.dims != dims or rows.flags:

@@ -57,7 +57,7 @@ class Buffer:
         return buffer
 
     @staticmethod
-    def counting(size: Size) -> Buffer:
+    def arange(size: Size) -> Buffer:
         return listed(range(size))
 
     @staticmethod
@@ -141,7 +141,7 @@ class Buffer:
             total += self.ints[at]
         return total
 
-    def places_of(self, value: int32) -> Buffer:
+    def indices_of(self, value: int32) -> Buffer:
         """Where that integer stands."""
         places: Buffer = Buffer(b"i", self.size + 1)
         places.size = 0

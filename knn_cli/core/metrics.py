@@ -117,7 +117,7 @@ class Metric:
         """Whether it takes any points, as they are."""
         return self.power <= 2 and not self.on_sphere
 
-    def misfit(self, points: Points) -> tuple[int, str] | None:
+    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
         """The first row that this metric cannot measure, and why."""
         return None
 
@@ -171,7 +171,7 @@ class Minkowski(Metric):
     def __init__(self, power: int32, per_unit: double = 1) -> None:
         Metric.__init__(self, power, per_unit)
 
-    def misfit(self, points: Points) -> tuple[int, str] | None:
+    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
         largest = self.length(LARGEST_REDUCED / points.dims) / 2
         for at in range(points.values.size):
             if fabs(points.values.doubles[at]) > largest:

@@ -4,7 +4,7 @@ from knn_cli.core.metrics cimport Metric
 
 @cython.final
 cdef class Neighbours:
-    cdef readonly Py_ssize_t size, most_wanted
+    cdef readonly Py_ssize_t size, max_k
     cdef readonly Buffer starts, counts, rows, distances
     cdef readonly Metric metric
 

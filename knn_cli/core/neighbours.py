@@ -13,16 +13,16 @@ class Neighbours:
     Slots ascend by (distance, row). Distances are in the reduced form of `metric`.
     """
 
-    def __init__(self, wanted: Buffer, metric: Metric) -> None:
+    def __init__(self, k_per_query: Buffer, metric: Metric) -> None:
         self.metric = metric
-        self.size = wanted.size
-        self.most_wanted = 0
+        self.size = k_per_query.size
+        self.max_k = 0
         self.counts = Buffer.zeros(b"i", self.size)
         self.starts = Buffer(b"l", self.size + 1)
         self.starts.longs[0] = 0
         for query in range(self.size):
-            self.starts.longs[query + 1] = self.starts.longs[query] + wanted.ints[query]
-            self.most_wanted = max(self.most_wanted, wanted.ints[query])
+            self.starts.longs[query + 1] = self.starts.longs[query] + k_per_query.ints[query]
+            self.max_k = max(self.max_k, k_per_query.ints[query])
         self.rows = Buffer(b"i", self.starts.longs[self.size])
         self.distances = Buffer(b"d", self.rows.size)
 

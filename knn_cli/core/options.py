@@ -97,7 +97,7 @@ class Written(float):
         return self.text
 
 
-def whole_number(least: int, most: float = float("inf")) -> Callable[[str], int]:
+def integer_in(least: int, most: float = float("inf")) -> Callable[[str], int]:
     def check(text: str) -> int:
         digits = text.strip().removeprefix("+")
         if not (digits.isdecimal() and least <= int(digits) <= most):

@@ -47,7 +47,7 @@ class Training:
     """If not `ordered`, the order of the rows means nothing.
 
     Each of `flags` is the axes of one text column, a 1 among 0s, which are never scaled.
-    If it `has_gaps`, these points or their queries hold NaNs, to be filled in from the training rows.
+    If it `has_missing`, these points or their queries hold NaNs, to be filled in from the training rows.
     """
 
     def __init__(
@@ -56,17 +56,17 @@ class Training:
         outcomes: Labels | Targets,
         ordered: bool = True,
         flags: list[range] | None = None,
-        has_gaps: bool = False,
+        has_missing: bool = False,
     ) -> None:
         self.points = points
         self.outcomes = outcomes
         self.ordered = ordered
         self.flags = flags or []
-        self.has_gaps = has_gaps
+        self.has_missing = has_missing
 
     def take(self, rows: Buffer) -> Training:
         return Training(
-            self.points.take(rows), self.outcomes.take(rows), self.ordered, self.flags, self.has_gaps
+            self.points.take(rows), self.outcomes.take(rows), self.ordered, self.flags, self.has_missing
         )
 
 
@@ -90,14 +90,14 @@ class Prediction:
 class Lookup:
     """A table's points, and queries that want their nearest. If they are the points, none finds itself.
 
-    `flags` and `has_gaps` are as in Training. `numbers` has each point's row, if some were dropped.
+    `flags` and `has_missing` are as in Training. `numbers` has each point's row, if some were dropped.
     """
 
-    def __init__(self, points: Points, queries: Points, flags: list[range], has_gaps: bool) -> None:
+    def __init__(self, points: Points, queries: Points, flags: list[range], has_missing: bool) -> None:
         self.points = points
         self.queries = queries
         self.flags = flags
-        self.has_gaps = has_gaps
+        self.has_missing = has_missing
         self.numbers: Buffer | None = None
         self.names: Strings | None = None  # by row, dropped ones included
         self.query_names: Strings | None = None
@@ -129,7 +129,7 @@ class Votes:
         self.weights = weights
 
 
-class Answers:
+class Result:
     """To the queries from number `first` on. The last two fields are there only if asked for."""
 
     predictions: Buffer  # a class or a mean for each query; -1 or NaN where it has no neighbour

@@ -78,7 +78,7 @@ class Cosine(Metric):
     def distance(self, reduced: double) -> double:
         return min(reduced / 2, 2.0)
 
-    def misfit(self, points: Points) -> tuple[int, str] | None:
+    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
         for row in range(points.count):
             axis: Size = 0
             while axis < points.dims and points.values.doubles[row * points.dims + axis] == 0:
@@ -125,7 +125,7 @@ class Haversine(Cosine):
     def distance(self, reduced: double) -> double:
         return 2 * EARTH_RADIUS * _arcsine(min(sqrt(reduced) / 2, 1.0))
 
-    def misfit(self, points: Points) -> tuple[int, str] | None:
+    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
         if points.dims != 2:
             return 0, f"--metric haversine takes a latitude and a longitude, not {points.dims} numbers"
         for row in range(points.count):

@@ -36,7 +36,7 @@ class Accuracy:
         sizes: Buffer = Buffer.zeros(b"i", len(self.names))
         for row in range(classes.size):
             sizes.ints[classes.ints[row]] += 1
-        self.commonest = sizes.places_of(sizes.largest()).view()[0]
+        self.commonest = sizes.indices_of(sizes.largest()).view()[0]
         self.correct = Buffer.zeros(b"i", len(self.ks))
         self.splits.append((held_out.points.count, self.correct.view()))
 

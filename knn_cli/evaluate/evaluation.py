@@ -4,9 +4,9 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline, Pool
-from knn_cli.core.problem import Answers, Labels, Prediction, Training
+from knn_cli.core.problem import Result, Labels, Prediction, Training
 from knn_cli.evaluate.accuracy import Accuracy
-from knn_cli.evaluate.copies import original_rows
+from knn_cli.evaluate.repeated_rows import original_rows
 from knn_cli.evaluate.mean_errors import MeanErrors
 from knn_cli.evaluate.report import Report, report_of
 from knn_cli.evaluate.settings import EvaluationSettings
@@ -78,7 +78,7 @@ class Evaluation:
         return report_of(scores, method.name)
 
     def _score(self, method: Method, ks: list[int], scores: Accuracy | MeanErrors | Pairs) -> None:
-        def add(answers: Answers, held_out: Training, batch: range) -> None:
+        def add(answers: Result, held_out: Training, batch: range) -> None:
             if batch.start == 0:
                 scores.begin_split(waiting.pop(0), held_out)
             scores.add(answers.predictions, held_out.outcomes.values.take(batch))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cython import Py_ssize_t as Size, address, cast, cclass, declare, double, final, pointer, sizeof
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.predict.bands import Sum, add, mean_of
+from cython.cimports.knn_cli.predict.tie_sets import Sum, add, mean_of
 from cython.cimports.libc.math import fabs, isnan, sqrt
 
 from knn_cli.core.problem import Training

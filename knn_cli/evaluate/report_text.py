@@ -2,7 +2,7 @@
 
 from knn_cli.core.errors import counted
 from knn_cli.evaluate.report import Report
-from knn_cli.formats.write.columns import aligned
+from knn_cli.formats.write.alignment import aligned
 
 MOST_COLUMNS = 30
 

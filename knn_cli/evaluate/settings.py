@@ -3,7 +3,7 @@
 import os
 import re
 
-from knn_cli.core.options import fraction, option, whole_number
+from knn_cli.core.options import fraction, option, integer_in
 from knn_cli.solve.settings import Settings
 
 
@@ -26,7 +26,7 @@ class EvaluationSettings(Settings):
     folds: int | None = option(
         "--folds",
         "Stratified cross-validation.  [default: leave-one-out]",
-        check=whole_number(2),
+        check=integer_in(2),
         metavar="N",
         unless=[(lambda self: self.test, "and --test are two ways to score; pick one")],
     )

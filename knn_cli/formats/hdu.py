@@ -6,7 +6,7 @@ from knn_cli.core.errors import counted
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
 from knn_cli.core.problem import Case
 from knn_cli.formats.input_format import InputFormat
-from knn_cli.formats.scan.rows import COUNT, NOTHING, Rows
+from knn_cli.formats.scan.row_reader import COUNT, NOTHING, RowReader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,13 +37,13 @@ def _read_case(stream: TokenStream, starts_line: bool) -> Case:
     count = stream.read_count("n (the number of points)", 1, MAX_ROWS)
     dims = stream.read_count("K (the dimension)", 1, MAX_DIMENSIONS)
     lined = header_fills_line and stream.tokens_left_on_line(dims) == dims
-    point_rows = Rows(count, dims, NOTHING, lined)
+    point_rows = RowReader(count, dims, NOTHING, lined)
     points = point_rows.read(stream, "point", True)
     if lined and stream.tokens_left_on_line(1) > 1:
         raise stream.fault(
             f"expected the number of queries alone on its line, after {counted(count, 'point')}"
         )
-    query_rows = Rows(stream.read_count("t (the number of queries)", 0, MAX_ROWS), dims, COUNT, lined)
+    query_rows = RowReader(stream.read_count("t (the number of queries)", 0, MAX_ROWS), dims, COUNT, lined)
     case = Case(points, query_rows.read(stream, "query"), query_rows.tails)
     case.written, case.written_at = point_rows.written, point_rows.written_at
     return case

@@ -18,7 +18,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
-from cython.cimports.knn_cli.core.sorting.pairs import sort_pairs, sorting_space
+from cython.cimports.knn_cli.core.sorting import sort_pairs, sorting_space
 from cython.cimports.knn_cli.core.strings import Strings
 from cython.cimports.knn_cli.formats.scan.number_parser import TOO_LONG, WORD, read_token
 from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_canonical
@@ -120,7 +120,7 @@ class _Order:
         return respelled
 
     def class_words(self) -> None:
-        self.places = Buffer.counting(self.tokens.count)
+        self.places = Buffer.arange(self.tokens.count)
         self.sort_words(0, self.tokens.count, 0)
 
     @cfunc

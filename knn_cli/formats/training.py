@@ -6,7 +6,7 @@ from knn_cli.core.errors import InputError, counted
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
 from knn_cli.core.problem import Prediction, Targets, Training
 from knn_cli.formats.input_format import InputFormat
-from knn_cli.formats.scan.rows import LABEL, NOTHING, TARGET, Rows
+from knn_cli.formats.scan.row_reader import LABEL, NOTHING, TARGET, RowReader
 from knn_cli.formats.scan.stream import SEPARATOR_HINT
 
 TYPE_CHECKING = False
@@ -43,9 +43,9 @@ def read_prediction(stream: TokenStream, regress: bool) -> Prediction:
     except InputError as error:
         raise InputError(error.line, f"{error.cause.removesuffix(SEPARATOR_HINT)}; {TABLE_HINT}") from None
     lined = header_fills_line and stream.tokens_left_on_line(dims + 1) == dims + 1
-    rows = Rows(count, dims, TARGET if regress else LABEL, lined)
+    rows = RowReader(count, dims, TARGET if regress else LABEL, lined)
     points = rows.read(stream, "training row")
-    queries = Rows(query_count, dims, NOTHING, lined).read(stream, "query")
+    queries = RowReader(query_count, dims, NOTHING, lined).read(stream, "query")
     if stream.more():
         raise stream.unexpected(f"the end of the input after {counted(query_count, 'query', 'queries')}")
     outcomes = Targets(rows.tails) if regress else number_classes(rows.labels.tokens(), rows.tails)

@@ -9,7 +9,7 @@ from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_COORDINATE
 from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
-from knn_cli.formats.write.rows import rows_text
+from knn_cli.formats.write.input_rows import rows_text
 from knn_cli.generate.shapes import SHAPES
 from knn_cli.search.searcher import Searcher
 from knn_cli.search.settings import SearchSettings

@@ -3,7 +3,7 @@
 import os
 
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
-from knn_cli.core.options import Options, option, whole_number
+from knn_cli.core.options import Options, option, integer_in
 from knn_cli.generate.shapes import SHAPES
 
 OWN_TESTS = (lambda self: self.suite, "does not go with --suite, which picks its own tests")
@@ -12,24 +12,24 @@ OWN_TESTS = (lambda self: self.suite, "does not go with --suite, which picks its
 class DataSettings(Options):
     form = "classify"
 
-    n: int = option("-n", "Points.", 1000, check=whole_number(1, MAX_ROWS), metavar="N", unless=[OWN_TESTS])
+    n: int = option("-n", "Points.", 1000, check=integer_in(1, MAX_ROWS), metavar="N", unless=[OWN_TESTS])
     d: int = option(
-        "-d", "Dimensions.", 2, check=whole_number(1, MAX_DIMENSIONS), metavar="D", unless=[OWN_TESTS]
+        "-d", "Dimensions.", 2, check=integer_in(1, MAX_DIMENSIONS), metavar="D", unless=[OWN_TESTS]
     )
     k: int = option(
         "-k",
         "Neighbours; for closest, the most that a query asks for.",
         10,
-        check=whole_number(1, MAX_ROWS),
+        check=integer_in(1, MAX_ROWS),
         metavar="K",
         unless=[OWN_TESTS],
     )
-    m: int = option("-m", "Queries.", 10000, check=whole_number(0, MAX_ROWS), metavar="M", unless=[OWN_TESTS])
+    m: int = option("-m", "Queries.", 10000, check=integer_in(0, MAX_ROWS), metavar="M", unless=[OWN_TESTS])
     cases: int = option(
         "--cases",
         "Cases, for closest.",
         1,
-        check=whole_number(1),
+        check=integer_in(1),
         metavar="N",
         unless=[(lambda self: self.form != "closest" and self.cases > 1, "is for closest only"), OWN_TESTS],
     )
@@ -43,7 +43,7 @@ class DataSettings(Options):
     seed: int | None = option(
         "--seed",
         "The same seed gives the same bytes.  [default: a new one, shown on stderr]",
-        check=whole_number(0),
+        check=integer_in(0),
         metavar="N",
     )
     suite: str | None = option(

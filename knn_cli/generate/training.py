@@ -6,7 +6,7 @@ import numpy as np
 
 from knn_cli.core.arrays import Array, to_points
 from knn_cli.core.random_source import RandomSource
-from knn_cli.formats.write.rows import rows_text
+from knn_cli.formats.write.input_rows import rows_text
 from knn_cli.generate.shapes import CLASSES, SHAPES
 
 BLOCK_VALUES = 1 << 16

@@ -12,7 +12,7 @@ from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Labels, Prediction, Targets, Training
 from knn_cli.core.random_source import RandomSource
 from knn_cli.core.strings import Strings
-from knn_cli.formats.write.rows import rows_text
+from knn_cli.formats.write.input_rows import rows_text
 from knn_cli.generate.closest import DrawPoints, Sources, UnavoidableTies, case_text, shape_sources
 from knn_cli.generate.shapes import CLASSES, SHAPES
 from knn_cli.solve.problems import solver_for, tied_queries

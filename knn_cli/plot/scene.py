@@ -9,7 +9,7 @@ from knn_cli.core.arrays import Array, as_array, as_matrix, to_points
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Case, Prediction, Training
 from knn_cli.formats.write.text import text_writer
-from knn_cli.search.base.distances import reduced_distance
+from knn_cli.search.kernels.distances import reduced_distance
 from knn_cli.search.tree.ball import BallPartition, BallTree
 from knn_cli.search.tree.kd import SPLIT_RULES
 from knn_cli.solve.prediction import PredictionSolver
@@ -81,7 +81,7 @@ class Scene:
             range(at, at + 1) for at, axis in enumerate(shown) if any(axis in own for own in training.flags)
         ]
         points = to_points(as_matrix(training.points)[:, shown])
-        flat = Training(points, training.outcomes, training.ordered, flags, training.has_gaps)
+        flat = Training(points, training.outcomes, training.ordered, flags, training.has_missing)
         solver = solver_for(Prediction(flat, to_points(grid), self.problem.k), self.settings, self.pool)
         parts = self.pool.map(
             lambda batch: as_array(solver.answers(batch).predictions), zip(solver.batches())

@@ -17,10 +17,10 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.cuts import Cuts
+from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies
 from cython.cimports.knn_cli.core.neighbours import Neighbours
-from cython.cimports.knn_cli.predict.bands import ClassCounts, GroupClasses
-from cython.cimports.knn_cli.predict.seating import WITH_BAND, WITHOUT_BAND, Seating
+from cython.cimports.knn_cli.predict.tie_sets import ClassCounts, GroupClasses
+from cython.cimports.knn_cli.predict.voter_bounds import WITH_BAND, WITHOUT_BAND, VoterBounds
 from cython.cimports.knn_cli.predict.weights import Weighting
 
 from knn_cli.core.problem import Labels
@@ -32,8 +32,8 @@ class AttainableClasses:
     """For one batch. Class -1 stands for no answer."""
 
     classes: Buffer
-    seating: Seating
-    cuts: Cuts
+    seating: VoterBounds
+    cuts: BoundaryTies
     bands: GroupClasses
     # By class, for the query in hand.
     lows: Buffer
@@ -43,12 +43,12 @@ class AttainableClasses:
     may_lack_answer: bint
 
     def __init__(self, found: Neighbours, labels: Labels, weighting: Weighting) -> None:
-        self.classes, self.seating = labels.values, Seating(weighting, found.most_wanted)
+        self.classes, self.seating = labels.values, VoterBounds(weighting, found.max_k)
         count = len(labels.names)
         self.lows, self.highs = Buffer.zeros(b"d", count), Buffer.zeros(b"d", count)
         self.offered, self.winners = ClassCounts(count), ClassCounts(count)
 
-    def use(self, cuts: Cuts, bands: GroupClasses | None) -> None:
+    def use(self, cuts: BoundaryTies, bands: GroupClasses | None) -> None:
         self.cuts, self.bands = cuts, bands  # type: ignore[assignment]
 
     def mark_ties(self, ours: Buffer, ties: Buffer) -> None:

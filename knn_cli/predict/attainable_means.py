@@ -16,11 +16,11 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.cuts import Cuts
+from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies
 from cython.cimports.knn_cli.core.neighbours import Neighbours
-from cython.cimports.knn_cli.core.sorting.pairs import select_pairs, sort_signed_pairs
-from cython.cimports.knn_cli.predict.bands import GroupTargets
-from cython.cimports.knn_cli.predict.seating import WITH_BAND, WITHOUT_BAND, Seating
+from cython.cimports.knn_cli.core.sorting import select_pairs, sort_signed_pairs
+from cython.cimports.knn_cli.predict.tie_sets import GroupTargets
+from cython.cimports.knn_cli.predict.voter_bounds import WITH_BAND, WITHOUT_BAND, VoterBounds
 from cython.cimports.knn_cli.predict.weights import Weighting
 from cython.cimports.libc.math import INFINITY, fabs, isnan
 
@@ -38,8 +38,8 @@ class AttainableMeans:
     """For one batch. NaN stands for no answer."""
 
     targets: Buffer
-    seating: Seating
-    cuts: Cuts
+    seating: VoterBounds
+    cuts: BoundaryTies
     bands: GroupTargets
     # The band's most extreme targets so far, times a sign that puts them lowest.
     extremes: Buffer
@@ -51,10 +51,10 @@ class AttainableMeans:
     has_choice: bint  # which rows are seated moves the mean, however little
 
     def __init__(self, found: Neighbours, targets: Targets, weighting: Weighting) -> None:
-        self.targets, self.seating = targets.values, Seating(weighting, found.most_wanted)
+        self.targets, self.seating = targets.values, VoterBounds(weighting, found.max_k)
         self.extremes, self.places = Buffer(b"d"), Buffer(b"i")
 
-    def use(self, cuts: Cuts, bands: GroupTargets | None) -> None:
+    def use(self, cuts: BoundaryTies, bands: GroupTargets | None) -> None:
         self.cuts, self.bands = cuts, bands  # type: ignore[assignment]
         seats: Size = 0
         for at in range(cuts.ready.size):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from cython import Py_ssize_t as Size, cast, nogil, pointer, sizeof
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.core.sorting.pairs import middle_two
-from cython.cimports.knn_cli.predict.bands import Sum, add_each, mean_of
+from cython.cimports.knn_cli.core.sorting import middle_two
+from cython.cimports.knn_cli.predict.tie_sets import Sum, add_each, mean_of
 
 
 def _class_starts(classes: Buffer, class_count: Size) -> Buffer:

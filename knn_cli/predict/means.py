@@ -17,10 +17,10 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
-from cython.cimports.knn_cli.core.cuts import Cuts, Run
+from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies, TiedRun
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
-from cython.cimports.knn_cli.predict.bands import GroupTargets, Sum, add, mean_of
+from cython.cimports.knn_cli.predict.tie_sets import GroupTargets, Sum, add, mean_of
 from cython.cimports.knn_cli.predict.weights import UNIFORM, Weighting
 from cython.cimports.libc.math import INFINITY, NAN
 
@@ -38,12 +38,12 @@ class Averager:
     weighting: Weighting
     ks: Buffer
     weights: Buffer
-    cuts: Cuts
+    cuts: BoundaryTies
     bands: GroupTargets
 
     def __init__(self, found: Neighbours, targets: Targets, weighting: Weighting, ks: Buffer) -> None:
         self.found, self.targets, self.weighting, self.ks = found, targets.values, weighting, ks
-        self.weights = Buffer(b"d", found.most_wanted)
+        self.weights = Buffer(b"d", found.max_k)
         self.predictions = Buffer(b"d", found.size * ks.size)
 
     def predict(self) -> None:
@@ -52,7 +52,7 @@ class Averager:
             for query in range(self.found.size):
                 self.average(query, False)
 
-    def predict_sharing(self, cuts: Cuts, bands: GroupTargets | None) -> None:
+    def predict_sharing(self, cuts: BoundaryTies, bands: GroupTargets | None) -> None:
         """For the ready queries. Rows tied at the k-th distance share the places left."""
         self.cuts, self.bands = cuts, bands  # type: ignore[assignment]
         with nogil:
@@ -67,7 +67,7 @@ class Averager:
         distances = self.found.distances.doubles + self.found.starts.longs[query]
         targets, weights = self.targets.doubles, self.weights.doubles
         uniform: bint = self.weighting.kind == UNIFORM
-        run, total, whole = declare(Run), declare(Sum), declare(Sum)
+        run, total, whole = declare(TiedRun), declare(Sum), declare(Sum)
         used: Size = 0
         weight_sum = low = high = 0.0
         for at in range(self.ks.size):
@@ -103,7 +103,7 @@ class Averager:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def tied_mean(self, query: Size, run: pointer[Run]) -> double:
+    def tied_mean(self, query: Size, run: pointer[TiedRun]) -> double:
         if run.in_band:
             return self.bands.band_mean(self.cuts, query)
         total = declare(Sum)

@@ -20,7 +20,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.predict.bands import Sum, add_each, mean_of
+from cython.cimports.knn_cli.predict.tie_sets import Sum, add_each, mean_of
 from cython.cimports.libc.float import DBL_EPSILON
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 

@@ -22,11 +22,11 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
-from cython.cimports.knn_cli.core.cuts import Cuts, Run
+from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies, TiedRun
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
-from cython.cimports.knn_cli.core.sorting.pairs import sort_signed_pairs
-from cython.cimports.knn_cli.predict.bands import ClassCounts, GroupClasses
+from cython.cimports.knn_cli.core.sorting import sort_signed_pairs
+from cython.cimports.knn_cli.predict.tie_sets import ClassCounts, GroupClasses
 from cython.cimports.knn_cli.predict.weights import GAUSSIAN, UNIFORM, Weighting
 from cython.cimports.libc.float import DBL_EPSILON
 from cython.cimports.libc.math import fabs
@@ -73,7 +73,7 @@ class VoteCounter:
     def __init__(self, found: Neighbours, labels: Labels, weighting: Weighting, ks: Buffer) -> None:
         self.found, self.classes, self.weighting, self.ks = found, labels.values, weighting, ks
         self.tallies = Buffer.zeros(b"d", len(labels.names))
-        self.weights = Buffer(b"d", found.most_wanted)
+        self.weights = Buffer(b"d", found.max_k)
         self.predictions = Buffer(b"i", found.size * ks.size)
 
     def keep_votes(self) -> Votes:
@@ -106,7 +106,7 @@ class VoteCounter:
                     self.record(query)
                 self.clear()
 
-    def predict_sharing(self, cuts: Cuts, bands: GroupClasses | None) -> None:
+    def predict_sharing(self, cuts: BoundaryTies, bands: GroupClasses | None) -> None:
         """For the ready queries. Rows tied at the k-th distance share the places left."""
         room: Size = 0
         for ready in range(cuts.ready.size):
@@ -183,8 +183,8 @@ class VoteCounter:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def share(self, cuts: Cuts, query: Size) -> void:
-        run = declare(Run)
+    def share(self, cuts: BoundaryTies, query: Size) -> void:
+        run = declare(TiedRun)
         counted_from: Size = -1  # the run that `sharing` holds
         for at in range(self.ks.size):
             k: Size = min(self.ks.ints[at], self.found.counts.ints[query])

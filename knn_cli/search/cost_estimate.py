@@ -11,7 +11,7 @@ from __future__ import annotations
 from math import log
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.search.brute import choice
+from knn_cli.search.brute import screen_choice
 from knn_cli.search.brute.index import build_brute
 from knn_cli.search.brute.screen import PANEL_WIDTH
 from knn_cli.search.brute.sweep import trial_sweep
@@ -41,10 +41,10 @@ def _tree_cost(tree: TreeIndex, probes: Points, work: Workload) -> float:
 
 def _brute_cost(work: Workload, unscreened: float = 0) -> float:
     """`unscreened` points for each query are too alike for the screen to rule out."""
-    survivors = choice.usual_survivors(work) + unscreened
-    each = choice.float_cost(work, survivors)
-    if choice.bytes_may_pay(work) and not unscreened:
-        each = choice.usual_byte_cost(work)
+    survivors = screen_choice.usual_survivors(work) + unscreened
+    each = screen_choice.float_cost(work, survivors)
+    if screen_choice.bytes_may_pay(work) and not unscreened:
+        each = screen_choice.usual_byte_cost(work)
     return max(work.queries.count, PANEL_WIDTH) * each
 
 
@@ -57,8 +57,8 @@ def build_cheapest(work: Workload) -> Index:
 
     probes = work.queries.sample(PROBES)
     sample = work.points.sample(count // SAMPLE_RATIO + 1)
-    scaled_down = work.but(points=sample, k=min(work.k // SAMPLE_RATIO + 1, sample.count), most=1)
-    survivors = trial_sweep(choice.float_screen(scaled_down), probes, 1, work.limit).measured / probes.count
+    scaled_down = work.replace(points=sample, k=min(work.k // SAMPLE_RATIO + 1, sample.count), max_k=1)
+    survivors = trial_sweep(screen_choice.float_screen(scaled_down), probes, 1, work.limit).measured / probes.count
     brute = _brute_cost(work, SAMPLE_RATIO * max(survivors - USUAL_SURVIVORS, 0))
     if building + LEAST_GROWTH * _tree_cost(build_kd(scaled_down), probes, scaled_down) < brute:
         tree = build_kd(work)

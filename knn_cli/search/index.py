@@ -9,16 +9,16 @@ if TYPE_CHECKING:
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
-    from knn_cli.search.exact.bands import Bands
+    from knn_cli.search.exact.tie_set_search import TieSetSearch
     from knn_cli.search.settings import SearchSettings
 
 UNLIMITED = float("inf")
 
 
 class Workload:
-    """The search to prepare for: typically `k` neighbours and at `most` so many, within `limit`.
+    """The search to prepare for: typically `k` neighbours and at `max_k` so many, within `limit`.
 
-    If `whole`, every coordinate is a whole number.
+    If `is_integer`, every coordinate is a whole number.
     """
 
     def __init__(
@@ -26,14 +26,14 @@ class Workload:
     ) -> None:
         self.points = points
         self.queries = queries
-        self.k = self.most = k
+        self.k = self.max_k = k
         self.metric = metric
         self.settings = settings
         self.pool = pool
         self.limit = UNLIMITED
-        self.whole = False
+        self.is_integer = False
 
-    def but(self, **changes: object) -> Workload:
+    def replace(self, **changes: object) -> Workload:
         changed = object.__new__(Workload)
         vars(changed).update(vars(self), **changes)
         return changed
@@ -48,11 +48,11 @@ class Index:
     largest_batch = 1 << 17
     values_per_point = 1  # neighbours that a batch may hold for each point
 
-    def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
-        """For each query its `wanted` smallest (distance, row) pairs up to `limit`."""
+    def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
+        """For each query its `k_per_query` smallest (distance, row) pairs up to `limit`."""
         raise NotImplementedError
 
-    def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
+    def radius_search(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
         """Every point up to each query's own limit, unsorted. Its count is -1 if they are `room` or more."""
         raise NotImplementedError
 
@@ -60,7 +60,7 @@ class Index:
 class RefiningIndex(Index):
     """Ranks what another index finds again, with `bands` for the ties at a list's end."""
 
-    def __init__(self, inner: Index, bands: Bands, work: Workload) -> None:
+    def __init__(self, inner: Index, bands: TieSetSearch, work: Workload) -> None:
         self.inner = inner
         self.bands = bands
         self.work = work

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 def refuse_misfit(metric: Metric, points: Points, noun: str) -> None:
-    if misfit := metric.misfit(points):
-        raise KnnError(f"{noun} {misfit[0] + 1}: {misfit[1]}")
+    if first_invalid_row := metric.first_invalid_row(points):
+        raise KnnError(f"{noun} {first_invalid_row[0] + 1}: {first_invalid_row[1]}")
 
 
 def unit_vectors(

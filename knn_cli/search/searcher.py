@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
     from knn_cli.core.problem import Uncertainty
-    from knn_cli.search.exact.bands import Bands
+    from knn_cli.search.exact.tie_set_search import TieSetSearch
     from knn_cli.search.index import Index
     from knn_cli.search.settings import SearchSettings
 
@@ -58,32 +58,32 @@ class Searcher:
                 points, queries, uncertainty = unit_vectors(metric, points, queries, pool, overwrites)
         self.arithmetic = arithmetic = choose_arithmetic(points, queries, settings, pool, uncertainty)
         self.metric = arithmetic.metric
-        most = asked if isinstance(asked, int) else asked.largest() or 1
+        max_k = asked if isinstance(asked, int) else asked.largest() or 1
         typical = asked if isinstance(asked, int) else asked.total(0, asked.size) // (asked.size or 1) or 1
         roomy = arithmetic.limit != UNLIMITED and typical > ROOMY_K
         self.work = work = Workload(
             *arithmetic.in_units(overwrites), FIRST_COUNT if roomy else typical, self.metric, settings, pool
         )
-        work.most, work.limit, work.whole = most, float(arithmetic.limit), arithmetic.whole
+        work.max_k, work.limit, work.is_integer = max_k, float(arithmetic.limit), arithmetic.is_integer
         self.index: Index = settings.index_kind.build(work)
-        self._bands: Bands | None = None
+        self._bands: TieSetSearch | None = None
         if arithmetic.outgrows_float64:
             from knn_cli.search.exact.large_integers import LargeIntegerIndex
 
             self.index = LargeIntegerIndex(self.index, self.bands(), work)
         elif metric.on_sphere and settings.index_kind.exact:
-            from knn_cli.search.exact.sphere_index import SphereIndex
+            from knn_cli.search.exact.near_tie_index import NearTieIndex
 
-            self.index = SphereIndex(self.index, self.bands(), work)
+            self.index = NearTieIndex(self.index, self.bands(), work)
         if roomy:
             self.room = self._counted_within_radius()
 
-    def bands(self) -> Bands:
+    def bands(self) -> TieSetSearch:
         """First called before the threads start."""
         if self._bands is None:
-            from knn_cli.search.exact.bands import Bands
+            from knn_cli.search.exact.tie_set_search import TieSetSearch
 
-            self._bands = Bands(self.index, self.work)
+            self._bands = TieSetSearch(self.index, self.work)
         return self._bands
 
     def asked_by(self, numbers: Buffer | range) -> Buffer:
@@ -91,11 +91,11 @@ class Searcher:
 
     def search(self, numbers: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
         """For the queries with those numbers; `spare` neighbours more, or within another limit."""
-        wanted = _for_each(self.room, numbers)
+        k_per_query = _for_each(self.room, numbers)
         queries = self.work.queries.take(numbers)
         found = self.index.search(
             queries,
-            wanted.capped(self.points.count, spare) if spare else wanted,
+            k_per_query.capped(self.points.count, spare) if spare else k_per_query,
             self.arithmetic.limit if limit is None else limit,
         )
         if self.metric.power > 2:
@@ -139,13 +139,13 @@ class Searcher:
     def _counted_within_radius(self) -> Buffer:
         """For each query, room for what it asks or for one more than it can find, whichever is less."""
         room = self.asked_by(range(self.queries.count))
-        slots, waiting, tried = room.view(), Buffer.counting(self.queries.count), FIRST_COUNT
+        slots, waiting, tried = room.view(), Buffer.arange(self.queries.count), FIRST_COUNT
 
         def count(numbers: Buffer) -> Buffer:
-            wanted = Buffer.repeat(tried, numbers.size)
-            return self.index.search(self.work.queries.take(numbers), wanted, self.arithmetic.limit).counts
+            k_per_query = Buffer.repeat(tried, numbers.size)
+            return self.index.search(self.work.queries.take(numbers), k_per_query, self.arithmetic.limit).counts
 
-        while waiting.size and tried * COUNT_GROWTH <= self.work.most:
+        while waiting.size and tried * COUNT_GROWTH <= self.work.max_k:
             parts = [waiting.take(part) for part in self._batches(waiting.size, tried)]
             unfinished = []
             for numbers, counts in zip(parts, self.work.pool.map(count, zip(parts)), strict=True):

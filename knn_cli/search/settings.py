@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from knn_cli.core.limits import MAX_POWER
 from knn_cli.core.metrics import METRICS
-from knn_cli.core.options import Options, amount, fraction, option, whole_number
+from knn_cli.core.options import Options, amount, fraction, option, integer_in
 from knn_cli.search.registry import INDEXES
 
 TYPE_CHECKING = False
@@ -30,7 +30,7 @@ class SearchSettings(Options):
     power: int | None = option(
         "-p",
         "The power of the Minkowski distance.",
-        check=whole_number(1, MAX_POWER),
+        check=integer_in(1, MAX_POWER),
         metavar="P",
         unless=[(lambda self: self.metric != "minkowski", "needs --metric minkowski")],
     )
@@ -64,7 +64,7 @@ class SearchSettings(Options):
         "--seed",
         "For random choices.",
         0,
-        check=whole_number(0),
+        check=integer_in(0),
         metavar="N",
         unless=[(lambda self: not self.draws_at_random(), "has nothing to decide: no choice here is random")],
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from _thread import allocate_lock
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.problem import Answers, Labels
+from knn_cli.core.problem import Result, Labels
 from knn_cli.predict.weights import Weighting
 from knn_cli.search.searcher import Searcher
 from knn_cli.solve.solver import Solver
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from knn_cli.core.cuts import Cuts, Groups
+    from knn_cli.core.boundary_ties import BoundaryTies, DuplicateGroups
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.pool import Pool
     from knn_cli.core.problem import Prediction, Targets
@@ -28,12 +28,12 @@ class PredictionSolver(Solver):
     def __init__(self, problem: Prediction, settings: Settings, pool: Pool, overwrites: bool = False) -> None:
         training, uncertainty = problem.training, None
         points, queries, self.outcomes = training.points, problem.queries, training.outcomes
-        if training.has_gaps or settings.scale != "none" or settings.centroid:
+        if training.has_missing or settings.scale != "none" or settings.centroid:
             from knn_cli.solve.preparation import as_measured, centres_on_sphere, class_centres
 
             metric = settings.build_metric()
             points, queries, uncertainty = as_measured(
-                points, queries, training.flags, training.has_gaps, settings.scale
+                points, queries, training.flags, training.has_missing, settings.scale
             )
             if settings.centroid and isinstance(self.outcomes, Labels):
                 if metric.on_sphere:
@@ -57,19 +57,19 @@ class PredictionSolver(Solver):
         self.sharing = None
         rule = settings.ties or ("first" if training.ordered else "share")
         if rule == "share" and settings.index_kind.exact and not settings.centroid:
-            from knn_cli.search.exact.ties import TieFinder
+            from knn_cli.search.ties import TieFinder
 
             self.sharing = TieFinder(self.searcher, lenient=False)
 
-    def answers(self, numbers: range) -> Answers:
+    def answers(self, numbers: range) -> Result:
         return self.answers_for_each_k(numbers, [self.k])
 
-    def with_votes(self, numbers: range) -> Answers:
+    def with_votes(self, numbers: range) -> Result:
         return self.answers_for_each_k(numbers, [self.k], with_votes=True)
 
     def answers_for_each_k(
         self, numbers: range, ks: list[int], leaves_out: bool = False, with_votes: bool = False
-    ) -> Answers:
+    ) -> Result:
         """With `leaves_out` the queries are the points, none counts itself, and `k` is one to spare."""
         if self.sharing is None:
             found = self.searcher.search(numbers)
@@ -79,12 +79,12 @@ class PredictionSolver(Solver):
         predictor = None
         for cuts in self.sharing.cuts(numbers, leaves_out):
             if predictor is None:
-                answers = Answers(numbers.start, cuts.found)
+                answers = Result(numbers.start, cuts.found)
                 predictor = self._predictor(answers, ks, with_votes)
             predictor.predict_sharing(cuts, self._outcomes_in_bands(cuts))
         return answers
 
-    def explained(self, numbers: range, with_votes: bool = True) -> Answers:
+    def explained(self, numbers: range, with_votes: bool = True) -> Result:
         answers = self.answers_for_each_k(numbers, [self.k], with_votes=with_votes) if self.sharing else None
         ties = Buffer(b"i", len(numbers))
         for cuts, attainable in self.attainable(numbers):
@@ -94,7 +94,7 @@ class PredictionSolver(Solver):
         answers.ties = ties
         return answers
 
-    def attainable(self, numbers: Buffer | range) -> Iterator[tuple[Cuts, Any]]:
+    def attainable(self, numbers: Buffer | range) -> Iterator[tuple[BoundaryTies, Any]]:
         """Yields until each of those queries has been ready, with the finder of its other answers."""
         finder = None
         for cuts in self.tie_finder.cuts(numbers):
@@ -102,32 +102,32 @@ class PredictionSolver(Solver):
             finder.use(cuts, self._outcomes_in_bands(cuts))
             yield cuts, finder
 
-    def _predicted(self, first: int, found: Neighbours, ks: list[int], with_votes: bool) -> Answers:
-        answers = Answers(first, found)
+    def _predicted(self, first: int, found: Neighbours, ks: list[int], with_votes: bool) -> Result:
+        answers = Result(first, found)
         self._predictor(answers, ks, with_votes).predict()
         return answers
 
-    def _outcomes_in_bands(self, cuts: Cuts) -> Any:
+    def _outcomes_in_bands(self, cuts: BoundaryTies) -> Any:
         with self._summing:
             if self._band_outcomes is None and cuts.groups is not None:
                 self._band_outcomes = self._sum_up(cuts.groups)
         return self._band_outcomes
 
-    def _predictor(self, answers: Answers, ks: list[int], with_votes: bool) -> Any:
+    def _predictor(self, answers: Result, ks: list[int], with_votes: bool) -> Any:
         """What will fill in `answers`."""
         raise NotImplementedError
 
     def _attainable(self, found: Neighbours) -> Any:
         raise NotImplementedError
 
-    def _sum_up(self, groups: Groups) -> Any:
+    def _sum_up(self, groups: DuplicateGroups) -> Any:
         raise NotImplementedError
 
 
 class Classifier(PredictionSolver):
     outcomes: Labels
 
-    def _predictor(self, answers: Answers, ks: list[int], with_votes: bool) -> Any:
+    def _predictor(self, answers: Result, ks: list[int], with_votes: bool) -> Any:
         from knn_cli.predict.votes import VoteCounter
 
         counter = VoteCounter(answers.found, self.outcomes, self.weighting, Buffer.of(b"i", ks))
@@ -141,8 +141,8 @@ class Classifier(PredictionSolver):
 
         return AttainableClasses(found, self.outcomes, self.weighting)
 
-    def _sum_up(self, groups: Groups) -> Any:
-        from knn_cli.predict.bands import GroupClasses
+    def _sum_up(self, groups: DuplicateGroups) -> Any:
+        from knn_cli.predict.tie_sets import GroupClasses
 
         return GroupClasses(groups, self.outcomes.values, len(self.outcomes.names))
 
@@ -150,7 +150,7 @@ class Classifier(PredictionSolver):
 class Regressor(PredictionSolver):
     outcomes: Targets
 
-    def _predictor(self, answers: Answers, ks: list[int], with_votes: bool) -> Any:
+    def _predictor(self, answers: Result, ks: list[int], with_votes: bool) -> Any:
         from knn_cli.predict.means import Averager
 
         averager = Averager(answers.found, self.outcomes, self.weighting, Buffer.of(b"i", ks))
@@ -162,8 +162,8 @@ class Regressor(PredictionSolver):
 
         return AttainableMeans(found, self.outcomes, self.weighting)
 
-    def _sum_up(self, groups: Groups) -> Any:
-        from knn_cli.predict.bands import GroupTargets
+    def _sum_up(self, groups: DuplicateGroups) -> Any:
+        from knn_cli.predict.tie_sets import GroupTargets
 
         return GroupTargets(groups, self.outcomes.values)
 

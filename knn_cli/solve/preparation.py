@@ -27,13 +27,13 @@ def _checked(points: Points, what: str) -> Points:
 
 
 def as_measured(
-    points: Points, queries: Points, flags: list[range], has_gaps: bool, method: str
+    points: Points, queries: Points, flags: list[range], has_missing: bool, method: str
 ) -> tuple[Points, Points, Uncertainty | None]:
     """With the gaps filled, and scaled by that method."""
-    if has_gaps:
-        from knn_cli.predict.gaps import filled_in
+    if has_missing:
+        from knn_cli.predict.imputation import imputed
 
-        points, queries = filled_in(points, queries, flags)
+        points, queries = imputed(points, queries, flags)
     if method == "none":
         return points, queries, None
     return scaled(points, queries, method, [axis for axes in flags for axis in axes])
@@ -51,14 +51,14 @@ def centres_on_sphere(
     refuse_misfit(metric, queries, "query")
     points, queries, uncertainty = unit_vectors(metric, points, queries, pool, False)
     means, count = class_means(points, labels.values, len(labels.names)), len(labels.names)
-    if misfit := Cosine().misfit(means):
+    if first_invalid_row := Cosine().first_invalid_row(means):
         raise KnnError(
-            f"the directions of class {quoted(labels.names[misfit[0]])} cancel, so it has no centre"
+            f"the directions of class {quoted(labels.names[first_invalid_row[0]])} cancel, so it has no centre"
         )
     return (
         Cosine().unit_vectors(means, pool),
         queries,
-        Labels(Buffer.counting(count), labels.names),
+        Labels(Buffer.arange(count), labels.names),
         uncertainty,
     )
 
@@ -93,27 +93,27 @@ def class_centres(
     ]
     return (
         _checked(centres, "a class centre"),
-        Labels(Buffer.counting(count), labels.names),
+        Labels(Buffer.arange(count), labels.names),
         Uncertainty(absolute, before.relative, False),
     )
 
 
 def without_gaps(training: Training, test: Training | None = None) -> tuple[Training, Training | None]:
     """For a look at all rows. Scoring fills the gaps afresh, from each fold's own training rows."""
-    if not training.has_gaps:
+    if not training.has_missing:
         return training, test
-    from knn_cli.predict.gaps import filled_in
+    from knn_cli.predict.imputation import imputed
 
-    points, others = filled_in(training.points, (test or training).points, training.flags)
+    points, others = imputed(training.points, (test or training).points, training.flags)
     return Training(points, training.outcomes, flags=training.flags), test and Training(others, test.outcomes)
 
 
-def swamping_axis(points: Points, text_axes: list[range], has_gaps: bool) -> int | None:
+def swamping_axis(points: Points, text_axes: list[range], has_missing: bool) -> int | None:
     """One whose range so exceeds the median of the others' that it all but decides the distances."""
     from knn_cli.predict.scaling import column_ranges
 
     sample = points.sample(SWAMPING_VALUES // points.dims + 2)
-    spans = column_ranges(as_measured(sample, sample, text_axes, has_gaps, "none")[0])[1].view().tolist()
+    spans = column_ranges(as_measured(sample, sample, text_axes, has_missing, "none")[0])[1].view().tolist()
     widest, flags = spans.index(max(spans)), {axis for axes in text_axes for axis in axes}
     # A text column counts once, or its categories would outvote the measurements.
     others = [span for axis, span in enumerate(spans) if span > 0 and axis != widest and axis not in flags]

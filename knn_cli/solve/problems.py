@@ -48,7 +48,7 @@ def solver_for(problem: Problem, settings: Settings, pool: Pool, overwrites: boo
 
 
 def tied_queries(solver: Solver, pool: Pool) -> dict[int, int]:
-    """The queries that have another answer as good as ours, ascending, with their `Answers.ties`."""
+    """The queries that have another answer as good as ours, ascending, with their `Result.ties`."""
     solver.expect_ties()
 
     def tied_in(numbers: range) -> dict[int, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from knn_cli.core.options import amount, option, positive_amount, whole_number
+from knn_cli.core.options import amount, option, positive_amount, integer_in
 from knn_cli.search.settings import SearchSettings
 
 ONE_CENTRE = (
@@ -23,7 +23,7 @@ class Settings(SearchSettings):
     k: int | None = option(
         "-k",
         "Number of neighbours; overrides the header.",
-        check=whole_number(1),
+        check=integer_in(1),
         metavar="K",
         unless=[ONE_CENTRE],
         needs_outcomes=True,

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from cython import Py_ssize_t as Size, bint, cast, cfunc, declare, double, exceptval, int as int32, longlong
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.sorting.pairs import sort_pairs, sorting_space
+from cython.cimports.knn_cli.core.sorting import sort_pairs, sorting_space
 from cython.cimports.knn_cli.formats.scan.chunk import Chunk
-from cython.cimports.knn_cli.formats.scan.number_parser import ENDS_LINE, WHOLE
-from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_whole
+from cython.cimports.knn_cli.formats.scan.number_parser import ENDS_LINE, INTEGER
+from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_integer
 from cython.cimports.knn_cli.formats.write.text import HEADING_BYTES, write_heading
-from cython.cimports.knn_cli.search.base.distances import distances_from
+from cython.cimports.knn_cli.search.kernels.distances import distances_from
 from cython.cimports.libc.math import fabs
 
 MOST_POINTS = declare(Size, 256)
@@ -28,7 +28,7 @@ def _is_line(chunk: Chunk, start: Size, width: Size) -> bint:
     """Whether those tokens are small integers that make up one line."""
     plain: bint = start + width <= chunk.count
     for at in range(start, start + width if plain else start):
-        kind = WHOLE | (ENDS_LINE if at == start + width - 1 else 0)
+        kind = INTEGER | (ENDS_LINE if at == start + width - 1 else 0)
         plain &= chunk.kinds.chars[at] == kind and fabs(chunk.values.doubles[at]) <= LARGEST_COORDINATE
     return plain
 
@@ -79,7 +79,7 @@ def answer_small_cases(chunk: Chunk, fold: int32) -> bytes:
             out = write_heading(text.chars + used, wanted)
             for rank in range(wanted):
                 for axis in range(dims):
-                    out = write_whole(out, cast(longlong, points[rows.ints[rank] * dims + axis])) + 1
+                    out = write_integer(out, cast(longlong, points[rows.ints[rank] * dims + axis])) + 1
                     out[-1] = ord("\n") if axis == dims - 1 else ord(" ")
             text.size = out - text.chars
             query += dims + 1

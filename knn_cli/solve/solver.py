@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.problem import Answers
+    from knn_cli.core.problem import Result
     from knn_cli.search.searcher import Searcher
 
 
@@ -17,19 +17,19 @@ class Solver:
     def batches(self) -> list[range]:
         return self.searcher.batches()
 
-    def answers(self, numbers: range) -> Answers:
+    def answers(self, numbers: range) -> Result:
         raise NotImplementedError
 
-    def with_votes(self, numbers: range) -> Answers:
+    def with_votes(self, numbers: range) -> Result:
         """If there are any."""
         return self.answers(numbers)
 
     def expect_ties(self) -> None:
         """Must precede the methods that look at ties, and the threads that call them."""
-        from knn_cli.search.exact.ties import TieFinder
+        from knn_cli.search.ties import TieFinder
 
         self.tie_finder = TieFinder(self.searcher, lenient=True)
 
-    def explained(self, numbers: range, with_votes: bool = True) -> Answers:
+    def explained(self, numbers: range, with_votes: bool = True) -> Result:
         """With the queries that have another answer as good."""
         raise NotImplementedError

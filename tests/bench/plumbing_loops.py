@@ -5,7 +5,7 @@ import cython
 from cython.cimports.cpython.conversion import PyOS_double_to_string
 from cython.cimports.cpython.mem import PyMem_Free
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.sorting.pairs import sort_pairs, sort_signed_pairs, sorting_space
+from cython.cimports.knn_cli.core.sorting import sort_pairs, sort_signed_pairs, sorting_space
 from cython.cimports.knn_cli.formats.scan.label_table import LabelTable
 from cython.cimports.knn_cli.formats.write.number_printer import write_shortest
 from cython.cimports.libc.stdlib import qsort, strtod

@@ -12,13 +12,13 @@ import sys
 from pathlib import Path
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.cpu import instruction_sets
+from knn_cli._cpu import instruction_sets
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Prediction
-from knn_cli.formats.table.choices import TableChoices
+from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.detection import training_format
 from knn_cli.formats.table.point_reader import PointReader
 from knn_cli.formats.table.reader import TableReader
@@ -119,7 +119,7 @@ def exercise_tables(rng):
     clean, settings = rng.choice(TABLES), random_settings(rng, True)
     first = read_source("first", io.BytesIO(rng.choice([clean, mutated(rng, clean)])))
     second = read_source("second", io.BytesIO(mutated(rng, clean)))
-    choices = TableChoices(
+    choices = TableOptions(
         header=rng.choice([None, None, True, False]), missing=rng.choice([None, "drop", "impute"])
     )
     arguments = choices, settings.regress, POOL, None, settings.metric == "haversine"

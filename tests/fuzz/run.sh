@@ -9,8 +9,8 @@ tar -c --exclude='*.so' --exclude=__pycache__ knn_cli tests samples docs pyproje
 python=$(pwd)/$PYTHON
 cd $copy
 export KNN_SANITIZE=1 CC=gcc
-rm -f .venv/.built
-make -s PYTHON="$python" .venv/.built .venv/.test
+rm -f .venv/.built-*
+make -s PYTHON="$python" .venv/.built-all .venv/.test
 
 # Python itself is not instrumented, so the runtime must load first, and Python's leaks are not ours.
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so.6)"

@@ -18,7 +18,7 @@ from knn_cli.core.problem import Training
 from knn_cli.evaluate.evaluation import Evaluation
 from knn_cli.evaluate.report_text import report_lines
 from knn_cli.evaluate.settings import EvaluationSettings
-from knn_cli.formats.table.choices import TableChoices
+from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.detection import training_format
 from knn_cli.search.placing import refuse_misfit
 
@@ -27,7 +27,7 @@ def _read(
     options: shared.Given, settings: EvaluationSettings, pool: Pool, console: Console
 ) -> tuple[Training, Training | None]:
     """The training rows, and the test rows if any."""
-    source, choices = source_at(options["file"]), shared.values_of(TableChoices, options)
+    source, choices = source_at(options["file"]), shared.values_of(TableOptions, options)
     training = None if choices.given else training_format(source.data, settings.regress, pool)
     if training is None:
         reading = read_tables(source, settings.test, True, choices, settings, pool, console)
@@ -44,7 +44,7 @@ def _read(
 @click.command()
 @shared.input_file
 @shared.declared(EvaluationSettings, "ks", "folds", "holdout", "test", "regress", "centroid")
-@shared.bundle(shared.distance, shared.weighing, shared.indexing, shared.declared(TableChoices))
+@shared.bundle(shared.distance, shared.weighing, shared.indexing, shared.declared(TableOptions))
 @click.option("--json", "as_json", is_flag=True, help="Print one object.")
 @click.option("--plot", type=PICTURE, metavar="FILE", help="Also draw the scores, to a .png or .svg file.")
 @shared.bundle(shared.timed, shared.output_file)

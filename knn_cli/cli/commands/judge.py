@@ -15,13 +15,13 @@ from knn_cli.cli.judging import RunningCommand, judging_options
 from knn_cli.core.errors import UsageError
 from knn_cli.core.limits import MAX_THREADS
 from knn_cli.core.pool import Pool
-from knn_cli.judge.run.grading import Grader, Result
+from knn_cli.judge.run.grading import Grader, RunResult
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import UNLIMITED
 from knn_cli.judge.run.settings import RunSettings
 from knn_cli.judge.run.stored_tests import find_tests
 from knn_cli.judge.run.submissions import programs_in
-from knn_cli.judge.run.verdicts import Jury
+from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
 from knn_cli.solve.settings import Settings
 
@@ -68,22 +68,22 @@ def judge(
         raise UsageError("--json and --csv are two ways to print; pick one")
     settings, running = shared.judging_settings(options), shared.values_of(RunSettings, options)
     with Workspace() as workspace, Console() as console, Pool(1 if jobs > 1 else None) as pool:
-        tests, jury = find_tests(tests_path, workspace), Jury(settings, pool, running.accept_pe)
+        tests, checker = find_tests(tests_path, workspace), OutputChecker(settings, pool, running.accept_pe)
         programs = [
             program for path in submissions for program in programs_in(path, running.limits(), console)
         ]
         programs += [Program(command, running.limits())] * bool(command)
         programs = programs or [_knn_itself(settings, running)]
         grader = Grader(
-            lambda test, output: jury.verdict(test.input_path, output, test.answer()),
-            jury.passing,
+            lambda test, output: checker.verdict(test.input_path, output, test.answer()),
+            checker.passing,
             workspace,
             jobs,
             options["fail_fast"],
         )
         passes = []
 
-        def results() -> Generator[Result, None, None]:
+        def results() -> Generator[RunResult, None, None]:
             for result in grader.results(programs, tests):
                 passes.append(result.passed)
                 console.progress("tests judged", len(passes), len(programs) * len(tests))

@@ -15,7 +15,7 @@ from knn_cli.core.errors import KnnError, UsageError, counted, quoted
 from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Case, Prediction
 from knn_cli.formats.scan.stream import TokenStream
-from knn_cli.formats.table.choices import TableChoices
+from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.detection import starts_as_hdu, training_format
 from knn_cli.solve.problems import read_problems
 from knn_cli.solve.settings import Settings
@@ -31,7 +31,7 @@ class Subject(NamedTuple):
 def _read(options: shared.Given, settings: Settings, pool: Pool, console: Console) -> Subject:
     source, choices, case = (
         source_at(options["file"]),
-        shared.values_of(TableChoices, options),
+        shared.values_of(TableOptions, options),
         options["case"],
     )
     may_be_judged = not (choices.given or options["queries"] or source.array)
@@ -97,7 +97,7 @@ def _chosen_axes(text: str | None, subject: Subject, settings: Settings) -> tupl
     shared.distance,
     shared.declared(Settings, "k", "regress"),
     shared.weighing,
-    shared.declared(TableChoices),
+    shared.declared(TableOptions),
 )
 def plot(**options: Any) -> None:
     """Draw the points, a tree, a query or regions.

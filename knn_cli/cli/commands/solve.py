@@ -15,7 +15,7 @@ from knn_cli.core.pool import Pool
 from knn_cli.core.problem import Prediction
 from knn_cli.formats.input_format import InputFormat
 from knn_cli.formats.registry import HDU, TRAINING
-from knn_cli.formats.table.choices import PointChoices, TableChoices, TrainChoices
+from knn_cli.formats.table.options import PointsOptions, TableOptions, TrainOptions
 from knn_cli.solve.settings import Settings
 from knn_cli.solve.streaming import AnswerStream
 from knn_cli.solve.styles import CsvStyle, JsonStyle, LookupStyle, Style
@@ -28,7 +28,7 @@ reporting: shared.Decorator = shared.bundle(
     shared.output_file,
 )
 predicting: shared.Decorator = shared.bundle(
-    shared.declared(TrainChoices, "train", *TableChoices.declared),
+    shared.declared(TrainOptions, "train", *TableOptions.declared),
     click.option(
         "--csv", "as_csv", is_flag=True, help="A header, then each query's identifier and prediction."
     ),
@@ -42,7 +42,7 @@ def _settings(command: str | None) -> shared.Decorator:
 
 
 def _solve(form: InputFormat | None, options: shared.Given) -> None:
-    settings, choices = shared.values_of(Settings, options), shared.values_of(TrainChoices, options)
+    settings, choices = shared.values_of(Settings, options), shared.values_of(TrainOptions, options)
     file, train, has_shares = options["file"], choices.train, options.get("probabilities", False)
     as_csv = options.get("as_csv") or has_shares
     if as_csv and options["as_json"]:
@@ -73,7 +73,7 @@ def _solve(form: InputFormat | None, options: shared.Given) -> None:
     _report_time(run, options)
 
 
-def _look_up(choices: PointChoices, options: shared.Given) -> None:
+def _look_up(choices: PointsOptions, options: shared.Given) -> None:
     from knn_cli.cli.table_files import read_points
 
     settings, path, file = shared.values_of(Settings, options), str(choices.points), options["file"]
@@ -113,9 +113,9 @@ def solve(**options: Any) -> None:
 
 
 @click.command()
-@shared.bundle(_settings("closest"), shared.declared(PointChoices, "points", "among_itself"))
+@shared.bundle(_settings("closest"), shared.declared(PointsOptions, "points", "among_itself"))
 @shared.declared(Settings, "k", "scale")
-@shared.declared(PointChoices, *(name for name in TableChoices.declared if name != "label"))
+@shared.declared(PointsOptions, *(name for name in TableOptions.declared if name != "label"))
 @reporting
 def closest(**options: Any) -> None:
     """Print the closest points, of HDU 4347 or a table.
@@ -127,7 +127,7 @@ def closest(**options: Any) -> None:
       knn closest samples/hdu4347.in
       knn closest --points samples/cities.csv --self -k 1 --metric haversine
     """
-    choices = shared.values_of(PointChoices, options)
+    choices = shared.values_of(PointsOptions, options)
     if choices.points is None:
         _solve(HDU, options)
     else:

@@ -18,7 +18,7 @@ from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import Runner
 from knn_cli.judge.run.settings import RunSettings
 from knn_cli.judge.run.submissions import program_in
-from knn_cli.judge.run.verdicts import Jury
+from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
 from knn_cli.judge.stress.search import Stress
 from knn_cli.solve.streaming import answer_text
@@ -80,7 +80,7 @@ def stress(
         if program.compile_error:
             click.echo(f"{coloured('CE')} {printable(program.compile_error)}")
             return 1
-        search = Stress(program, runner, Jury(settings, pool, running.accept_pe), form is HDU, console)
+        search = Stress(program, runner, OutputChecker(settings, pool, running.accept_pe), form is HDU, console)
         failure = search.smallest_failure(shared.seed_or_new(seed, console), seconds)
         answer = answer_text(failure.text, settings, pool) if failure else b""
     if failure is None:

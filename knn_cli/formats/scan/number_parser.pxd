@@ -1,5 +1,5 @@
 cdef enum:  # what a token is, as bits
-    WHOLE = 0  # an integer of up to 15 plain digits
+    INTEGER = 0  # an integer of up to 15 plain digits
     DECIMAL = 1  # any other number
     OUT_OF_RANGE = 2
     WORD = 4

@@ -33,7 +33,7 @@ from cython.cimports.knn_cli.formats.scan.number_parser import (
     NOT_A_NUMBER,
     OUT_OF_RANGE,
     TOO_LONG,
-    WHOLE,
+    INTEGER,
     WORD,
 )
 from cython.cimports.libc.math import fabs
@@ -183,7 +183,7 @@ def _read_any(start: p_uchar, at: p_uchar, end: p_uchar, out: p_double) -> uchar
     digits = _read_digits(at, address(mantissa), address(overflow))
     at += digits
     decimals: Size = 0
-    kind: uchar = WHOLE
+    kind: uchar = INTEGER
     if at[0] == ord("."):
         decimals = _read_digits(at + 1, address(mantissa), address(overflow))
         at += 1 + decimals
@@ -210,7 +210,7 @@ def read_numbers(text: p_uchar, edges: p_int, count: Size, values: p_double, kin
         whole = _value_of(word << 8 << (56 - 8 * digits))
         decimals: Size = end - at - digits - 1
         value: double = cast(Size, whole)
-        kind: uchar = WHOLE
+        kind: uchar = INTEGER
         if decimals >= 0 or not digits:
             short: bint = cast(Bits, decimals - 1) < 8 and at[digits] == ord(".")
             word = _eight_bytes(at + digits + 1) << (64 - 8 * decimals) if short else 0

@@ -8,7 +8,7 @@ from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.core.strings import Strings
 from knn_cli.formats.table.columns import Column, Table
-from knn_cli.formats.table.sheet import Sheet
+from knn_cli.formats.table.dialect import Dialect
 from knn_cli.formats.write.number_printer import shortest
 
 STRETCH_VALUES = 1 << 16
@@ -54,8 +54,8 @@ class ArrayGrid:
 
 class ArrayTable(Table):
     def __init__(self, points: Points) -> None:
-        self.sheet = Sheet(b"", ",")
-        self.sheet.width = self.sheet.padded_width = points.dims
-        self.sheet.is_array = True
+        self.dialect = Dialect(b"", ",")
+        self.dialect.width = self.dialect.padded_width = points.dims
+        self.dialect.is_array = True
         self.grid = ArrayGrid(points)  # type: ignore[assignment]
-        self.columns = [Column(self.sheet, self.grid, number) for number in range(points.dims)]
+        self.columns = [Column(self.dialect, self.grid, number) for number in range(points.dims)]

@@ -12,7 +12,7 @@ from knn_cli.core.pool import Pool
 from knn_cli.core.strings import Strings
 from knn_cli.formats.table.grid import Grid
 from knn_cli.formats.table.header import MISSING
-from knn_cli.formats.table.sheet import Sheet
+from knn_cli.formats.table.dialect import Dialect
 
 # Among numbers these can only be gaps. Among words they may be categories.
 MISSING_NUMBER = ("-", "--", ".", "None", "none", "NAN")
@@ -23,21 +23,21 @@ STRETCH = 4096  # rows looked at before asking whether the answer is known
 class Column:
     """If it is `kept`, only an empty cell is a gap among its words."""
 
-    def __init__(self, sheet: Sheet, grid: Grid, number: int) -> None:
-        self.sheet = sheet
+    def __init__(self, dialect: Dialect, grid: Grid, number: int) -> None:
+        self.dialect = dialect
         self.grid = grid
         self.number = number
-        self.name = sheet.name_of(number)
+        self.name = dialect.name_of(number)
         self.kept = self.is_spelled = False
 
     def __str__(self) -> str:
-        return self.sheet.describe(self.number)
+        return self.dialect.describe(self.number)
 
     def place(self, row: int) -> str:
         return f"{self.row_place(row)}, {self}"
 
     def row_place(self, row: int) -> str:
-        return f"{'row' if self.sheet.is_array else 'line'} {self.grid.line_of(row)}"
+        return f"{'row' if self.dialect.is_array else 'line'} {self.grid.line_of(row)}"
 
     def cell(self, row: int) -> str:
         return self.grid.cells_of(row)[self.number]
@@ -84,7 +84,7 @@ class Column:
         words = 0
         if self.is_text:
             counts = self.words[2].part(self.gap_codes(True), self.words[2].size)
-            words = counts.size - counts.places_of(0).size
+            words = counts.size - counts.indices_of(0).size
         return words + (len(self.numbers(most)) if self.number_count and not self.is_spelled else 0)
 
     def numbers(self, most: int) -> set[float]:
@@ -97,7 +97,7 @@ class Column:
         return seen
 
     @cached_property
-    def is_whole(self) -> bool:
+    def is_integer(self) -> bool:
         if self.is_text or not self.grid.spellings[self.number]:
             return not self.is_text
         return all(value.is_integer() or isnan(value) for value in self.values)
@@ -113,31 +113,31 @@ class Column:
 
 
 class Table:
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
-        self.grid = Grid(sheet.splitter, max(sheet.width, 1))
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.grid = Grid(dialect.splitter, max(dialect.width, 1))
         self.columns: list[Column] = []
 
     def read(self, mark: str | None, pool: Pool) -> None:
         """May come again, once the decimal mark is known."""
         if self.grid.values is None:
-            self.grid.find_rows(self.sheet.start)
+            self.grid.find_rows(self.dialect.start)
         if (row := self.grid.read(mark, pool)) is not None:
             cells = self.grid.cells_of(row)
             filled = (
                 max(at + 1 for at, cell in enumerate(cells) if cell)
-                if len(cells) > self.sheet.width
+                if len(cells) > self.dialect.width
                 else len(cells)
             )
-            place = self.sheet.describe(min(filled, self.sheet.width))
-            raise InputError(self.grid.line_of(row), self.sheet.wrong_width(filled), place)
-        self.columns = [Column(self.sheet, self.grid, number) for number in range(self.sheet.width)]
+            place = self.dialect.describe(min(filled, self.dialect.width))
+            raise InputError(self.grid.line_of(row), self.dialect.wrong_width(filled), place)
+        self.columns = [Column(self.dialect, self.grid, number) for number in range(self.dialect.width)]
 
     def spell_out(self, columns: list[Column], pool: Pool) -> None:
         """From now on those columns hold words alone, as they were written."""
         with_numbers = [column for column in columns if column.number_count and not column.is_spelled]
         for column in with_numbers:
-            _ = column.is_text, column.is_whole  # as they were
+            _ = column.is_text, column.is_integer  # as they were
             vars(column).pop("words", None)
             column.is_spelled = True
         self.grid.forget_numbers([column.number for column in with_numbers], pool)

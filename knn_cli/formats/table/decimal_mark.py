@@ -9,7 +9,7 @@ from knn_cli.formats.table.cells import (
     cell_spelling,
 )
 from knn_cli.formats.table.columns import Column
-from knn_cli.formats.table.doubts import Doubts
+from knn_cli.formats.table.diagnostics import Diagnostics
 
 LEAST_UNGROUPED = 100  # beside integers this large, 1.020 may well be a thousand and twenty
 MARKS = {SHOWS_POINT: ".", SHOWS_COMMA: ","}
@@ -41,7 +41,7 @@ def certain_mark(columns: list[Column]) -> str | None:
     return MARKS.get(spellings_of(columns) & (SHOWS_POINT | SHOWS_COMMA))
 
 
-def decimal_mark(columns: list[Column], models: list[Column], doubts: Doubts) -> str | None:
+def decimal_mark(columns: list[Column], models: list[Column], diagnostics: Diagnostics) -> str | None:
     """The mark with which to read those columns again, if reading each number's own was not enough.
 
     `models` are the columns of numbers in the table that this one goes with.
@@ -51,21 +51,21 @@ def decimal_mark(columns: list[Column], models: list[Column], doubts: Doubts) ->
         (place, comma), (other_place, point) = (
             _first_cell(columns, mark) for mark in (SHOWS_COMMA, SHOWS_POINT)
         )
-        doubts.add(
+        diagnostics.add(
             f"{place}: {comma} has a decimal comma, but {point} at {other_place} has a point; write one kind"
         )
         return None
-    saved_alike = bool(columns and models) and columns[0].sheet.separator == models[0].sheet.separator
+    saved_alike = bool(columns and models) and columns[0].dialect.separator == models[0].dialect.separator
     if mark := certain_mark(columns) or (certain_mark(models) if saved_alike else None):
         return mark if shown & (DOUBTFUL_COMMA if mark == "." else DOUBTFUL_POINT) else None
-    by_semicolons = bool(columns) and columns[0].sheet.separator == ";"
+    by_semicolons = bool(columns) and columns[0].dialect.separator == ";"
     doubtful = shown & DOUBTFUL_COMMA or shown & DOUBTFUL_POINT
     beside = _showing(columns, DOUBTFUL_POINT) + ([] if certain_mark(models) else models)
     if doubtful == DOUBTFUL_COMMA or (doubtful and (by_semicolons or any(map(_has_large_integers, beside)))):
         place, cell = _first_cell(columns, doubtful)
         own = "comma" if doubtful == DOUBTFUL_COMMA else "point"
         cause = f"the {own} in {cell} could mark decimals or thousands"
-        doubts.add(
+        diagnostics.add(
             f"{place}: {cause} (--decimal point or comma)",
             f"--decimal {'comma' if by_semicolons else 'point'}",
         )

@@ -32,7 +32,7 @@ def stray_word(column: Column) -> str:
     """The first cell of a column of numbers that is neither one nor a gap."""
     row = column.first_row(range(len(MARKERS), len(column.words[0])))
     cause = token_fault(column.cell(row).encode(), "a number")
-    on_top = row == 0 and column.sheet.names is None
+    on_top = row == 0 and column.dialect.names is None
     return f"{column.place(row)}: {cause}" + " (if this row names the columns, say --header)" * on_top
 
 
@@ -87,7 +87,7 @@ def _cells(column: Column) -> Iterator[object]:
     return (value if code < 0 else (code,) if code >= first_word else None for code, value in pairs)
 
 
-def mirrors(feature: Column, label: Column, is_target: bool) -> bool:
+def leaks_target(feature: Column, label: Column, is_target: bool) -> bool:
     """Whether each tells the other: a target by being equal to it, and classes by renaming them."""
     rows = label.grid.rows
     if rows < TWIN_ROWS:

@@ -12,7 +12,7 @@ GLANCE = 200  # rows; a repeat among these spares reading the rest
 
 def _all_differ(column: Column) -> bool:
     rows = column.grid.rows
-    if not column.is_text and (len(set(column.values[:GLANCE])) < min(rows, GLANCE) or not column.is_whole):
+    if not column.is_text and (len(set(column.values[:GLANCE])) < min(rows, GLANCE) or not column.is_integer):
         return False
     return column.distinct(rows) == rows
 
@@ -23,25 +23,25 @@ def _span(column: Column) -> float:
 
 def is_identifier(column: Column) -> bool:
     """For certain."""
-    sheet, rows, is_first = column.sheet, column.grid.rows, column.number == 0
-    if (is_first and sheet.has_row_names) or (names_key(column.name) and (column.is_text or column.is_whole)):
+    dialect, rows, is_first = column.dialect, column.grid.rows, column.number == 0
+    if (is_first and dialect.has_row_names) or (names_key(column.name) and (column.is_text or column.is_integer)):
         return True
-    if not (is_first or column.is_whole) or not _all_differ(column):
+    if not (is_first or column.is_integer) or not _all_differ(column):
         return False
     if (
-        sheet.names
+        dialect.names
         and names_counter(column.name)
         and (is_first or column.name.casefold() in ("index", "idx"))
     ):
         return not column.is_text or not column.name
     counts_rows = not column.is_text and min(column.values) in (0, 1) and _span(column) == rows
-    return counts_rows and (rows >= MANY_ROWS or (rows > FEW_ROWS and is_first and not sheet.names))
+    return counts_rows and (rows >= MANY_ROWS or (rows > FEW_ROWS and is_first and not dialect.names))
 
 
 def identifier_signs(column: Column) -> str:
     """Why a column of numbers is likely to be one, if it is."""
     rows, is_unnamed_first = column.grid.rows, column.number == 0 and not column.name
-    if column.is_text or rows < FEW_ROWS or not column.is_whole:
+    if column.is_text or rows < FEW_ROWS or not column.is_integer:
         return ""
     if _all_differ(column):
         low = min(column.values)

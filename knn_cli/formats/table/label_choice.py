@@ -1,7 +1,7 @@
 """Which column is to be predicted. Where that would be a guess, it is a doubt."""
 
 from knn_cli.formats.table.columns import Column
-from knn_cli.formats.table.doubts import Doubts, option_list
+from knn_cli.formats.table.diagnostics import Diagnostics, option_list
 from knn_cli.formats.table.names import names_classes, names_label
 
 FEW_CLASSES = 30
@@ -13,7 +13,7 @@ MOST_OFFERED = 6
 
 def class_count(column: Column, least_repeats: int = 0) -> int | None:
     """For integers that may be classes. Even a tiny table may have three, unless they must repeat."""
-    if not column.is_whole:
+    if not column.is_integer:
         return None
     classes, rows = column.numbers(MANY_CLASSES), column.grid.rows
     if len(classes) < 2 or len(classes) * least_repeats > rows:
@@ -24,7 +24,7 @@ def class_count(column: Column, least_repeats: int = 0) -> int | None:
 
 
 def _holds_classes(column: Column) -> bool:
-    is_named_so = names_classes(column.name) and column.is_whole
+    is_named_so = names_classes(column.name) and column.is_integer
     return column.is_text or is_named_so or class_count(column) is not None or column.has_padded_numbers()
 
 
@@ -36,31 +36,31 @@ def _named_ends(columns: list[Column]) -> list[Column]:
     return [column for column in named if not column.is_constant]
 
 
-def choose_target(columns: list[Column], lacking: Column | None, doubts: Doubts) -> Column:
+def choose_target(columns: list[Column], lacking: Column | None, diagnostics: Diagnostics) -> Column:
     """`lacking` is the one column that the queries lack, if there is just one."""
     named = [column for column in _named_ends(columns) if not column.is_text]
     target = lacking or next(iter(named), columns[-1])
     if target.is_text or (target.is_constant and target.grid.rows > 1 and target is not lacking):
         others = [column for column in columns if not (column.is_text or column.is_constant)]
         state = "holds text" if target.is_text else "is constant"
-        doubts.add(
+        diagnostics.add(
             f"{target} {state}, so it is no target", f"--label {option_list(others[-1:])}" if others else ""
         )
         return others[-1] if others else target
     return target
 
 
-def choose_label(columns: list[Column], lacking: Column | None, doubts: Doubts) -> Column:
+def choose_label(columns: list[Column], lacking: Column | None, diagnostics: Diagnostics) -> Column:
     """Of those, in their order. In doubt, the likeliest, so that the other columns can be judged too."""
     first, last, named = columns[0], columns[-1], _named_ends(columns)
     pointed_at = lacking if lacking and not lacking.is_constant else named[0] if len(named) == 1 else None
     if pointed_at:
-        return pointed_at if _holds_classes(pointed_at) else _measurement(pointed_at, [], doubts)
+        return pointed_at if _holds_classes(pointed_at) else _measurement(pointed_at, [], diagnostics)
     texts = [column for column in columns if _is_categorical(column)]
     last_classes = class_count(last, least_repeats=2 if texts else 0)
     first_classes = class_count(first) if first is not last else None
     # A column that is last only once identifiers are set aside has no better claim than the first.
-    is_very_last = last.number == last.sheet.width - 1
+    is_very_last = last.number == last.dialect.width - 1
     first_rivals = bool(first_classes and last_classes and first_classes < last_classes + (not is_very_last))
     if not named and len(texts) == 1 and not last_classes:
         return texts[0]
@@ -71,8 +71,8 @@ def choose_label(columns: list[Column], lacking: Column | None, doubts: Doubts) 
     ends = [end for end in ((first, last) if first_leads else (last, first)) if end in texts or classed[end]]
     offered = list(dict.fromkeys([*named, *ends, *texts]))
     if not (last.is_text or last_classes or last.is_constant):
-        return _measurement(last, offered, doubts)
-    _ask(offered or [last], doubts)
+        return _measurement(last, offered, diagnostics)
+    _ask(offered or [last], diagnostics)
     return (offered or [last])[0]
 
 
@@ -86,16 +86,16 @@ def _is_categorical(column: Column) -> bool:
     )
 
 
-def _ask(offered: list[Column], doubts: Doubts, more: str = "") -> None:
+def _ask(offered: list[Column], diagnostics: Diagnostics, more: str = "") -> None:
     choices = " or ".join(map(str, offered[:MOST_OFFERED])) + " or another" * (len(offered) > MOST_OFFERED)
-    doubts.add(f"the label is not certain: it may be {choices}{more}", f"--label {option_list(offered[:1])}")
+    diagnostics.add(f"the label is not certain: it may be {choices}{more}", f"--label {option_list(offered[:1])}")
 
 
-def _measurement(column: Column, others: list[Column], doubts: Doubts) -> Column:
+def _measurement(column: Column, others: list[Column], diagnostics: Diagnostics) -> Column:
     averaging = "--regress (or `knn regress`)"
     if others:
-        _ask(others, doubts, f", unless {averaging} is to predict the measurements in {column}")
+        _ask(others, diagnostics, f", unless {averaging} is to predict the measurements in {column}")
         return others[0]
     as_classes = f"--label {option_list([column])} takes them as classes"
-    doubts.add(f"{column} holds measurements, not classes: {averaging} predicts them, and {as_classes}")
+    diagnostics.add(f"{column} holds measurements, not classes: {averaging} predicts them, and {as_classes}")
     return column

@@ -7,10 +7,10 @@ from knn_cli.core.errors import InputError, counted
 from knn_cli.core.points import Points
 from knn_cli.core.problem import Lookup
 from knn_cli.formats.table.columns import Column, Table
-from knn_cli.formats.table.doubts import described
-from knn_cli.formats.table.features import Axes
+from knn_cli.formats.table.diagnostics import described
+from knn_cli.formats.table.feature_encoding import FeatureEncoding
 from knn_cli.formats.table.matrix import gaps_by_row
-from knn_cli.formats.table.opener import Opener, naming
+from knn_cli.formats.table.loader import TableLoader, naming
 from knn_cli.formats.table.roles import Roles, point_roles
 from knn_cli.formats.table.source import Source
 
@@ -22,29 +22,29 @@ class PointReading(NamedTuple):
 
 
 def _refuse_split_decimals(table: Table) -> None:
-    sheet = table.sheet
+    dialect = table.dialect
     is_pairs = (
-        sheet.separator == "," and sheet.width == 2 and all(column.is_whole for column in table.columns)
+        dialect.separator == "," and dialect.width == 2 and all(column.is_integer for column in table.columns)
     )
-    if is_pairs and sheet.title_lines and not sheet.names:
+    if is_pairs and dialect.title_lines and not dialect.names:
         cause = "this may head one column with decimal commas; write them as points, or drop it with --skip"
-        raise InputError(sheet.title_lines[-1], cause)
+        raise InputError(dialect.title_lines[-1], cause)
 
 
-class PointReader(Opener):
+class PointReader(TableLoader):
     def read(self, source: Source, companion: Source | None) -> PointReading:
         """Without a `companion`, the points are their own queries."""
-        table, said, other = self._tables(source, companion)
+        table, selection, other = self._tables(source, companion)
         with naming(source.name):
             _refuse_split_decimals(table)
-            roles = point_roles(table, said, self.are_places, self.doubts)
-        features = [column for column in roles.features if column not in self.doubts.ignored]
+            roles = point_roles(table, selection, self.is_lat_lon, self.diagnostics)
+        features = [column for column in roles.features if column not in self.diagnostics.ignored]
         self._check_gaps(features, features)
         matched: dict[Column, Column] = {}
-        if companion and other and other.sheet.width:
+        if companion and other and other.dialect.width:
             with naming(companion.name):
                 matched = self._match(table, roles, features, other, companion.name)
-        self.doubts.raise_if_any()
+        self.diagnostics.raise_if_any()
         with naming(source.name):
             lookup, axes = self._points(table, roles, source.name)
         if companion:
@@ -54,40 +54,40 @@ class PointReader(Opener):
                 self._add_queries(lookup, other, roles, matched, axes, companion.name)
         return PointReading(lookup, axes.names(), self._all_remarks())
 
-    def _points(self, table: Table, roles: Roles, name: str) -> tuple[Lookup, Axes]:
+    def _points(self, table: Table, roles: Roles, name: str) -> tuple[Lookup, FeatureEncoding]:
         names = self._spelled_names(table, roles.identifiers[0]).names if roles.identifiers else None
         table.spell_out([column for column in roles.features if column.is_text], self.pool)
-        axes, used = Axes(roles.features), {*roles.features, *roles.identifiers[:1]}
+        axes, used = FeatureEncoding(roles.features), {*roles.features, *roles.identifiers[:1]}
         unused = [column for column in table.columns if column not in used]
         features = (
-            "the latitude and the longitude" if roles.are_places else counted(len(roles.features), "feature")
+            "the latitude and the longitude" if roles.is_lat_lon else counted(len(roles.features), "feature")
         )
         self.remarks[name][:0] = [
-            features + f" ({described(roles.features)})" * (not table.sheet.is_array or roles.are_places),
+            features + f" ({described(roles.features)})" * (not table.dialect.is_array or roles.is_lat_lon),
             *[f"rows are named by {column}" for column in roles.identifiers[:1]],
             *[f"not used: {described(unused)}"] * bool(unused),
         ]
-        has_gaps, rows = axes.has_gaps(roles.features), None
+        has_missing, rows = axes.has_missing(roles.features), None
         points = axes.points_of(roles.features)
-        if has_gaps and self.choices.missing == "drop":
-            has_gaps, rows = False, gaps_by_row(points).places_of(0)
+        if has_missing and self.choices.missing == "drop":
+            has_missing, rows = False, gaps_by_row(points).indices_of(0)
             points = self._kept(points, rows, name)
-        elif has_gaps:
+        elif has_missing:
             self.remarks[name].append("gaps are filled from the other rows")
         self._refuse_misfit(points, roles.features[0], rows)
-        lookup = Lookup(points, points, axes.flags(), has_gaps)
+        lookup = Lookup(points, points, axes.one_hot_ranges(), has_missing)
         lookup.names, lookup.numbers = names, rows
         return lookup, axes
 
     def _add_queries(
-        self, lookup: Lookup, other: Table, roles: Roles, matched: dict[Column, Column], axes: Axes, name: str
+        self, lookup: Lookup, other: Table, roles: Roles, matched: dict[Column, Column], axes: FeatureEncoding, name: str
     ) -> None:
         names = self._row_names(other, roles, matched)
         other.spell_out([matched[column] for column in roles.features if column.is_text], self.pool)
         features = [matched[column] for column in roles.features]
-        if axes.has_gaps(features):
+        if axes.has_missing(features):
             self.remarks[name].append("gaps are filled from the points")
-            lookup.has_gaps = True
+            lookup.has_missing = True
         lookup.queries, lookup.query_names = axes.points_of(features), names.names if names else None
         self._refuse_misfit(lookup.queries, features[0], None)
         if axes.unseen:

@@ -6,7 +6,7 @@ from cython import NULL, Py_ssize_t as Size, bint, cast, longlong, p_char, p_uch
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
-from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_canonical, write_whole
+from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_canonical, write_integer
 from cython.cimports.libc.string import strlen
 
 from knn_cli.core.problem import Case
@@ -41,7 +41,7 @@ class Coordinates:
                 if places and places[at]:
                     out = write_canonical(out, self.written.chars + places[at])
                 else:
-                    out = write_whole(out, cast(longlong, values[at]))
+                    out = write_integer(out, cast(longlong, values[at]))
                 out[0] = ord(",")
                 out += as_json
                 out[0] = ord(" ")

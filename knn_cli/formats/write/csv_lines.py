@@ -5,11 +5,11 @@ from __future__ import annotations
 from cython import Py_ssize_t as Size, bint, cast, cclass, cfunc, exceptval, final, p_uchar
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.strings import Strings
-from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_whole
+from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_integer
 from cython.cimports.libc.math import isnan
 
 from knn_cli.core.buffer import listed
-from knn_cli.core.problem import Answers, Labels, RowNames, Targets
+from knn_cli.core.problem import Result, Labels, RowNames, Targets
 from knn_cli.formats.write.csv_cells import csv_cell, csv_line
 
 
@@ -65,7 +65,7 @@ class CsvLines:
     def header(self) -> bytes:
         return self.heading
 
-    def write(self, answers: Answers) -> bytes:
+    def write(self, answers: Result) -> bytes:
         predictions: Buffer = answers.predictions
         first: Size = answers.first
         shares: Buffer = Buffer.zeros(b"d", self.labels.count if self.has_shares else 0)
@@ -78,7 +78,7 @@ class CsvLines:
         for query in range(predictions.size):
             number = first + query
             out = (
-                write_whole(out, number + 1) if self.row_names is None else self.row_names.write(out, number)
+                write_integer(out, number + 1) if self.row_names is None else self.row_names.write(out, number)
             )
             out = _closed(out, ord(","))
             if isnan(predictions.doubles[query]) if self.labels is None else predictions.ints[query] < 0:
@@ -93,7 +93,7 @@ class CsvLines:
         return text.up_to(out)
 
     @cfunc
-    def write_shares(self, out: p_uchar, answers: Answers, query: Size, shares: Buffer) -> p_uchar:
+    def write_shares(self, out: p_uchar, answers: Result, query: Size, shares: Buffer) -> p_uchar:
         """Empty cells for a query without neighbours."""
         classes: Buffer = answers.votes.classes
         weights: Buffer = answers.votes.weights

@@ -22,11 +22,11 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.strings import Strings
 from cython.cimports.knn_cli.formats.write.coordinates import Coordinates
-from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_whole
+from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_integer
 from cython.cimports.libc.math import isnan
 from cython.cimports.libc.string import memcpy, strlen
 
-from knn_cli.core.problem import Answers, Case, Labels, Prediction
+from knn_cli.core.problem import Result, Case, Labels, Prediction
 
 LINE_BYTES = declare(Size, 256)  # an object's keys, punctuation and single numbers
 
@@ -63,7 +63,7 @@ class JsonLines:
         elif isinstance(problem.training.outcomes, Labels):
             self.names = json_strings(problem.training.outcomes.names)
 
-    def write(self, answers: Answers) -> bytes:
+    def write(self, answers: Result) -> bytes:
         found: Neighbours = answers.found
         ties: Buffer = answers.ties
         first: Size = answers.first
@@ -111,8 +111,8 @@ class JsonLines:
         """Returns the length, as does `write_neighbours`."""
         out = _put(start, b"{")
         if self.coordinates is not None:
-            out = _put(write_whole(_put(out, b'"case": '), self.case_number), b", ")
-        out = _put(write_whole(_put(out, b'"query": '), number), b', "answer": ')
+            out = _put(write_integer(_put(out, b'"case": '), self.case_number), b", ")
+        out = _put(write_integer(_put(out, b'"query": '), number), b', "answer": ')
         if self.coordinates is not None:
             return _put(self.coordinates.write(_put(out, b"["), found, query, True), b"]") - start
         if self.names is not None:
@@ -130,7 +130,7 @@ class JsonLines:
         for slot in range(first, first + found.counts.ints[query]):
             out = _put(out, b", ") if slot > first else out
             if as_rows:
-                out = write_whole(out, found.rows.ints[slot] + 1)
+                out = write_integer(out, found.rows.ints[slot] + 1)
             else:
                 out = write_shortest(out, found.metric.distance(found.distances.doubles[slot]))
         return _put(out, b"]") - start

@@ -19,10 +19,10 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.strings import Strings
-from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_whole
+from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_integer
 from cython.cimports.libc.string import memcpy, strlen
 
-from knn_cli.core.problem import Answers, Lookup
+from knn_cli.core.problem import Result, Lookup
 
 CSV_HEADER = b"query,rank,neighbour,distance\n"
 PLAIN_BYTES = declare(Size, 100)  # a line's or an object's keys, punctuation and row numbers
@@ -76,7 +76,7 @@ class Names:
     @exceptval(check=False)
     def write(self, out: p_uchar, point: Size) -> p_uchar:
         row = self.row_of(point)
-        return write_whole(out, row + 1) if self.names is None else self.names.write(out, row)
+        return write_integer(out, row + 1) if self.names is None else self.names.write(out, row)
 
 
 @final
@@ -103,7 +103,7 @@ class NearestRows:
                     size += self.points.length(found.rows.ints[slot])
         return Buffer(b"B", size + PLAIN_BYTES)
 
-    def csv(self, answers: Answers) -> bytes:
+    def csv(self, answers: Result) -> bytes:
         found: Neighbours = answers.found
         first: Size = answers.first
         text: Buffer = self.room(found, first, True)
@@ -113,14 +113,14 @@ class NearestRows:
                 start = found.starts.longs[query]
                 for rank in range(found.counts.ints[query]):
                     out = _put(
-                        write_whole(_put(self.queries.write(out, first + query), b","), rank + 1), b","
+                        write_integer(_put(self.queries.write(out, first + query), b","), rank + 1), b","
                     )
                     out = _put(self.points.write(out, found.rows.ints[start + rank]), b",")
                     distance = found.metric.distance(found.distances.doubles[start + rank])
                     out = _put(write_shortest(out, distance), b"\n")
         return text.up_to(out)
 
-    def json(self, answers: Answers) -> bytes:
+    def json(self, answers: Result) -> bytes:
         found: Neighbours = answers.found
         ties: Buffer = answers.ties
         first: Size = answers.first
@@ -136,7 +136,7 @@ class NearestRows:
                 out = _put(out, b'], "rows": [')
                 for slot in range(start, end):
                     out = _put(out, b", ") if slot > start else out
-                    out = write_whole(out, self.points.row_of(found.rows.ints[slot]) + 1)
+                    out = write_integer(out, self.points.row_of(found.rows.ints[slot]) + 1)
                 out = _put(out, b'], "distances": [')
                 for slot in range(start, end):
                     out = _put(out, b", ") if slot > start else out

@@ -1,6 +1,6 @@
 cdef enum:
     NUMBER_BYTES = 32  # room for any number written here, apart from its own digits as they were read
 
-cdef unsigned char* write_whole(unsigned char* out, long long value) noexcept nogil
+cdef unsigned char* write_integer(unsigned char* out, long long value) noexcept nogil
 cdef unsigned char* write_canonical(unsigned char* out, unsigned char* token) noexcept nogil
 cdef unsigned char* write_shortest(unsigned char* out, double value) except NULL nogil

@@ -52,13 +52,13 @@ def _write_eight(out: p_uchar, value: Bits, padded: bint) -> p_uchar:
     return out + 8 - zeros
 
 
-def write_whole(out: p_uchar, value: longlong) -> p_uchar:
+def write_integer(out: p_uchar, value: longlong) -> p_uchar:
     out[0] = ord("-")
     out += value < 0
     size: Bits = -value if value < 0 else value
     if size < 100_000_000:
         return _write_eight(out, size, False)
-    return _write_eight(write_whole(out, size // 100_000_000), size % 100_000_000, True)
+    return _write_eight(write_integer(out, size // 100_000_000), size % 100_000_000, True)
 
 
 @cfunc
@@ -86,7 +86,7 @@ def _place_point(out: p_uchar, length: Size, point: Size) -> p_uchar:
         return out
     power = point - 1 if point > 0 else 1 - point
     out[0], out[1], out[2] = ord("e"), ord("+") if point > 0 else ord("-"), ord("0")
-    return write_whole(out + 2 + (power < 10), power)
+    return write_integer(out + 2 + (power < 10), power)
 
 
 def write_canonical(out: p_uchar, token: p_uchar) -> p_uchar:
@@ -109,7 +109,7 @@ def write_canonical(out: p_uchar, token: p_uchar) -> p_uchar:
             point -= after_point
         token += 1
     if length == 0:
-        return write_whole(out, 0)
+        return write_integer(out, 0)
     return _place_point(
         digits, length, point + (strtoll(cast(p_char, token + 1), NULL, 10) if token[0] else 0)
     )
@@ -137,7 +137,7 @@ def write_shortest(out: p_uchar, value: double) -> p_uchar:
     """
     size: double = fabs(value)
     if size < 2.0**53 and size == cast(longlong, size):
-        return write_whole(out, cast(longlong, value))
+        return write_integer(out, cast(longlong, value))
     bits = declare(Bits)
     memcpy(address(bits), address(size), 8)
     fraction: Bits = bits << 12 >> 12
@@ -166,7 +166,7 @@ def write_shortest(out: p_uchar, value: double) -> p_uchar:
     nearest += dropped > 5 or (dropped == 5 and (inexact or nearest & 1 != 0))
     out[0] = ord("-")
     out += value < 0
-    length: Size = write_whole(out, nearest) - out
+    length: Size = write_integer(out, nearest) - out
     return _place_point(out, length, length - decimals)
 
 

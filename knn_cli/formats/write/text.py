@@ -7,12 +7,12 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.strings import Strings
 from cython.cimports.knn_cli.formats.write.coordinates import Coordinates
-from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_whole
+from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, write_shortest, write_integer
 from cython.cimports.knn_cli.formats.write.text import HEADING_BYTES
 from cython.cimports.libc.math import isnan
 from cython.cimports.libc.string import memcpy
 
-from knn_cli.core.problem import Answers, Case, Labels, Prediction
+from knn_cli.core.problem import Result, Case, Labels, Prediction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ assert len(HEADING_START) + NUMBER_BYTES + len(HEADING_END) <= HEADING_BYTES
 
 
 def write_heading(out: p_uchar, count: Size) -> p_uchar:
-    return AFTER_COUNT.write(write_whole(BEFORE_COUNT.write(out, 0), count), 0)
+    return AFTER_COUNT.write(write_integer(BEFORE_COUNT.write(out, 0), count), 0)
 
 
 @final
@@ -38,7 +38,7 @@ class PointLines:
     def __init__(self, case: Case) -> None:
         self.coordinates = Coordinates(case)
 
-    def write(self, answers: Answers) -> bytes:
+    def write(self, answers: Result) -> bytes:
         found: Neighbours = answers.found
         text: Buffer = Buffer(b"B", found.size * HEADING_BYTES + self.coordinates.room_for(found))
         out = text.chars
@@ -59,7 +59,7 @@ class LabelLines:
     def __init__(self, labels: Labels, none: bytes) -> None:
         self.names, self.none = labels.names, Strings.of([none])
 
-    def write(self, answers: Answers) -> bytes:
+    def write(self, answers: Result) -> bytes:
         classes: Buffer = answers.predictions
         text: Buffer = Buffer(b"B", self.names.room_for(classes) + classes.size * (1 + self.none.length(0)))
         out = text.chars
@@ -79,7 +79,7 @@ class MeanLines:
     def __init__(self, none: bytes) -> None:
         self.none = none
 
-    def write(self, answers: Answers) -> bytes:
+    def write(self, answers: Result) -> bytes:
         means: Buffer = answers.predictions
         none, none_length = cast(p_uchar, self.none), len(self.none)
         text: Buffer = Buffer(b"B", means.size * (NUMBER_BYTES + none_length))
@@ -95,7 +95,7 @@ class MeanLines:
         return text.up_to(out)
 
 
-def text_writer(problem: Case | Prediction, none: bytes) -> Callable[[Answers], bytes]:
+def text_writer(problem: Case | Prediction, none: bytes) -> Callable[[Result], bytes]:
     """`none` is the answer to a query without neighbours."""
     if isinstance(problem, Case):
         return PointLines(problem).write

@@ -6,7 +6,7 @@ from typing import BinaryIO, Protocol
 
 from knn_cli.core.errors import quoted
 from knn_cli.core.pool import Pipeline, Pool
-from knn_cli.core.problem import Answers, Case, Prediction
+from knn_cli.core.problem import Result, Case, Prediction
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.formats.write.text import HEADING_START, text_writer
 from knn_cli.judge.check.printed import Printed
@@ -17,12 +17,12 @@ from knn_cli.solve.settings import Settings
 from knn_cli.solve.solver import Solver
 
 
-class Referee(Protocol):
-    def judge(self, answers: Answers, printed: Printed) -> None:
+class Comparator(Protocol):
+    def judge(self, answers: Result, printed: Printed) -> None:
         """Reads on past those queries' answers, and raises Rejection at the first wrong one."""
 
 
-class Checked:
+class CheckedOutput:
     """One output, and its first fault if it has any."""
 
     def __init__(self, text: bytes) -> None:
@@ -49,36 +49,36 @@ class ProblemCheck:
         self.solver = solver
         self.none = settings.no_answer()
         self.rules = rules
-        self.write: Callable[[Answers], bytes] = text_writer(problem, self.none)
+        self.write: Callable[[Result], bytes] = text_writer(problem, self.none)
         self.lists_points = isinstance(problem, Case)
-        self.referees: dict[Checked, Referee] = {}
+        self.comparators: dict[CheckedOutput, Comparator] = {}
 
-    def solve(self, numbers: range) -> tuple[Answers, bytes]:
+    def solve(self, numbers: range) -> tuple[Result, bytes]:
         answers = self.solver.answers(numbers)
         return answers, self.write(answers)
 
-    def compare(self, answers: Answers, text: bytes, output: Checked) -> None:
+    def compare(self, answers: Result, text: bytes, output: CheckedOutput) -> None:
         output.queries += answers.found.size
         if output.fault or output.printed.skip_identical(text, HEADING_START if self.lists_points else b""):
             return
-        if output not in self.referees:
-            self.referees[output] = self._new_referee()
+        if output not in self.comparators:
+            self.comparators[output] = self._new_comparator()
         try:
-            self.referees[output].judge(answers, output.printed)
+            self.comparators[output].judge(answers, output.printed)
         except Rejection as fault:
             output.fault = fault
 
-    def _new_referee(self) -> Referee:
+    def _new_comparator(self) -> Comparator:
         self.solver.expect_ties()
         if self.lists_points:
-            from knn_cli.judge.check.point_lists import PointListReferee
+            from knn_cli.judge.check.point_lists import PointListComparator
 
-            return PointListReferee(
-                self.solver.searcher, self.solver.tie_finder.rounding, self.number, self.rules
+            return PointListComparator(
+                self.solver.searcher, self.solver.tie_finder.error_model, self.number, self.rules
             )
-        from knn_cli.judge.check.referees import prediction_referee
+        from knn_cli.judge.check.comparators import prediction_comparator
 
-        return prediction_referee(self.solver, self.none, self.rules)  # type: ignore[arg-type]
+        return prediction_comparator(self.solver, self.none, self.rules)  # type: ignore[arg-type]
 
 
 def check_outputs(
@@ -88,11 +88,11 @@ def check_outputs(
     pool: Pool,
     rules: CheckRules,
     is_sound: bool = False,
-) -> list[Checked]:
+) -> list[CheckedOutput]:
     """Unless it `is_sound`, the input is read to its end whatever the outputs hold, to report any fault."""
-    checked = [Checked(text) for text in outputs]
+    checked = [CheckedOutput(text) for text in outputs]
 
-    def compare(solved: tuple[Answers, bytes], check: ProblemCheck) -> None:
+    def compare(solved: tuple[Result, bytes], check: ProblemCheck) -> None:
         for output in checked:
             check.compare(*solved, output)
 

@@ -11,7 +11,7 @@ from knn_cli.formats.write.number_printer import canonical, shortest
 from knn_cli.formats.write.text import HEADING_END, HEADING_START
 from knn_cli.judge.check.printed import Printed
 from knn_cli.judge.check.rejections import Malformed, Rejection, listed
-from knn_cli.search.base.distances import reduced_distance
+from knn_cli.search.kernels.distances import reduced_distance
 from knn_cli.search.exact.units import decimal_places
 from knn_cli.search.searcher import Searcher
 
@@ -78,8 +78,8 @@ class PointDiagnoses:
 
     def _described(self, query: int, point: Point) -> str:
         reduced = self._reduced(query, point)
-        is_whole = self.arithmetic.is_exact() and reduced == int(reduced)
-        digits = str(int(reduced)) if is_whole else canonical(str(reduced).encode()).decode()
+        is_integer = self.arithmetic.is_exact() and reduced == int(reduced)
+        digits = str(int(reduced)) if is_integer else canonical(str(reduced).encode()).decode()
         if self.metric.power == 1:
             return f"{self._shown(point)} at distance {digits}"
         distance = self.metric.distance_of(float(reduced))

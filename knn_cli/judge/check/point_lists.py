@@ -22,15 +22,15 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.formats.scan.number_parser import TOO_LONG, WHOLE, WORD, read_token
+from cython.cimports.knn_cli.formats.scan.number_parser import TOO_LONG, INTEGER, WORD, read_token
 from cython.cimports.knn_cli.judge.check.printed import Printed
-from cython.cimports.knn_cli.search.base.copies import PointTable
-from cython.cimports.knn_cli.search.base.distances import distances_from
-from cython.cimports.knn_cli.search.exact.rounding import Rounding, Span
+from cython.cimports.knn_cli.search.kernels.duplicates import PointTable
+from cython.cimports.knn_cli.search.kernels.distances import distances_from
+from cython.cimports.knn_cli.search.exact.error_models import ErrorModel, Interval
 from cython.cimports.libc.string import memcmp
 
 from knn_cli.core.errors import counted, quoted
-from knn_cli.core.problem import Answers
+from knn_cli.core.problem import Result
 from knn_cli.formats.write.text import HEADING_END, HEADING_START
 from knn_cli.judge.check.point_diagnoses import PointDiagnoses
 from knn_cli.judge.check.rejections import Malformed, Rejection
@@ -42,7 +42,7 @@ HEADING_WORDS: list[bytes] = [*HEADING_START.split(), b"", *HEADING_END.split()]
 
 @final
 @cclass
-class PointListReferee:
+class PointListComparator:
     """A list is right if no point is printed while one that is surely nearer is still missing."""
 
     searcher: Searcher
@@ -50,7 +50,7 @@ class PointListReferee:
     case_number: Size
     own_ties: bint
     plain_integers: bint
-    rounding: Rounding
+    error_model: ErrorModel
     table: PointTable
     points: Points
     ranked_points: Points
@@ -64,8 +64,8 @@ class PointListReferee:
     values: Buffer
     rows: Buffer
 
-    def __init__(self, searcher: Searcher, rounding: Rounding, case_number: Size, rules: CheckRules) -> None:
-        self.searcher, self.rounding, self.case_number = searcher, rounding, case_number
+    def __init__(self, searcher: Searcher, error_model: ErrorModel, case_number: Size, rules: CheckRules) -> None:
+        self.searcher, self.error_model, self.case_number = searcher, error_model, case_number
         self.diagnoses = PointDiagnoses(searcher)
         self.own_ties = rules.own_ties
         self.plain_integers = rules.plain_integers and self.diagnoses.has_integer_points()
@@ -77,7 +77,7 @@ class PointListReferee:
         )
         self.values, self.rows = Buffer(b"d"), Buffer(b"i")
 
-    def judge(self, answers: Answers, printed: Printed) -> None:
+    def judge(self, answers: Result, printed: Printed) -> None:
         found: Neighbours = answers.found
         first: Size = answers.first
         asked: Buffer = self.searcher.asked_by(range(first, first + found.size))
@@ -102,7 +102,7 @@ class PointListReferee:
             if len(word):
                 fits: bint = length == len(word) and memcmp(token, cast(p_char, word), length) == 0
             else:
-                fits = read_token(token, length, address(value)) == WHOLE and token[0] >= ord("0")
+                fits = read_token(token, length, address(value)) == INTEGER and token[0] >= ord("0")
                 fits = fits and not (self.plain_integers and token[0] == ord("0") and length > 1)
             if not fits:
                 printed.position = start
@@ -127,7 +127,7 @@ class PointListReferee:
             kind = read_token(token, length, address(value))
             if kind & (WORD | TOO_LONG):
                 break
-            if self.plain_integers and (kind != WHOLE or token[value < 0] <= ord("0")):
+            if self.plain_integers and (kind != INTEGER or token[value < 0] <= ord("0")):
                 self.diagnoses.require_plain(cast(p_char, token)[:length], self.place(count // dims))
             if count < self.values.size:
                 self.values.doubles[count] = value
@@ -156,12 +156,12 @@ class PointListReferee:
 
     @cfunc
     @exceptval(check=False)
-    def measure(self, row: int32, out: pointer[Span]) -> void:
+    def measure(self, row: int32, out: pointer[Interval]) -> void:
         dims = self.ranked_points.dims
         query: p_double = self.ranked_queries.values.doubles + self.number * dims
         reduced = declare(double)
         distances_from(
-            self.rounding.metric.fold,
+            self.error_model.metric.fold,
             query,
             self.ranked_points.values.doubles,
             address(row),
@@ -169,15 +169,15 @@ class PointListReferee:
             dims,
             address(reduced),
         )
-        self.rounding.span(self.number, self.error, row, reduced, out)
+        self.error_model.span(self.number, self.error, row, reduced, out)
 
     @cfunc
     def compare(self, found: Neighbours, query: Size, count: Size, asked: Size) -> None:
         """A rejection leaves the counts spoilt, so it ends this referee's work."""
         dims, firsts = self.points.dims, self.table.firsts.ints
         ours, our_count = found.rows.ints + found.starts.longs[query], found.counts.ints[query]
-        span, other = declare(Span), declare(Span)
-        self.error = self.rounding.error(self.number)
+        span, other = declare(Interval), declare(Interval)
+        self.error = self.error_model.error(self.number)
         self.rows.resize(count)
         missing: Size = 0  # the first of ours that has not been printed
         for rank in range(count + 1):
@@ -191,7 +191,7 @@ class PointListReferee:
             right: bint = row >= 0 and self.printed_times.ints[row] < self.table.sizes.ints[row]
             if right and (missed < 0 or row != firsts[missed]):
                 self.measure(row, address(span))
-                right = not self.own_ties and span.low <= self.rounding.radius.high
+                right = not self.own_ties and span.low <= self.error_model.radius.high
                 for at in range(missing, our_count if right else 0):
                     self.measure(ours[at], address(other))
                     if other.key >= span.key:
@@ -209,7 +209,7 @@ class PointListReferee:
         for at in range(missing, our_count if count < asked else 0):
             self.measure(ours[at], address(other))
             if not self.is_printed(firsts[ours[at]]) and (
-                self.own_ties or other.high <= self.rounding.radius.low
+                self.own_ties or other.high <= self.error_model.radius.low
             ):
                 cause = self.diagnoses.described_row(self.number, ours[at])
                 raise Rejection(f"{self.place()}: printed {counted(count, 'point')}; missed {cause}")

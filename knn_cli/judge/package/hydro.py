@@ -1,13 +1,13 @@
 """Hydro's own layout for importing a problem."""
 
 from knn_cli.core.errors import KnnError, counted
-from knn_cli.judge.package.problem import Problem, numbered
+from knn_cli.judge.package.problem import PackagedProblem, numbered
 
 # Hydro's default settings refuse to judge more.
 MOST_TOTAL_SECONDS, MOST_TESTS = 60, 100
 
 
-def hydro_files(problem: Problem) -> dict[str, bytes]:
+def hydro_files(problem: PackagedProblem) -> dict[str, bytes]:
     tests = list(dict.fromkeys(problem.samples + problem.secrets))
     if len(tests) > MOST_TESTS:
         raise KnnError(f"Hydro takes {MOST_TESTS} tests, and there are {len(tests)}")

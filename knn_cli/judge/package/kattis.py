@@ -4,13 +4,13 @@ import re
 from hashlib import sha256
 from uuid import UUID
 
-from knn_cli.judge.package.problem import TIME_MULTIPLIER, Problem, numbered
+from knn_cli.judge.package.problem import TIME_MULTIPLIER, PackagedProblem, numbered
 from knn_cli.judge.run.runner import MEGABYTE
 
 USUAL_OUTPUT_MB = 8
 
 
-def kattis_files(problem: Problem) -> dict[str, bytes]:
+def kattis_files(problem: PackagedProblem) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for group, tests in (("sample", problem.samples), ("secret", problem.secrets)):
         for number, test in numbered(tests):

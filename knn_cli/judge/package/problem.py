@@ -33,7 +33,7 @@ class PackedTest(NamedTuple):
     purpose: str
 
 
-class Problem(NamedTuple):
+class PackagedProblem(NamedTuple):
     task: Task
     samples: list[PackedTest]
     secrets: list[PackedTest]
@@ -54,7 +54,7 @@ def prepare_problem(
     workspace: Workspace,
     pool: Pool,
     observer: Observer,
-) -> Problem:
+) -> PackagedProblem:
     task: Task | None = None
     tests: dict[StoredTest, PackedTest] = {}
     for test in stored:
@@ -68,7 +68,7 @@ def prepare_problem(
     everything = list(tests.values())
     samples = [test for test in everything if "sample" in test.name.lower()] or [_likely_sample(everything)]
     secrets = [test for test in everything if test not in samples] or everything
-    return Problem(task, samples, secrets, solution, seconds, ceil(solution.limits.memory_mb))
+    return PackagedProblem(task, samples, secrets, solution, seconds, ceil(solution.limits.memory_mb))
 
 
 def _validated(

@@ -7,11 +7,11 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from knn_cli.judge.package.hydro import hydro_files
 from knn_cli.judge.package.kattis import kattis_files
-from knn_cli.judge.package.problem import Problem
+from knn_cli.judge.package.problem import PackagedProblem
 
 
 class PackageFormat(NamedTuple):
-    files: Callable[[Problem], dict[str, bytes]]
+    files: Callable[[PackagedProblem], dict[str, bytes]]
     zip_folder: str = ""  # that holds them inside a zip
 
     def zipped(self, files: dict[str, bytes]) -> bytes:

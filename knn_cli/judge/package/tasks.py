@@ -122,8 +122,8 @@ REP(m) REP(dims, SPACE) @coordinate END NEWLINE END
             "x": (-most["x"], most["x"]),
         }
         ends = f"{-most['x']}, {most['x']}"
-        is_whole = not (most["places"] or most["exponents"])
-        self.patterns = {"coordinate": f"INT({ends})" if is_whole else f"FLOATP({ends}, 0, {most['places']})"}
+        is_integer = not (most["places"] or most["exponents"])
+        self.patterns = {"coordinate": f"INT({ends})" if is_integer else f"FLOATP({ends}, 0, {most['places']})"}
 
 
 TASKS: dict[InputFormat, type[Task]] = {HDU: ClosestPoints, TRAINING: NearestVote}

@@ -16,7 +16,7 @@ from knn_cli.judge.run.workspace import Workspace
 Outcome = TypeVar("Outcome")
 
 
-class Result(NamedTuple):
+class RunResult(NamedTuple):
     program: Program
     test: StoredTest
     verdict: Verdict
@@ -45,7 +45,7 @@ class Grader:
         self.idle: SimpleQueue[Runner] = SimpleQueue()
         self.first_failures: dict[Program, int] = {}
 
-    def results(self, programs: list[Program], tests: list[StoredTest]) -> Iterator[Result]:
+    def results(self, programs: list[Program], tests: list[StoredTest]) -> Iterator[RunResult]:
         """Program by program. With `fail_fast`, each one's end at its first failure."""
         for test in tests:
             test.refuse_bad_encoding()
@@ -69,7 +69,7 @@ class Grader:
             for pending in runs:
                 yield from self._in_order(pending)
 
-    def _in_order(self, pending: list[Future[Result | None]]) -> Iterator[Result]:
+    def _in_order(self, pending: list[Future[RunResult | None]]) -> Iterator[RunResult]:
         is_explained = False
         for future in pending:
             result = future.result()
@@ -80,7 +80,7 @@ class Grader:
             if self.fail_fast and not result.passed:
                 return
 
-    def _with_crash_site(self, result: Result) -> Result:
+    def _with_crash_site(self, result: RunResult) -> RunResult:
         with Runner(self.workspace) as runner:
             site = result.program.crash_site(runner, result.test.input_path)
         return result._replace(verdict=result.verdict.explained(site))
@@ -92,10 +92,10 @@ class Grader:
         finally:
             self.idle.put(runner)
 
-    def _result(self, program: Program, build: Future[None], test: StoredTest, at: int) -> Result | None:
+    def _result(self, program: Program, build: Future[None], test: StoredTest, at: int) -> RunResult | None:
         build.result()
         if program.compile_error:
-            return Result(program, test, Verdict("CE", program.compile_error), False)
+            return RunResult(program, test, Verdict("CE", program.compile_error), False)
         if self.fail_fast and self.first_failures.get(program, at) < at:
             return None
         execution = self._with_runner(program.run, test.input_path)
@@ -110,4 +110,4 @@ class Grader:
             round(execution.wall_seconds, 3),
             round(execution.peak_bytes / MEGABYTE, 1),
         )
-        return Result(program, test, verdict, verdict.code in self.passing, *figures)
+        return RunResult(program, test, verdict, verdict.code in self.passing, *figures)

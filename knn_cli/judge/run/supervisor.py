@@ -46,7 +46,7 @@ def _reaped_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-class Family:
+class ProcessTree:
     """Our descendants. As their subreaper we adopt the orphans, so none can slip away."""
 
     def __init__(self) -> None:
@@ -144,7 +144,7 @@ class Capture:
 class Supervisor:
     def __init__(self, output_file: int) -> None:
         self.output_file = output_file
-        self.family = Family()
+        self.processes = ProcessTree()
         self.home = os.open(".", os.O_PATH)
         self.wakeup, alarm = os.pipe()
         os.set_blocking(alarm, False)
@@ -177,11 +177,11 @@ class Supervisor:
                     break
                 self._wait(capture)
                 if perf_counter() >= next_poll:
-                    polled, peak = self.family.usage(peak)
+                    polled, peak = self.processes.usage(peak)
                     cpu, next_poll = max(cpu, polled), perf_counter() + POLL_SECONDS
             elapsed, peak = perf_counter() - started, max(peak, usage.ru_maxrss * 1024)
         finally:
-            self.family.kill_all()
+            self.processes.kill_all()
             capture.finish()
         cpu = max(cpu, _reaped_seconds() - before)
         excesses = {

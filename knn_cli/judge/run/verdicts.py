@@ -42,7 +42,7 @@ def verdict_on_conduct(execution: Execution, limits: Limits) -> Verdict | None:
     return None
 
 
-class Jury:
+class OutputChecker:
     """Safe across threads. With `accepts_pe`, PE counts as a pass."""
 
     def __init__(self, settings: Settings, pool: Pool, accepts_pe: bool = False) -> None:

@@ -11,7 +11,7 @@ from knn_cli.generate.stress_tests import growing_tests, tests_at_the_limits
 from knn_cli.judge.check.validator import validate_input
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import Execution, Runner
-from knn_cli.judge.run.verdicts import Jury, Verdict, verdict_on_conduct
+from knn_cli.judge.run.verdicts import OutputChecker, Verdict, verdict_on_conduct
 from knn_cli.judge.stress.shrink import Shrinker
 from knn_cli.solve.settings import Settings
 
@@ -33,11 +33,11 @@ class Failure(NamedTuple):
 
 class Stress:
     def __init__(
-        self, program: Program, runner: Runner, jury: Jury, closest: bool, observer: Observer
+        self, program: Program, runner: Runner, checker: OutputChecker, closest: bool, observer: Observer
     ) -> None:
         self.program = program
         self.runner = runner
-        self.jury = jury
+        self.checker = checker
         self.closest = closest
         self.observer = observer
         self.runs = 0
@@ -48,7 +48,7 @@ class Stress:
         shrunk: list[Failure] = []
         for text in self._tests(seed, seconds):
             if self._fails(text):
-                Shrinker(text, self._is_legal_and_fails, SHRINKING_SECONDS, self.jury.pool).shrink()
+                Shrinker(text, self._is_legal_and_fails, SHRINKING_SECONDS, self.checker.pool).shrink()
                 assert self.latest
                 shrunk.append(self.latest)
                 if self.latest.lines() <= READABLE_LINES or len(shrunk) == MOST_FAILURES:
@@ -61,7 +61,7 @@ class Stress:
 
     def _tests(self, seed: int, seconds: float) -> Iterator[bytes]:
         """However slow the program, it meets the limits, unless it has failed already."""
-        started, arguments = monotonic(), (self.closest, self.jury.settings, self.jury.pool)
+        started, arguments = monotonic(), (self.closest, self.checker.settings, self.checker.pool)
         at_the_limits = tests_at_the_limits(RandomSource(seed), *arguments)
         for number, text in enumerate(growing_tests(RandomSource(seed), *arguments)):
             yield text
@@ -75,17 +75,17 @@ class Stress:
         self.runs += 1
         self.observer.progress("runs, shrinking" if self.latest else "runs", self.runs)
         execution = self.program.run(self.runner, self.runner.stored(text))
-        verdict = verdict_on_conduct(execution, self.program.limits) or self.jury.recomputed(
+        verdict = verdict_on_conduct(execution, self.program.limits) or self.checker.recomputed(
             text, execution.output, is_sound=True
         )
-        if verdict.code not in self.jury.passing:
+        if verdict.code not in self.checker.passing:
             self.latest = Failure(text, verdict, execution)
-        return verdict.code not in self.jury.passing
+        return verdict.code not in self.checker.passing
 
     def _is_legal_and_fails(self, text: bytes) -> bool:
         try:
             # The statement's guarantee is about Euclidean distances, whatever the command computes.
-            validate_input(text, Settings() if self.closest else self.jury.settings, self.jury.pool)
+            validate_input(text, Settings() if self.closest else self.checker.settings, self.checker.pool)
         except KnnError:
             return False
         return self._fails(text)

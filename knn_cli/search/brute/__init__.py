@@ -1,5 +1,1 @@
 """Every query against every point."""
-
-from knn_cli.core.builds import use_widest_build
-
-use_widest_build(__path__)

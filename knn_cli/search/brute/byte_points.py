@@ -21,7 +21,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics import SQUARES
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.base.distances import loose_distance
+from cython.cimports.knn_cli.search.kernels.distances import loose_distance
 from cython.cimports.libc.math import sqrt
 
 from knn_cli.core.pool import Pool
@@ -31,10 +31,10 @@ SLACK = declare(double, 2.0**-28)  # far above float64's rounding, at any d
 SMALLEST_STEP = declare(double, 2.0**-400)  # SLACK of it covers underflow
 
 
-def grid_for(sample: Points, whole: bint) -> tuple[Buffer, float]:
+def grid_for(sample: Points, is_integer: bint) -> tuple[Buffer, float]:
     """The origin and the step that span the sample."""
     lows, highs = sample.bounds()
-    if whole and max(highs.view()) - min(lows.view()) < 256:
+    if is_integer and max(highs.view()) - min(lows.view()) < 256:
         return Buffer.of(b"d", [min(lows.view())] * sample.dims), 1.0
     return lows, max(
         max([high - low for low, high in zip(lows.view(), highs.view(), strict=True)]) / 255, SMALLEST_STEP
@@ -43,12 +43,12 @@ def grid_for(sample: Points, whole: bint) -> tuple[Buffer, float]:
 
 class BytePoints:
     def __init__(
-        self, points: Points, origin: Buffer, step: double, whole: bint, pool: Pool | None = None
+        self, points: Points, origin: Buffer, step: double, is_integer: bint, pool: Pool | None = None
     ) -> None:
         self.points = points
         self.origin = origin
         self.step = step
-        self.counts_units = whole and step == 1
+        self.counts_units = is_integer and step == 1
         self.stride = points.dims + points.dims % 2
         self.margin = SLACK * step * 256 * sqrt(points.dims)
         self.codes = Buffer(b"B", points.count * self.stride)

@@ -1,3 +1,5 @@
+# A screen's error bounds cover fused multiply-adds, so this module allows them.
+# distutils: extra_compile_args = -ffp-contract=fast
 """The screen for sums of squares on 8-bit codes, of all the axes or of a few principal ones.
 
 Each point p has a step of its own, and codes that make P = step * codes. Its radius r is at least |p - P|,
@@ -38,7 +40,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics import Metric
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.base.vectors import (
+from cython.cimports.knn_cli.search.kernels.vectors import (
     WIDTH,
     Floats,
     Ints,
@@ -50,9 +52,9 @@ from cython.cimports.knn_cli.search.base.vectors import (
     sum_of_halves,
     to_floats,
 )
-from cython.cimports.knn_cli.search.brute.axes import Axes
+from cython.cimports.knn_cli.search.brute.principal_axes import PrincipalAxes
 from cython.cimports.knn_cli.search.brute.byte_screen import CHUNK, ROWS, VECTORS, Coded, Sums
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, Bearing, Screen
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, QueryBound, Screen
 from cython.cimports.libc.math import INFINITY, fabsf, sqrt
 from cython.cimports.libc.string import memcpy
 
@@ -67,6 +69,7 @@ ROUNDING = declare(double, 2.0**-19)
 SMALLEST_STEP = declare(float32, 2.0**-30)
 FLOOR_PER_AXIS = declare(double, 2.0**-24)  # covers underflow
 TO_WHOLE = declare(float32, 1.5 * 2.0**23)  # added and taken away, rounds to a whole number
+assert PANEL % WIDTH == 0, "a panel of queries is made of full vectors"
 
 
 @cfunc
@@ -142,35 +145,35 @@ def _add_chunk(
 class ByteScreen(Screen):
     """A coarse query holds, for each chunk, a first word and the codes; and last, twice its step."""
 
-    def __init__(self, points: Points, metric: Metric, whole: bint) -> None:
-        Screen.__init__(self, points, metric, whole)
+    def __init__(self, points: Points, metric: Metric, is_integer: bint) -> None:
+        Screen.__init__(self, points, metric, is_integer)
 
-    def fit(self, pool: Pool, axes: Axes | None) -> None:
-        self.axes: Axes = cast(Axes, axes)
-        self.stretch, self.looseness, count = 1.0, 2 * self.slack, self.dims
+    def fit(self, pool: Pool, axes: PrincipalAxes | None) -> None:
+        self.axes: PrincipalAxes = cast(PrincipalAxes, axes)
+        self.norm_bound, self.looseness, count = 1.0, 2 * self.slack, self.dims
         if self.axes is not None:
-            count, self.stretch = self.axes.count, self.axes.stretch
-            self.looseness = self.slack * self.stretch * (2 + sqrt(count))  # each axis errs by slack * |p|
+            count, self.norm_bound = self.axes.count, self.axes.norm_bound
+            self.looseness = self.slack * self.norm_bound * (2 + sqrt(count))  # each axis errs by slack * |p|
         self.is_rough = self.dims >= 64  # with fewer, measuring costs little more than a second test
         self.code_words = (count + 3) // 4
         self.chunks = (count + CHUNK - 1) // CHUNK
         self.words = self.code_words + self.chunks + 1
-        self.coarse = Buffer(b"i", self.points.count * self.code_words)
+        self.quantized = Buffer(b"i", self.points.count * self.code_words)
         self.steps = Buffer(b"f", self.points.count)
         pool.over_range(self._code_points, self.points.count, SHARED_COORDINATES // self.dims)
 
     def _code_points(self, start: Size, end: Size) -> None:
-        self.code_rows(self.points, start, end, self.coarse, cast(pointer[Bearing], 0))
+        self.code_rows(self.points, start, end, self.quantized, cast(pointer[QueryBound], 0))
 
-    def prepare(self, queries: Points, bearings: pointer[Bearing]) -> Buffer:
-        coarse: Buffer = Buffer(b"i", queries.count * self.words)
-        self.code_rows(queries, 0, queries.count, coarse, bearings)
-        return coarse
+    def prepare(self, queries: Points, query_bounds: pointer[QueryBound]) -> Buffer:
+        quantized: Buffer = Buffer(b"i", queries.count * self.words)
+        self.code_rows(queries, 0, queries.count, quantized, query_bounds)
+        return quantized
 
     def code_rows(
-        self, points: Points, start: Size, end: Size, out: Buffer, bearings: pointer[Bearing]
+        self, points: Points, start: Size, end: Size, out: Buffer, query_bounds: pointer[QueryBound]
     ) -> None:
-        """With `bearings` they are queries."""
+        """With `query_bounds` they are queries."""
         dims, width = self.dims, (self.dims + 15) // 16 * 16
         count: Size = width if self.axes is None else self.axes.count
         centred: Buffer = Buffer.zeros(b"f", ROWS * width)
@@ -182,14 +185,14 @@ class ByteScreen(Screen):
                 first = start + group * ROWS
                 rows = min(end - first, ROWS)
                 for at in range(rows):
-                    norms[at] = self.coarsen(
+                    norms[at] = self.to_float32(
                         points.values.doubles + (first + at) * dims, centred.floats + at * width
                     )
                 if self.axes is not None:
                     self.axes.project(centred.floats, rows, width, projected.floats)
                 for at in range(rows):
                     row, values = first + at, projected.floats + at * count
-                    if bearings:
+                    if query_bounds:
                         coded = _encode(values, count, QUERY_RANGE, 0, codes.chars)
                     else:
                         coded = _encode(values, count, POINT_RANGE, 128, codes.chars)
@@ -198,8 +201,8 @@ class ByteScreen(Screen):
                         coded.radius += self.looseness * sqrt(norms[at])
                     else:
                         coded.square = -INFINITY
-                    if bearings:
-                        self.keep_query(coded, codes.chars, out.ints + row * self.words, bearings + row)
+                    if query_bounds:
+                        self.keep_query(coded, codes.chars, out.ints + row * self.words, query_bounds + row)
                     else:
                         memcpy(out.ints + row * self.code_words, codes.chars, 4 * self.code_words)
                         self.steps.floats[row], self.weights.floats[row] = coded.step, coded.radius
@@ -207,8 +210,8 @@ class ByteScreen(Screen):
                             1 - ROUNDING
                         ) - coded.radius * coded.radius * (1 + ROUNDING)
 
-    def keep_query(self, coded: Coded, codes: p_uchar, out: p_int, bearing: pointer[Bearing]) -> void:
-        bearing.offset, bearing.error, bearing.decides = coded.square * (1 - ROUNDING), coded.radius, False
+    def keep_query(self, coded: Coded, codes: p_uchar, out: p_int, query_bound: pointer[QueryBound]) -> void:
+        query_bound.offset, query_bound.error, query_bound.decides = coded.square * (1 - ROUNDING), coded.radius, False
         for chunk in range(self.chunks):
             first = chunk * CHUNK
             count = min(4 * self.code_words - first, CHUNK)
@@ -221,17 +224,17 @@ class ByteScreen(Screen):
             out += 1 + count // 4
         cast(p_float, out)[0] = 2 * coded.step
 
-    def aim(self, worst: double, bearing: pointer[Bearing], aims: p_float) -> void:
-        reach = sqrt(worst * self.distance_scale * (1 + self.fine_slack)) * self.stretch + bearing.error
-        aims[0] = reach * reach * (1 + ROUNDING) - bearing.offset
+    def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], aims: p_float) -> void:
+        reach = sqrt(kth_distance * self.distance_scale * (1 + self.fine_slack)) * self.norm_bound + query_bound.error
+        aims[0] = reach * reach * (1 + ROUNDING) - query_bound.offset
         aims[PANEL] = 2 * reach * (1 + ROUNDING)
 
-    def sift(
+    def filter_tile(
         self, panel: p_float, aims: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
     ) -> bint:
         strip = declare("int*[STRIP]")
         for point in range(STRIP):
-            strip[point] = self.coarse.ints + rows[point] * self.code_words
+            strip[point] = self.quantized.ints + rows[point] * self.code_words
         words, totals = cast(pointer[Ints], panel), cast(pointer[Ints], estimates)
         _add_chunk(words, strip, 0, min(self.code_words, CHUNK // 4), totals)
         for chunk in range(1, self.chunks):

@@ -1,3 +1,5 @@
+# A screen's error bounds cover fused multiply-adds, so this module allows them.
+# distutils: extra_compile_args = -ffp-contract=fast
 """The screen in float32. screen.py defines N, u and slack.
 
 Let D be the reduced distance between p and q. Rounding the coordinates and summing d terms in any
@@ -39,8 +41,8 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, SIZES, SQUARES, Metric
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.base.distances import loose_distance
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Bearing, Screen
+from cython.cimports.knn_cli.search.kernels.distances import loose_distance
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, QueryBound, Screen
 from cython.cimports.libc.float import FLT_MAX
 from cython.cimports.libc.math import INFINITY, fabsf, sqrt
 
@@ -68,7 +70,7 @@ def _raised(power: int32, size: float32) -> float32:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _sift(
+def _filter_tile(
     fold: int32,
     panel: p_float,
     strip: pointer[p_float],
@@ -126,9 +128,9 @@ class FloatScreen(Screen):
     highs: Buffer
     largest_norm: double
 
-    def __init__(self, points: Points, metric: Metric, whole: bint, pool: Pool) -> None:
-        Screen.__init__(self, points, metric, whole)
-        self.coarse = Buffer(b"f", points.values.size)
+    def __init__(self, points: Points, metric: Metric, is_integer: bint, pool: Pool) -> None:
+        Screen.__init__(self, points, metric, is_integer)
+        self.quantized = Buffer(b"f", points.values.size)
         if metric.fold == SIZES:
             self.lows, self.highs = points.bounds()
         self.largest_norm = max(
@@ -140,8 +142,8 @@ class FloatScreen(Screen):
         largest = 0.0
         with nogil:
             for row in range(start, end):
-                norm = self.coarsen(
-                    self.points.values.doubles + row * self.dims, self.coarse.floats + row * self.dims
+                norm = self.to_float32(
+                    self.points.values.doubles + row * self.dims, self.quantized.floats + row * self.dims
                 )
                 largest = max(largest, norm)
                 fits: bint = norm < INFINITY
@@ -153,22 +155,22 @@ class FloatScreen(Screen):
         return largest
 
     @cfunc
-    def prepare(self, queries: Points, bearings: pointer[Bearing]) -> Buffer:
-        coarse: Buffer = Buffer(b"f", queries.values.size)
+    def prepare(self, queries: Points, query_bounds: pointer[QueryBound]) -> Buffer:
+        quantized: Buffer = Buffer(b"f", queries.values.size)
         spare: Buffer = Buffer(b"d", self.dims)
         with nogil:
             for number in range(queries.count):
                 place = number * self.dims
                 self.prepare_query(
-                    queries.values.doubles + place, spare.doubles, coarse.floats + place, bearings + number
+                    queries.values.doubles + place, spare.doubles, quantized.floats + place, query_bounds + number
                 )
-        return coarse
+        return quantized
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def prepare_query(
-        self, query: p_double, spare: p_double, out: p_float, bearing: pointer[Bearing]
+        self, query: p_double, spare: p_double, out: p_float, query_bound: pointer[QueryBound]
     ) -> void:
         """`spare` is room for one point."""
         fold, outside = self.metric.fold, 0.0
@@ -177,51 +179,51 @@ class FloatScreen(Screen):
                 spare[axis] = min(max(query[axis], self.lows.doubles[axis]), self.highs.doubles[axis])
             outside = loose_distance(fold, query, spare, self.dims) * self.distance_scale
             query = spare
-        norm = self.coarsen(query, out)
-        bearing.error = 0
+        norm = self.to_float32(query, out)
+        query_bound.error = 0
         if norm == INFINITY or outside == INFINITY:
-            bearing.offset = -INFINITY
+            query_bound.offset = -INFINITY
         elif fold >= CUBES:
-            bearing.offset, bearing.error = 0, self.slack * norm
+            query_bound.offset, query_bound.error = 0, self.slack * norm
         elif fold == SQUARES:
-            bearing.offset, bearing.error = norm * (1 - self.fine_slack), self.slack * sqrt(norm)
+            query_bound.offset, query_bound.error = norm * (1 - self.fine_slack), self.slack * sqrt(norm)
         else:
-            bearing.offset = outside * (1 - self.fine_slack) - self.slack * norm
+            query_bound.offset = outside * (1 - self.fine_slack) - self.slack * norm
         looseness = 4 * self.slack * (self.largest_norm + norm) + 2 * self.fine_slack * outside
-        bearing.decides = self.whole and fold < CUBES and looseness < self.distance_scale / 2
+        query_bound.decides = self.is_integer and fold < CUBES and looseness < self.distance_scale / 2
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def aim(self, worst: double, bearing: pointer[Bearing], aims: p_float) -> void:
+    def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], aims: p_float) -> void:
         """Rounding the threshold to float32 keeps its order with the estimates."""
         floor = self.dims * FLOOR_PER_AXIS
         if self.metric.fold >= CUBES:  # below the smallest reduced distance, float64 itself may have lost any
-            longest = self.metric.length(max(worst, 1e-290)) * self.scale * (1 + 2 * self.slack)
-            aims[0] = self.metric.reduced(longest + bearing.error + floor) + floor - bearing.offset
+            longest = self.metric.length(max(kth_distance, 1e-290)) * self.scale * (1 + 2 * self.slack)
+            aims[0] = self.metric.reduced(longest + query_bound.error + floor) + floor - query_bound.offset
         else:
-            aims[0] = worst * self.distance_scale * (1 + self.fine_slack) + floor - bearing.offset
-        aims[PANEL] = bearing.error
+            aims[0] = kth_distance * self.distance_scale * (1 + self.fine_slack) + floor - query_bound.offset
+        aims[PANEL] = query_bound.error
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def sift(
+    def filter_tile(
         self, panel: p_float, aims: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
     ) -> bint:
         strip = declare("float*[STRIP]")
         biases = declare("float[STRIP]")
         weights = declare("float[STRIP]")
         for point in range(STRIP):
-            strip[point] = self.coarse.floats + rows[point] * self.dims
+            strip[point] = self.quantized.floats + rows[point] * self.dims
             biases[point], weights[point] = self.biases.floats[rows[point]], self.weights.floats[rows[point]]
         fold, dims = self.metric.fold, self.dims
         if fold == SQUARES:
-            return _sift(SQUARES, panel, strip, biases, weights, dims, aims, estimates, passed)
+            return _filter_tile(SQUARES, panel, strip, biases, weights, dims, aims, estimates, passed)
         if fold == SIZES:
-            return _sift(SIZES, panel, strip, biases, weights, dims, aims, estimates, passed)
+            return _filter_tile(SIZES, panel, strip, biases, weights, dims, aims, estimates, passed)
         if fold == LARGEST:
-            return _sift(LARGEST, panel, strip, biases, weights, dims, aims, estimates, passed)
+            return _filter_tile(LARGEST, panel, strip, biases, weights, dims, aims, estimates, passed)
         if fold == CUBES:
-            return _sift(CUBES, panel, strip, biases, weights, dims, aims, estimates, passed)
-        return _sift(max(fold, CUBES), panel, strip, biases, weights, dims, aims, estimates, passed)
+            return _filter_tile(CUBES, panel, strip, biases, weights, dims, aims, estimates, passed)
+        return _filter_tile(max(fold, CUBES), panel, strip, biases, weights, dims, aims, estimates, passed)

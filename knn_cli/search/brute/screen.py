@@ -1,3 +1,5 @@
+# A screen's error bounds cover fused multiply-adds, so this module allows them.
+# distutils: extra_compile_args = -ffp-contract=fast
 """A screen rules out most (query, point) pairs by cheap arithmetic, and never one that could matter.
 
 Every screen works on points that are centred, scaled and rounded to float32. N is the reduced distance from
@@ -10,10 +12,10 @@ from cython import bint, cast, declare, double, p_double, p_float, p_int, pointe
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, Metric
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.core.sorting.pairs import select_pairs
-from cython.cimports.knn_cli.search.base.distances import distances_from, loose_distance, rounding_bound
+from cython.cimports.knn_cli.core.sorting import select_pairs
+from cython.cimports.knn_cli.search.kernels.distances import distances_from, loose_distance, rounding_bound
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
-from cython.cimports.knn_cli.search.brute.screen import PANEL, Bearing
+from cython.cimports.knn_cli.search.brute.screen import PANEL, QueryBound
 from cython.cimports.libc.math import INFINITY, fabs
 
 PANEL_WIDTH: int = PANEL
@@ -25,12 +27,12 @@ SMALLEST_COARSE = declare(double, 2.0**-60)
 
 
 class Screen:
-    """If `whole`, every coordinate is a whole number, and so is every reduced distance."""
+    """If `is_integer`, every coordinate is a whole number, and so is every reduced distance."""
 
-    def __init__(self, points: Points, metric: Metric, whole: bint) -> None:
+    def __init__(self, points: Points, metric: Metric, is_integer: bint) -> None:
         self.points = points
         self.metric = metric
-        self.whole = whole
+        self.is_integer = is_integer
         self.is_rough = False
         self.norm_fold = LARGEST if metric.fold >= CUBES else metric.fold
         self.dims = self.words = points.dims
@@ -38,18 +40,18 @@ class Screen:
         self.fine_slack = 4 * rounding_bound(self.dims)  # for what is computed in float64
         self.biases = Buffer(b"f", points.count)
         self.weights = Buffer(b"f", points.count)
-        self.coarse = Buffer(b"f")
+        self.quantized = Buffer(b"f")
         self.second: BytePoints = cast(BytePoints, None)
         self._find_centre(points.sample(CENTRE_SAMPLE))
 
-    def prepare(self, queries: Points, bearings: pointer[Bearing]) -> Buffer:
+    def prepare(self, queries: Points, query_bounds: pointer[QueryBound]) -> Buffer:
         """Fills in their bearings, and returns the coarse queries, `words` each."""
         raise NotImplementedError
 
-    def aim(self, worst: double, bearing: pointer[Bearing], aims: p_float) -> void:
-        """Sets a lane's threshold, aims[0], and its factor, aims[PANEL], so that all up to `worst` pass."""
+    def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], aims: p_float) -> void:
+        """Sets a lane's threshold, aims[0], and its factor, aims[PANEL], so that all up to `kth_distance` pass."""
 
-    def sift(
+    def filter_tile(
         self, panel: p_float, aims: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
     ) -> bint:
         """Screens STRIP rows against PANEL coarse queries, held word by word.
@@ -61,7 +63,7 @@ class Screen:
     def _find_centre(self, sample: Points) -> None:
         """Takes the centre and the scale from medians, which outliers do not move."""
         keys: Buffer = Buffer(b"d", sample.count)
-        rows: Buffer = Buffer.counting(sample.count)
+        rows: Buffer = Buffer.arange(sample.count)
         middle = sample.count // 2
         self.centre = Buffer(b"d", self.dims)
         for axis in range(self.dims):
@@ -82,7 +84,7 @@ class Screen:
         self.scale = 1 / keys.doubles[middle] if keys.doubles[middle] > 0 else 1
         self.distance_scale = self.scale if self.metric.fold >= CUBES else self.metric.reduced(self.scale)
 
-    def coarsen(self, point: p_double, out: p_float) -> double:
+    def to_float32(self, point: p_double, out: p_float) -> double:
         """Returns N, scaled, or infinity for a point that float32 cannot hold."""
         dims, centre, scale, fold = self.dims, self.centre.doubles, self.scale, self.norm_fold
         for axis in range(dims):

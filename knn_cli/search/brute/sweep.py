@@ -24,11 +24,11 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.core.sorting.pairs import sorting_space
-from cython.cimports.knn_cli.search.base.best import Best, capacity_for, finish, offer, start, start_gathering
-from cython.cimports.knn_cli.search.base.distances import loose_distance, pair_distances
+from cython.cimports.knn_cli.core.sorting import sorting_space
+from cython.cimports.knn_cli.search.kernels.top_k import TopK, capacity_for, finish, push, start, start_radius_search
+from cython.cimports.knn_cli.search.kernels.distances import loose_distance, pair_distances
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Bearing, Screen
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, QueryBound, Screen
 from cython.cimports.knn_cli.search.brute.sweep import SURVIVORS
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import NAN
@@ -45,10 +45,10 @@ assert PANEL + TILE <= SURVIVORS, "a whole tile may pass on top of those waiting
 @cfunc
 @nogil
 @exceptval(check=False)
-def _holds(best: pointer[Best], row: int32) -> bint:
+def _holds(top: pointer[TopK], row: int32) -> bint:
     held: int32 = 0
-    for at in range(best.count):
-        held |= best.rows[at] == row
+    for at in range(top.count):
+        held |= top.rows[at] == row
     return held
 
 
@@ -62,11 +62,11 @@ class Sweep:
         self.tested = self.measured = 0
         self.ascending = True
         self.panels = Buffer(b"f", (queries.count + PANEL) * screen.words + 16)
-        self.list_bytes = Buffer(b"B", queries.count * sizeof(Best))
-        self.lists: pointer[Best] = cast(pointer[Best], self.list_bytes.chars)
-        self.bearing_bytes = Buffer(b"B", queries.count * sizeof(Bearing))
-        self.bearings: pointer[Bearing] = cast(pointer[Bearing], self.bearing_bytes.chars)
-        self.coarse = screen.prepare(queries, self.bearings)
+        self.list_bytes = Buffer(b"B", queries.count * sizeof(TopK))
+        self.lists: pointer[TopK] = cast(pointer[TopK], self.list_bytes.chars)
+        self.query_bound_bytes = Buffer(b"B", queries.count * sizeof(QueryBound))
+        self.query_bounds: pointer[QueryBound] = cast(pointer[QueryBound], self.query_bound_bytes.chars)
+        self.quantized = screen.prepare(queries, self.query_bounds)
         if screen.second is not None:
             self.byte_queries: BytePoints = screen.second.alike(queries)
 
@@ -79,7 +79,7 @@ class Sweep:
             slots += capacity_for(starts[number + 1] - starts[number])
         self.distances = Buffer(b"d", slots)
         self.rows = Buffer(b"i", slots)
-        self.space = Buffer(b"d", sorting_space(capacity_for(self.found.most_wanted)))
+        self.space = Buffer(b"d", sorting_space(capacity_for(self.found.max_k)))
         for number in range(self.queries.count):
             slots -= capacity_for(starts[number + 1] - starts[number])
             self.lists[number].distances = self.distances.doubles + slots
@@ -87,9 +87,9 @@ class Sweep:
             self.lists[number].space = self.space.doubles
             start(self.lists + number, starts[number + 1] - starts[number], limit, True)
 
-    def start_gathering(self, limits: Buffer) -> None:
+    def start_radius_search(self, limits: Buffer) -> None:
         for number in range(self.queries.count):
-            start_gathering(self.lists + number, self.found, number, limits.doubles[limits.checked(number)])
+            start_radius_search(self.lists + number, self.found, number, limits.doubles[limits.checked(number)])
 
     def compare_all(self, rows: Buffer, numbers: Buffer) -> None:
         with nogil:
@@ -127,7 +127,7 @@ class Sweep:
     def pack(self, numbers: p_int, lanes: Size, panel: p_float) -> void:
         words = self.screen.words
         for lane in range(PANEL):
-            query = self.coarse.ints + numbers[min(lane, lanes - 1)] * words
+            query = self.quantized.ints + numbers[min(lane, lanes - 1)] * words
             for word in range(words):
                 cast(p_int, panel)[word * PANEL + lane] = query[word]
 
@@ -141,7 +141,7 @@ class Sweep:
         for lane in range(PANEL):
             aims[lane], aims[PANEL + lane] = NAN, 0
         for lane in range(lanes):
-            self.aim(numbers[lane], aims + lane)
+            self.set_threshold(numbers[lane], aims + lane)
         per_scale = 1 / self.screen.distance_scale
         count: Size = 0
         while row_count > 0:
@@ -149,16 +149,16 @@ class Sweep:
                 for point in range(STRIP):
                     last_strip[point] = rows[min(point, row_count - 1)]
                 rows = last_strip
-            if self.screen.sift(panel, aims, rows, estimates, passed):
+            if self.screen.filter_tile(panel, aims, rows, estimates, passed):
                 for point in range(min(row_count, STRIP)):
                     if passed[point]:
                         self.fetch(rows[point])
                     while passed[point]:
                         lane = trailing_zeros(passed[point])
                         passed[point] &= passed[point] - 1
-                        bearing = self.bearings + numbers[lane]
-                        if bearing.decides:  # the distance is less than a half above its lower bound
-                            low = (estimates[point * PANEL + lane] + bearing.offset) * per_scale
+                        query_bound = self.query_bounds + numbers[lane]
+                        if query_bound.decides:  # the distance is less than a half above its lower bound
+                            low = (estimates[point * PANEL + lane] + query_bound.offset) * per_scale
                             self.admit(numbers[lane], cast(Size, low + 0.75), rows[point], aims + lane)
                         else:
                             survivor_rows[count], survivor_lanes[count] = rows[point], lane
@@ -212,33 +212,33 @@ class Sweep:
                 bound = loose_distance(fold, query, point, dims) * shrink
             if exact:
                 self.admit(number, bound, rows[at], aims + lanes[at])
-            elif bound <= self.lists[number].worst:
+            elif bound <= self.lists[number].kth_distance:
                 rows[kept], lanes[kept] = rows[at], lanes[at]
                 kept += 1
         self.tested += count
         return kept
 
-    def aim(self, number: Size, aims: p_float) -> void:
+    def set_threshold(self, number: Size, aims: p_float) -> void:
         """A later row must be strictly nearer than a list's last, which for whole numbers is by 1."""
-        best = self.lists + number
-        strict: bint = self.screen.whole and self.ascending and best.worst_row != INT_MAX
-        if best.worst - strict < 0:
+        top = self.lists + number
+        strict: bint = self.screen.is_integer and self.ascending and top.kth_row != INT_MAX
+        if top.kth_distance - strict < 0:
             aims[0] = NAN
         else:
-            self.screen.aim(best.worst - strict, self.bearings + number, aims)
+            self.screen.set_threshold(top.kth_distance - strict, self.query_bounds + number, aims)
 
     def admit(self, number: Size, distance: double, row: int32, aims: p_float) -> void:
-        best = self.lists + number
-        if distance <= best.worst and (self.ascending or not _holds(best, row)):
-            worst, worst_row = best.worst, best.worst_row
-            offer(best, address(distance), address(row), 1)
-            if best.worst != worst or best.worst_row != worst_row:
-                self.aim(number, aims)
+        top = self.lists + number
+        if distance <= top.kth_distance and (self.ascending or not _holds(top, row)):
+            kth_distance, kth_row = top.kth_distance, top.kth_row
+            push(top, address(distance), address(row), 1)
+            if top.kth_distance != kth_distance or top.kth_row != kth_row:
+                self.set_threshold(number, aims)
 
 
 def trial_sweep(screen: Screen, queries: Points, k: Size, limit: double) -> Sweep:
     """A search made only for its counts of pairs."""
     sweep: Sweep = Sweep(screen, queries, Neighbours(Buffer.repeat(k, queries.count), screen.metric))
     sweep.start_lists(limit, True)
-    sweep.compare_all(Buffer.counting(screen.points.count), Buffer.counting(queries.count))
+    sweep.compare_all(Buffer.arange(screen.points.count), Buffer.arange(queries.count))
     return sweep

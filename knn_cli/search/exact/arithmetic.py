@@ -5,7 +5,7 @@ from __future__ import annotations
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.limits import EXACT_INTEGERS
 from knn_cli.core.points import Points
-from knn_cli.search.base.distances import reduced_distance
+from knn_cli.search.kernels.distances import reduced_distance
 from knn_cli.search.exact import units
 from knn_cli.search.index import UNLIMITED
 
@@ -25,7 +25,7 @@ def chord_tolerance(dims: int) -> float:
 
 
 class Arithmetic:
-    """Of one problem. If `whole`, its coordinates are whole numbers of the unit 10^-places.
+    """Of one problem. If `is_integer`, its coordinates are whole numbers of the unit 10^-places.
 
     `limit` is the largest reduced distance within the radius: an integer wherever ranking is exact.
     """
@@ -44,13 +44,13 @@ class Arithmetic:
         self.pool = pool
         self.uncertainty = uncertainty
         self.metric = settings.build_metric()
-        self.whole = self.outgrows_float64 = False
+        self.is_integer = self.outgrows_float64 = False
         self.places = 0
         self.origin: list[int] | None = None  # in units; only where coordinates are too large without
         self.limit: float = UNLIMITED
 
     def is_exact(self) -> bool:
-        return self.whole and self.uncertainty is None
+        return self.is_integer and self.uncertainty is None
 
     def find_unit(self) -> None:
         if self.points.values.size > SAMPLE_VALUES:
@@ -58,7 +58,7 @@ class Arithmetic:
             if self._unit_of(self.points.sample(rows), self.queries.sample(rows)) is None:
                 return
         if unit := self._unit_of(self.points, self.queries):
-            self.whole = True
+            self.is_integer = True
             self.places, self.outgrows_float64, self.origin = unit
             if self.places:
                 self.metric = self.settings.build_metric(10**self.places)

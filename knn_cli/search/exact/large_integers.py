@@ -15,23 +15,23 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
-    from knn_cli.search.exact.bands import Bands
+    from knn_cli.search.exact.tie_set_search import TieSetSearch
     from knn_cli.search.index import Workload
 
 
 class LargeIntegerIndex(RefiningIndex):
-    def __init__(self, inner: Index, bands: Bands, work: Workload) -> None:
+    def __init__(self, inner: Index, bands: TieSetSearch, work: Workload) -> None:
         super().__init__(inner, bands, work)
         self.box = work.points.bounds()
 
-    def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
+    def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
         """`limit` is an exact integer, or infinite."""
         points = self.work.points
-        ranking = WideRanking(points, queries, wanted, self.work.metric, min(limit, 1 << 127))
-        spare, reach = wanted.capped(points.count, 1), limit * ranking.stretch
-        pulled = ranking.pulled_in(*self.box) if self.work.metric.fold != LARGEST_SIZE else queries
+        ranking = WideRanking(points, queries, k_per_query, self.work.metric, min(limit, 1 << 127))
+        spare, reach = k_per_query.capped(points.count, 1), limit * ranking.stretch
+        pulled = ranking.clamp_to_box(*self.box) if self.work.metric.fold != LARGEST_SIZE else queries
         found = self.inner.search(pulled, spare, reach)
-        misled = ranking.misled_queries(pulled, found)
+        misled = ranking.queries_to_retry(pulled, found)
         if misled.size:
             found.replace(misled, self.inner.search(queries.take(misled), spare.take(misled), reach))
         doubtful, limits = ranking.rank_clear_cuts(found)

@@ -8,16 +8,16 @@ from __future__ import annotations
 
 from cython import Py_ssize_t as Size, address, bint, declare, double, nogil
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.cuts import Groups
+from cython.cimports.knn_cli.core.boundary_ties import DuplicateGroups
 from cython.cimports.knn_cli.core.neighbours import Neighbours
-from cython.cimports.knn_cli.core.sorting.pairs import sort_pairs, sorting_space
-from cython.cimports.knn_cli.search.base.best import Best, capacity_for, offer, start, tidy
+from cython.cimports.knn_cli.core.sorting import sort_pairs, sorting_space
+from cython.cimports.knn_cli.search.kernels.top_k import TopK, capacity_for, push, start, compact
 from cython.cimports.libc.math import INFINITY, sqrt
 
 
-def order_runs(found: Neighbours, wanted: Buffer, tolerance: double, limit: double) -> tuple[Buffer, Buffer]:
+def order_runs(found: Neighbours, k_per_query: Buffer, tolerance: double, limit: double) -> tuple[Buffer, Buffer]:
     """Drops each list's spare neighbour. Returns the queries whose last run may go on, and how far."""
-    space: Buffer = Buffer(b"d", sorting_space(found.most_wanted))
+    space: Buffer = Buffer(b"d", sorting_space(found.max_k))
     unfinished: Buffer = Buffer(b"i", found.size)
     reaches: Buffer = Buffer(b"d", found.size)
     unfinished.size = 0
@@ -38,8 +38,8 @@ def order_runs(found: Neighbours, wanted: Buffer, tolerance: double, limit: doub
                     reach = anchor + tolerance * (2 * sqrt(anchor) + tolerance)
             if any_joined:
                 sort_pairs(distances, rows, count, space.doubles)
-            if count > wanted.ints[query]:
-                found.counts.ints[query] = wanted.ints[query]
+            if count > k_per_query.ints[query]:
+                found.counts.ints[query] = k_per_query.ints[query]
                 if joined:
                     unfinished.ints[unfinished.size], reaches.doubles[unfinished.size] = (
                         query,
@@ -50,13 +50,13 @@ def order_runs(found: Neighbours, wanted: Buffer, tolerance: double, limit: doub
     return unfinished, reaches
 
 
-def finish_runs(found: Neighbours, queries: Buffer, bands: Neighbours, groups: Groups) -> None:
+def finish_runs(found: Neighbours, queries: Buffer, bands: Neighbours, groups: DuplicateGroups) -> None:
     """`bands` has every group of copies up to each query's reach. Its last run gets their earliest rows."""
-    best = declare(Best)
-    held: Buffer = Buffer(b"d", capacity_for(found.most_wanted))
+    top = declare(TopK)
+    held: Buffer = Buffer(b"d", capacity_for(found.max_k))
     held_rows: Buffer = Buffer(b"i", held.size)
     space: Buffer = Buffer(b"d", sorting_space(held.size))
-    best.distances, best.rows, best.space = held.doubles, held_rows.ints, space.doubles
+    top.distances, top.rows, top.space = held.doubles, held_rows.ints, space.doubles
     with nogil:
         for at in range(bands.size):
             if bands.counts.ints[at] < 0:
@@ -67,14 +67,14 @@ def finish_runs(found: Neighbours, queries: Buffer, bands: Neighbours, groups: G
             begins: Size = count
             while begins and distances[begins - 1] == anchor:
                 begins -= 1
-            start(address(best), count - begins, INFINITY, False)
+            start(address(top), count - begins, INFINITY, False)
             for slot in range(bands.starts.longs[at], bands.starts.longs[at] + bands.counts.ints[at]):
                 group = bands.rows.ints[slot]
                 end = groups.starts.ints[group + 1] if bands.distances.doubles[slot] >= anchor else 0
                 for member in range(groups.starts.ints[group], end):
-                    if groups.rows.ints[member] > best.worst_row:
+                    if groups.rows.ints[member] > top.kth_row:
                         break
-                    offer(address(best), address(anchor), groups.rows.ints + member, 1)
-            tidy(address(best))
-            for rank in range(best.count):
-                rows[begins + rank] = best.rows[rank]
+                    push(address(top), address(anchor), groups.rows.ints + member, 1)
+            compact(address(top))
+            for rank in range(top.count):
+                rows[begins + rank] = top.rows[rank]

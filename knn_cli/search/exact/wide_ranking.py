@@ -19,13 +19,13 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.cuts import Groups
+from cython.cimports.knn_cli.core.boundary_ties import DuplicateGroups
 from cython.cimports.knn_cli.core.intrinsics import Wide
 from cython.cimports.knn_cli.core.metrics import Metric
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.core.sorting.pairs import select_pairs, sort_pairs, sorting_space
-from cython.cimports.knn_cli.search.base.distances import rounding_bound, wide_distance
+from cython.cimports.knn_cli.core.sorting import select_pairs, sort_pairs, sorting_space
+from cython.cimports.knn_cli.search.kernels.distances import rounding_bound, wide_distance
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memcpy
 
@@ -68,7 +68,7 @@ class WideRanking:
             Buffer(b"d"),
         )
 
-    def pulled_in(self, lows: Buffer, highs: Buffer) -> Points:
+    def clamp_to_box(self, lows: Buffer, highs: Buffer) -> Points:
         """The queries, each moved to the points' box along the axes where it lies very far outside."""
         pulled: Points = self.queries.take(range(self.queries.count))
         for query in range(pulled.count):
@@ -78,7 +78,7 @@ class WideRanking:
                 point[axis] = inside if fabs(point[axis] - inside) > FAR_OUTSIDE else point[axis]
         return pulled
 
-    def misled_queries(self, pulled: Points, found: Neighbours) -> Buffer:
+    def queries_to_retry(self, pulled: Points, found: Neighbours) -> Buffer:
         """Those whose neighbours `found` from where they were pulled to may not be their own.
 
         In a sum, moving out by g along an axis adds at least g's own term to every distance, and just that
@@ -99,13 +99,13 @@ class WideRanking:
                         )
                         misled.ints[query] |= off_side or found.distances.doubles[slot] >= EXACT_BELOW
             self.settled.chars[query] = moved and not misled.ints[query]
-        return misled.places_of(1)
+        return misled.indices_of(1)
 
     def rank_clear_cuts(self, found: Neighbours) -> tuple[Buffer, Buffer]:
         """Returns the other queries, and the float64 distance that holds each one's neighbours."""
         doubtful: Buffer = Buffer(b"i", found.size)
         reaches: Buffer = Buffer(b"d", found.size)
-        self._make_room(found.most_wanted)
+        self._make_room(found.max_k)
         total: Size = 0
         with nogil:
             for query in range(found.size):
@@ -135,7 +135,7 @@ class WideRanking:
                     self.fill(found, query, count)
         return doubtful.part(0, total), reaches.part(0, total)
 
-    def rank_bands(self, found: Neighbours, queries: Buffer, bands: Neighbours, groups: Groups) -> None:
+    def rank_bands(self, found: Neighbours, queries: Buffer, bands: Neighbours, groups: DuplicateGroups) -> None:
         """Only a group's first rows can be neighbours."""
         for at in range(bands.size):
             query = queries.ints[at]

@@ -1,5 +1,1 @@
 """Approximate search by locality-sensitive hashing."""
-
-from knn_cli.core.builds import use_widest_build
-
-use_widest_build(__path__)

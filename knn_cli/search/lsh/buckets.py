@@ -93,7 +93,7 @@ class HashTables:
                 for table in range(self.table_count):
                     if table % TABLE_GROUP == 0:
                         self.project_group(
-                            self.screen.coarse.floats + row * self.screen.dims, table, projections
+                            self.screen.quantized.floats + row * self.screen.dims, table, projections
                         )
                     self.keys.ints[table * count + row] = self.hasher.key(
                         table, projections + table % TABLE_GROUP * HASHES
@@ -125,7 +125,7 @@ class HashTables:
                 for query in range(count):
                     projection = projections.floats + query * GROUP_LANES
                     if table % TABLE_GROUP == 0:
-                        self.project_group(sweep.coarse.floats + query * self.screen.dims, table, projection)
+                        self.project_group(sweep.quantized.floats + query * self.screen.dims, table, projection)
                     self.hasher.probe_keys(
                         table,
                         projection + table % TABLE_GROUP * HASHES,

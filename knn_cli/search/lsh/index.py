@@ -3,12 +3,12 @@
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.neighbours import Neighbours
 from knn_cli.core.points import Points
-from knn_cli.search.brute.choice import bytes_may_pay, float_screen
+from knn_cli.search.brute.screen_choice import bytes_may_pay, float_screen
 from knn_cli.search.brute.index import BruteIndex, build_brute
 from knn_cli.search.brute.sweep import Sweep
 from knn_cli.search.index import UNLIMITED, Index, Workload
 from knn_cli.search.lsh.buckets import HashTables
-from knn_cli.search.lsh.family import Family
+from knn_cli.search.lsh.hash_family import HashFamily
 from knn_cli.search.lsh.tuning import cheapest_plan
 
 
@@ -20,22 +20,22 @@ class LshIndex(Index):
         self.exact = exact
         self.tables = tables
 
-    def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
+    def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
         if self.tables is None:
-            return self.exact.search(queries, wanted, limit)
-        sweep = Sweep(self.exact.screen, queries, Neighbours(wanted, self.exact.screen.metric))
+            return self.exact.search(queries, k_per_query, limit)
+        sweep = Sweep(self.exact.screen, queries, Neighbours(k_per_query, self.exact.screen.metric))
         sweep.start_lists(limit, False)
         self.tables.probe(sweep)
         if limit == UNLIMITED:  # the buckets must not leave a query short
             sweep.compare_all(self.exact.all_rows, sweep.unfilled())
         return sweep.result()
 
-    def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
-        return self.exact.gather(queries, limits, room)
+    def radius_search(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
+        return self.exact.radius_search(queries, limits, room)
 
 
 def build_lsh(work: Workload) -> LshIndex:
-    exact, family = build_brute(work, float_screen(work)), Family(work)
+    exact, family = build_brute(work, float_screen(work)), HashFamily(work)
     plan = cheapest_plan(work, exact, family) if work.settings.recall < 1 and work.queries.count else None
     if plan is None:
         name = "lsh (estimated recall 1.000: no hashing reaches the target, so every point is compared)"

@@ -23,7 +23,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.brute.screen import Bearing, Screen
+from cython.cimports.knn_cli.search.brute.screen import QueryBound, Screen
 from cython.cimports.knn_cli.search.lsh.hashing import GROUP_LANES, HASHES, TABLE_GROUP, Hasher, project
 
 MOST_NEIGHBOURS_TRIED = declare(Size, 10)
@@ -77,15 +77,15 @@ class RecallEstimator:
         self.queries_per_point = cast(double, all_queries) / screen.points.count
 
     def _projections(self, screen: Screen, points: Points) -> Buffer:
-        bearings: Buffer = Buffer(b"B", points.count * sizeof(Bearing))
-        coarse: Buffer = screen.prepare(points, cast(pointer[Bearing], bearings.chars))
+        query_bounds: Buffer = Buffer(b"B", points.count * sizeof(QueryBound))
+        quantized: Buffer = screen.prepare(points, cast(pointer[QueryBound], query_bounds.chars))
         groups = self.table_count // TABLE_GROUP
         out: Buffer = Buffer(b"f", points.count * groups * GROUP_LANES)
         for row in range(points.count):
             for group in range(groups):
                 directions = self.directions.floats + group * GROUP_LANES * self.dims
                 project(
-                    coarse.floats + row * self.dims,
+                    quantized.floats + row * self.dims,
                     self.dims,
                     directions,
                     out.floats + (row * groups + group) * GROUP_LANES,

@@ -8,7 +8,7 @@ from knn_cli.core.neighbours import Neighbours
 from knn_cli.core.points import Points
 from knn_cli.search.brute.index import BruteIndex
 from knn_cli.search.index import Workload
-from knn_cli.search.lsh.family import MOST_TABLES, Family
+from knn_cli.search.lsh.hash_family import MOST_TABLES, HashFamily
 from knn_cli.search.lsh.recall_estimate import RecallEstimator
 
 HASH_COUNTS = (2, 4, 8, 12, 16)
@@ -29,7 +29,7 @@ class Plan(NamedTuple):
     recall: float
 
 
-def cheapest_plan(work: Workload, exact: BruteIndex, family: Family) -> Plan | None:
+def cheapest_plan(work: Workload, exact: BruteIndex, family: HashFamily) -> Plan | None:
     sample = work.queries.sample(SAMPLE if work.k >= SMALL_K else SMALL_K_SAMPLE)
     truth = _true_neighbours(work, exact, sample)
     reaches = sorted(pairs[-1][0] for pairs in map(truth.of, range(truth.size)) if pairs and pairs[-1][0] > 0)

@@ -1,5 +1,1 @@
 """The kd-tree and the ball tree."""
-
-from knn_cli.core.builds import use_widest_build
-
-use_widest_build(__path__)

@@ -21,7 +21,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics import SQUARES, Metric
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.base.distances import (
+from cython.cimports.knn_cli.search.kernels.distances import (
     FAN,
     centre_distances,
     distances_from,

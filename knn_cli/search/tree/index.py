@@ -6,7 +6,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.search.index import Index
 from knn_cli.search.tree.kd import SPLIT_RULES, KdTree, MidpointPartition
 from knn_cli.search.tree.packet import packets_serve
-from knn_cli.search.tree.walk import Walk
+from knn_cli.search.tree.tree_search import TreeSearch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ FEW_DIMENSIONS, POINTS_PER_QUERY_IN_FEW, POINTS_PER_QUERY_IN_MORE, FEWEST_QUERIE
 def packets_pay(work: Workload) -> bool:
     per_query = POINTS_PER_QUERY_IN_FEW if work.points.dims <= FEW_DIMENSIONS else POINTS_PER_QUERY_IN_MORE
     crowded = work.queries.count >= max(work.points.count / per_query, FEWEST_QUERIES)
-    return crowded and packets_serve(work.metric.fold, work.points.dims, work.most)
+    return crowded and packets_serve(work.metric.fold, work.points.dims, work.max_k)
 
 
 def leaf_size_for(work: Workload) -> int:
@@ -48,23 +48,23 @@ class TreeIndex(Index):
             self.largest_batch = max(tree.points.count, CACHED_BATCH)
             self.batches_per_thread, self.values_per_point = 1, 5
 
-    def search(self, queries: Points, wanted: Buffer, limit: float) -> Neighbours:
-        in_packets = self.in_packets and packets_serve(self.tree.metric.fold, queries.dims, wanted.largest())
-        return Walk(self.tree).find_nearest(queries, self._order(queries), wanted, limit, in_packets)
+    def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
+        in_packets = self.in_packets and packets_serve(self.tree.metric.fold, queries.dims, k_per_query.largest())
+        return TreeSearch(self.tree).find_nearest(queries, self._order(queries), k_per_query, limit, in_packets)
 
-    def gather(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
-        return Walk(self.tree).gather(queries, self._order(queries), limits, room)
+    def radius_search(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
+        return TreeSearch(self.tree).radius_search(queries, self._order(queries), limits, room)
 
-    def visits(self, queries: Points, wanted: Buffer, limit: float) -> int:
+    def visits(self, queries: Points, k_per_query: Buffer, limit: float) -> int:
         """The nodes and blocks that such a search visits, one query at a time."""
-        walk = Walk(self.tree)
-        walk.find_nearest(queries, self._order(queries), wanted, limit, False)
+        walk = TreeSearch(self.tree)
+        walk.find_nearest(queries, self._order(queries), k_per_query, limit, False)
         return walk.visits
 
     def _order(self, queries: Points) -> Buffer:
         """Nearby queries in a row find their nodes in the cache and their branches predicted."""
         if queries.count <= 4 * QUERY_GROUP or self.tree.node_count == 1:
-            return Buffer.counting(queries.count)
+            return Buffer.arange(queries.count)
         groups = MidpointPartition(queries, QUERY_GROUP)
         groups.run()
         return groups.rows

@@ -21,8 +21,8 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.metrics import Metric
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.core.sorting.pairs import select_pairs
-from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN, box_distances
+from cython.cimports.knn_cli.core.sorting import select_pairs
+from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN, box_distances
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Tree
 from cython.cimports.knn_cli.search.tree.partition import Partition
 from cython.cimports.libc.math import INFINITY

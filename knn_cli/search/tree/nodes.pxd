@@ -1,7 +1,7 @@
 from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.metrics cimport Metric
 from knn_cli.core.points cimport Points
-from knn_cli.search.base.distances cimport FAN
+from knn_cli.search.kernels.distances cimport FAN
 from knn_cli.search.tree.partition cimport Partition
 
 cdef enum:

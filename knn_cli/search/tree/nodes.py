@@ -21,7 +21,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.metrics import Metric
-from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN
+from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Node
 from cython.cimports.knn_cli.search.tree.partition import Partition
 

@@ -2,7 +2,7 @@ cimport cython
 from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.neighbours cimport Neighbours
 from knn_cli.core.points cimport Points
-from knn_cli.search.base.vectors cimport WIDTH, Floats
+from knn_cli.search.kernels.vectors cimport WIDTH, Floats
 from knn_cli.search.tree.nodes cimport Tree
 
 cdef enum:

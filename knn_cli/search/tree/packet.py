@@ -36,8 +36,8 @@ from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.core.metrics import LARGEST, SIZES, SQUARES
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.base.distances import BLOCK, FAN, pair_distances
-from cython.cimports.knn_cli.search.base.vectors import (
+from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN, pair_distances
+from cython.cimports.knn_cli.search.kernels.vectors import (
     WIDTH,
     Floats,
     Ints,
@@ -74,8 +74,8 @@ assert (MOST_AXES + 5) * 2.0**-24 < SLACK
 assert PACKET_AXES == MOST_AXES * WIDTH and PACKET_KEYS == (MOST_WANTED + 1) * WIDTH
 
 
-def packets_serve(fold: int32, dims: Size, most_wanted: Size) -> bool:
-    return fold in (SQUARES, SIZES, LARGEST) and dims <= MOST_AXES and most_wanted <= MOST_WANTED
+def packets_serve(fold: int32, dims: Size, max_k: Size) -> bool:
+    return fold in (SQUARES, SIZES, LARGEST) and dims <= MOST_AXES and max_k <= MOST_WANTED
 
 
 @inline
@@ -277,7 +277,7 @@ class Packets:
     def scan(self, place: Size, end: Size) -> void:
         lanes: pointer[Lanes] = self.lanes
         dims, fold = self.tree.dims, self.tree.fold
-        coarse = declare("float[SIDES]")
+        quantized = declare("float[SIDES]")
         offers = cast(pointer[Ints], lanes.offers)
         kept_rows, kept_points = self.candidate_rows.ints, self.candidate_points.doubles
         while place < end:
@@ -288,12 +288,12 @@ class Packets:
             for axis in range(dims):
                 centre = lanes.centre[axis]
                 for point in range(BLOCK):
-                    coarse[axis * BLOCK + point] = block[axis * width + point] - centre
+                    quantized[axis * BLOCK + point] = block[axis * width + point] - centre
             near: uint
             if fold == SQUARES:
-                near = _measure_block(SQUARES, lanes, coarse, width, dims, offers)
+                near = _measure_block(SQUARES, lanes, quantized, width, dims, offers)
             else:
-                near = _measure_block(fold, lanes, coarse, width, dims, offers)
+                near = _measure_block(fold, lanes, quantized, width, dims, offers)
             place += width
             count = self.candidates
             if count > CANDIDATES - BLOCK:  # ends the walk, with every lane unsure

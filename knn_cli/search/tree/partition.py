@@ -23,7 +23,7 @@ class Partition:
     def __init__(self, points: Points, leaf_size: Size) -> None:
         self.points = points
         self.leaf_size = leaf_size
-        self.rows = Buffer.counting(points.count)
+        self.rows = Buffer.arange(points.count)
         self.spare = Buffer(b"i", points.count)
         # depths[i] is the depth, from 1, of the part that was divided between places i - 1 and i.
         self.depths = Buffer.zeros(b"B", points.count)

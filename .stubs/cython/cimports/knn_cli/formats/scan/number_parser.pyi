@@ -1,6 +1,6 @@
 from knn_cli.formats.scan.number_parser import *
 
-WHOLE: int
+INTEGER: int
 DECIMAL: int
 OUT_OF_RANGE: int
 WORD: int

@@ -6,7 +6,7 @@ PANEL: int
 TILE: int
 STRIP: int
 
-class Bearing:
+class QueryBound:
     offset: float
     error: float
     decides: bint

@@ -1,1 +1,0 @@
-from knn_cli.core.sorting.pairs import *

@@ -1,5 +1,0 @@
-from knn_cli.predict.bands import *
-
-class Sum:
-    rounded: float
-    lost: float

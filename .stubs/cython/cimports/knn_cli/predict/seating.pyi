@@ -1,4 +1,0 @@
-from knn_cli.predict.seating import *
-
-WITHOUT_BAND: int
-WITH_BAND: int

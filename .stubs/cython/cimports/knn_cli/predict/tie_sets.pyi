@@ -1,0 +1,5 @@
+from knn_cli.predict.tie_sets import *
+
+class Sum:
+    rounded: float
+    lost: float

@@ -1,1 +1,0 @@
-from knn_cli.search.base.copies import *

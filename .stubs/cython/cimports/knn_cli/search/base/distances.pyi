@@ -1,4 +1,0 @@
-from knn_cli.search.base.distances import *
-
-BLOCK: int
-FAN: int

@@ -1,0 +1,23 @@
+"""An exact index of unit vectors, whose ties go to the earlier row. near_ties.py has the rule."""
+
+from __future__ import annotations
+
+from knn_cli.search.exact.arithmetic import chord_tolerance
+from knn_cli.search.exact.near_ties import finish_runs, order_runs
+from knn_cli.search.index import RefiningIndex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from knn_cli.core.buffer import Buffer
+    from knn_cli.core.neighbours import Neighbours
+    from knn_cli.core.points import Points
+
+
+class NearTieIndex(RefiningIndex):
+    def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
+        found = self.inner.search(queries, k_per_query.capped(self.work.points.count, 1), limit)
+        unfinished, reaches = order_runs(found, k_per_query, chord_tolerance(queries.dims), limit)
+        if unfinished.size:
+            for places, bands in self.bands.within(queries.take(unfinished), reaches):
+                finish_runs(found, unfinished.take(places), bands, self.bands.groups())
+        return found

@@ -1,0 +1,1 @@
+"""What every index is made of: distances, the best-k list and copies."""
