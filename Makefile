@@ -34,7 +34,7 @@ packages: $(BUILD) $(VENV)/.packages
 	@PYTHON=$(BIN)/python sh tests/packages.sh
 
 aarch64: $(BUILD) $(VENV)/.cross
-	@sh tests/aarch64.sh $(or $(ARGS),tests/test_indexes.py tests/test_filters.py tests/test_metrics.py)
+	@sh tests/aarch64.sh $(or $(ARGS),tests/search/test_indexes.py tests/search/test_filters.py tests/core/test_metrics.py)
 
 clean:
 	@rm -rf $(VENV) .build .hypothesis .*_cache

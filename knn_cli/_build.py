@@ -29,7 +29,16 @@ INSTRUCTION_SETS = {
 }
 
 # No contraction and no fast-math, so that every index and processor agrees to the bit.
-FLAGS = ["-O3", "-g0", "-w", "-pipe", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-fno-strict-aliasing"]
+FLAGS = [
+    "-O3",
+    "-g0",
+    "-w",
+    "-pipe",
+    "-ffp-contract=off",
+    "-fno-trapping-math",
+    "-fno-math-errno",
+    "-fno-strict-aliasing",
+]
 # Lane loops must be vectorised first and unrolled second, or their sums leave the registers.
 GCC_FLAGS = ["--param=max-completely-peel-times=8", "--param=ggc-min-heapsize=500000"]
 CLANG_FLAGS = ["-mllvm", "-unroll-threshold=4000"]
@@ -106,7 +115,8 @@ def translate(modules: dict[str, Path]) -> list[Extension]:
         quiet=True,
     )
     for module in translated:
-        code = Path(module.sources[0]).read_text("utf-8")
+        (generated,) = module.sources
+        code = Path(generated).read_text("utf-8")
         edited = GENERATED / f"{module.name}.c"
         write_if_changed(edited, code.replace(START_OF_PLUMBING, STOP_OPTIMISING))
         module.sources = [str(edited)]
@@ -158,7 +168,7 @@ class BuildKernels(build_ext):
         command = folder / f"{module.name}.command"
         write_if_changed(command, shlex.join(self.compiler.compiler_so + flags))
         (target,) = self.compiler.object_filenames(module.sources, output_dir=str(folder))
-        changed = max(os.path.getmtime(module.sources[0]), os.path.getmtime(command))
+        changed = max(map(os.path.getmtime, [*module.sources, command]))
         if not os.path.exists(target) or os.path.getmtime(target) < changed:
             self.compiler.compile(module.sources, str(folder), extra_postargs=flags)
         return str(target)

@@ -11,24 +11,26 @@ from pathlib import Path
 
 import pytest
 
-from knn_cli.core.metrics import METRICS as METRIC_TABLE
+from knn_cli.core.arrays import to_points
+from knn_cli.core.dataset import Dataset, Problem
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rules import CheckRules
 from knn_cli.search.registry import INDEXES
+from knn_cli.solve.output_options import OutputOptions
+from knn_cli.solve.problems import solver_for
 from knn_cli.solve.settings import Settings
 from knn_cli.solve.streaming import AnswerStream, answer_text
-from knn_cli.solve.styles import JsonStyle
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
 SOLUTIONS = ROOT / "tests" / "solutions"
 PUBLIC_DATA = ROOT.parent / "shared" / "data"
 KNN = [str(Path(sys.executable).with_name("knn"))]
-EXACT_INDEXES = [name for name, kind in INDEXES.items() if kind.exact]
+EXACT_INDEXES = [name for name, kind in INDEXES.items() if kind.is_exact]
 # Those that oracle.py ranks; test_metrics.py has the others.
-METRICS = [name for name, build in METRIC_TABLE.items() if build(1, 3).is_plain()]
+METRICS = ["euclidean", "manhattan", "chebyshev"]
 POOLS = {threads: Pool(threads) for threads in (1, 2, 5)}
 
 
@@ -82,8 +84,8 @@ def solve(text, threads=1, **options):
 def explained(text, **options):
     """The objects of `--json`."""
     answers = io.BytesIO()
-    stream = AnswerStream(Settings(**options), POOLS[1], answers, Observer(), JsonStyle())
-    stream.solve_stream(io.BytesIO(text.encode()), None)
+    stream = AnswerStream(Settings(**options), OutputOptions(as_json=True), POOLS[1], answers, Observer())
+    stream.solve_input(io.BytesIO(text.encode()))
     return [json.loads(line) for line in answers.getvalue().splitlines()]
 
 
@@ -113,3 +115,9 @@ def training_input(points, labels, queries, k):
         + rows
         + "".join(row_text(*query) for query in queries)
     )
+
+
+def solver_of(points, queries, k, **options):
+    """The solver for the k nearest of those NumPy points."""
+    problem = Problem(Dataset(to_points(points)), Dataset(to_points(queries)), k)
+    return solver_for(problem, Settings(**options), POOLS[2])

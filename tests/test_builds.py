@@ -1,4 +1,4 @@
-"""Every kernel that asks for a build for each instruction set has them, and each meets the oracle."""
+"""Each instruction set has its library of kernels, which is loaded when asked for and meets the oracle."""
 
 import os
 import re
@@ -8,21 +8,19 @@ import sys
 import pytest
 from helpers import ROOT
 
-from knn_cli.core.builds import INSTRUCTION_SET
 from knn_cli._cpu import instruction_sets
 
 KERNELS = [
-    path.relative_to(ROOT).with_suffix("")
-    for path in sorted((ROOT / "knn_cli").rglob("*.py"))
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in sorted((ROOT / "knn_cli").glob("*/**/*.py"))
     if re.search(r"^from cython\b", path.read_text("utf-8"), re.MULTILINE)
 ]
-WIDE_KERNELS = [
-    path for path in KERNELS if "use_widest_build(" in (ROOT / path.with_name("__init__.py")).read_text()
-]
+INSTRUCTION_SETS = ["plain", "avx2", "avx512"]
+LIST_FILES = "import importlib, sys\nfor name in sys.argv[1:]: print(importlib.import_module(name).__file__)"
 
 
 def run_with(instruction_set, *arguments):
-    if instruction_set not in instruction_sets():
+    if instruction_set and instruction_set not in instruction_sets():
         pytest.skip(f"this processor lacks {instruction_set}")
     env = {**os.environ, "KNN_INSTRUCTION_SET": instruction_set, "KNN_EXAMPLES": "40"}
     done = subprocess.run([sys.executable, *arguments], env=env, cwd=ROOT, capture_output=True, text=True)
@@ -30,34 +28,39 @@ def run_with(instruction_set, *arguments):
     return done.stdout
 
 
-def test_every_search_kernel_asks_for_the_builds():
-    in_search = {path for path in KERNELS if path.parts[1] == "search"}
-    assert len(in_search) > 15
-    assert in_search <= set(WIDE_KERNELS)
+def libraries_loaded(instruction_set):
+    files = run_with(instruction_set, "-c", LIST_FILES, *KERNELS).splitlines()
+    assert len(files) == len(KERNELS) > 50
+    return {os.path.basename(file).partition(".")[0] for file in files}
 
 
 @pytest.mark.skipif(len(instruction_sets()) == 1, reason="this processor runs the plain build only")
-@pytest.mark.parametrize("instruction_set", ["avx2", "avx512"])
-def test_every_build_exists(instruction_set):
-    assert [
-        path
-        for path in WIDE_KERNELS
-        if not any((ROOT / path.parent).glob(f"{instruction_set}/{path.name}.*.so"))
-    ] == []
+@pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
+def test_every_library_exists(instruction_set):
+    assert any((ROOT / "knn_cli").glob(f"_{instruction_set}.*.so"))
 
 
-@pytest.mark.parametrize("instruction_set", ["plain", "avx2", "avx512"])
-def test_the_build_asked_for_is_loaded(instruction_set):
-    script = "import importlib, sys\nfor name in sys.argv[1:]: print(importlib.import_module(name).__file__)"
-    files = run_with(instruction_set, "-c", script, *(".".join(path.parts) for path in WIDE_KERNELS)).split()
-    folders = [path.parent.name if instruction_set == "plain" else instruction_set for path in WIDE_KERNELS]
-    assert [file.split(os.sep)[-2] for file in files if file.endswith(".so")] == folders
+@pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
+def test_every_kernel_comes_from_the_library_asked_for(instruction_set):
+    assert libraries_loaded(instruction_set) == {f"_{instruction_set}"}
 
 
-@pytest.mark.parametrize(
-    "instruction_set", [name for name in ("plain", "avx2", "avx512") if name != INSTRUCTION_SET]
-)
-def test_the_other_builds_meet_the_oracle(instruction_set):
-    assert " passed" in run_with(
-        instruction_set, "-m", "pytest", "-q", "tests/test_indexes.py", "tests/test_filters.py"
-    )
+def test_the_widest_library_is_the_default():
+    assert libraries_loaded("") == {f"_{instruction_sets()[-1]}"}
+
+
+def test_a_free_threaded_python_is_kept_from_warning():
+    """This one only pretends to be free-threaded, and gives the warning in CPython's own words."""
+    script = """import sys, warnings
+sys.abiflags = "t"
+import knn_cli
+warnings.warn("The global interpreter lock (GIL) has been enabled to load module 'knn_cli._cpu', which has "
+              "not declared that it can run safely without the GIL.", RuntimeWarning)"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("instruction_set", instruction_sets()[:-1])
+def test_the_narrower_libraries_meet_the_oracle(instruction_set):
+    tests = ["tests/search/test_indexes.py", "tests/search/test_filters.py", "tests/formats/test_numbers.py"]
+    assert " passed" in run_with(instruction_set, "-m", "pytest", "-q", *tests)

@@ -36,6 +36,7 @@ class pointer(Generic[_T]):
 p_char: TypeAlias = pointer[builtins.int]
 p_const_char: TypeAlias = bytes  # only ever a literal
 p_uchar: TypeAlias = pointer[builtins.int]
+p_void: TypeAlias = pointer[None]
 p_short: TypeAlias = pointer[builtins.int]
 p_ushort: TypeAlias = pointer[builtins.int]
 p_int: TypeAlias = pointer[builtins.int]

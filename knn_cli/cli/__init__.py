@@ -1,6 +1,6 @@
-"""The commands: options in, exit code out."""
+"""The command line: words in, exit code out. `entry.py` is where the process starts."""
 
-# Each command's module in `commands`.
+# Each command, and its module in `commands`. `solve` is what runs when no command is named.
 COMMANDS = {
     "closest": "solve",
     "classify": "solve",

@@ -62,11 +62,10 @@ class Console(Observer):
         self.clear()
         write_error(f"knn: {printable(text)}\n")
 
-    def usage_error(self, cause: str, arguments: list[str]) -> int:
-        """Returns the exit code."""
-        command = arguments[0] if arguments[0] in COMMANDS else ""
-        self.note(f"{cause} (see `{f'knn {command}'.strip()} --help`)")
-        return 2
+    def usage_error(self, cause: str, command: str) -> None:
+        """Report a mistake on the command line, and point to that command's help."""
+        is_listed = command in COMMANDS and command != "solve"
+        self.note(f"{cause} (see `knn {command} --help`)" if is_listed else f"{cause} (see `knn --help`)")
 
     def progress(self, activity: str, done: int, total: int | None = None) -> None:
         self.latest = activity, done, total

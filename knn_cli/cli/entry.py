@@ -6,39 +6,40 @@ import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 import os
 import sys
 
+from knn_cli.cli import COMMANDS, quick_start
 from knn_cli.cli.console import Console, failure_line
-from knn_cli.cli.quick_start import quick_request
-from knn_cli.cli.streams import hold_closed_streams, open_descriptor, open_input
+from knn_cli.cli.streams import hold_closed_streams
 from knn_cli.core.errors import UsageError
 
 
 def _run(arguments: list[str]) -> int:
-    if request := quick_request(arguments):
-        from knn_cli.core.pool import Pool
-        from knn_cli.solve.streaming import AnswerStream
+    """Run the command, which comes first in the arguments, and return its exit code."""
+    if COMMANDS.get(arguments[0]) == "solve":
+        from knn_cli.cli.solving import options_of, run_solver
 
-        form, settings, path = request
-        try:
-            with Console() as console, Pool() as pool:
-                AnswerStream(settings, pool, open_descriptor(1), console).solve_stream(open_input(path), form)
-        except UsageError as error:
-            return Console().usage_error(str(error), arguments)
-        return 0
+        if parsed := quick_start.parse(arguments[1:], options_of(arguments[0])):
+            run_solver(arguments[0], *parsed)
+            return 0
     from knn_cli.cli.group import run_command
 
     return run_command(arguments)
 
 
 def main() -> None:
+    """Run knn on the process's arguments, and exit. A failure becomes one line on stderr."""
     # The system's own handling ends the process at once and quietly, even inside a kernel.
     if _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
     hold_closed_streams()
+    arguments = quick_start.with_command(sys.argv[1:])
     try:
-        status = _run(sys.argv[1:])
+        status = _run(arguments)
         if sys.stdout:
             sys.stdout.flush()
+    except UsageError as error:
+        Console().usage_error(str(error), arguments[0])
+        status = 2
     except Exception as error:
         Console().note(failure_line(error))
         status = 1

@@ -8,12 +8,10 @@ from io import TextIOWrapper
 import click
 
 from knn_cli.cli import COMMANDS
-from knn_cli.cli.console import Console
 from knn_cli.cli.streams import open_descriptor
 from knn_cli.core.errors import UsageError
 
 USE_NUMPY = {"evaluate", "plot", "makedata"}  # and `stress`, whose command must get the user's environment
-OWN_OPTIONS = {"-h", "--help", "--version"}
 
 
 class Commands(click.Group):
@@ -29,16 +27,6 @@ class Commands(click.Group):
             import_module(f"knn_cli.cli.commands.{COMMANDS[cmd_name]}"), cmd_name
         )
         return command
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        first = args[0] if args else "--help"
-        if (
-            first not in OWN_OPTIONS
-            and first not in COMMANDS
-            and (first.startswith("-") or os.path.exists(first))
-        ):
-            args = ["solve", *args]
-        return super().parse_args(ctx, args)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -58,7 +46,6 @@ def knn() -> None:
 def run_command(arguments: list[str]) -> int:
     sys.stdout = TextIOWrapper(open_descriptor(1), "utf-8", "backslashreplace")
     try:
-        return int(knn.main(arguments or ["--help"], "knn", standalone_mode=False) or 0)
-    except (click.UsageError, UsageError) as error:
-        cause = error.format_message() if isinstance(error, click.UsageError) else error
-        return Console().usage_error(str(cause), arguments)
+        return int(knn.main(arguments, "knn", standalone_mode=False) or 0)
+    except click.UsageError as error:
+        raise UsageError(error.format_message()) from None

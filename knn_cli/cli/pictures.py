@@ -2,11 +2,9 @@
 
 import os
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import click
-
-from knn_cli.cli.files import open_output
+from knn_cli.cli.output_file import open_output
 from knn_cli.core.errors import KnnError, quoted
 from knn_cli.core.observer import Observer
 
@@ -18,14 +16,11 @@ def _picture_format(path: str) -> str:
     return os.path.splitext(path)[1][1:].lower()
 
 
-class PicturePath(click.Path):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        if _picture_format(value) not in ("png", "svg"):
-            self.fail("the name must end in .png or .svg", param, ctx)
-        return str(value)
-
-
-PICTURE = PicturePath()
+def picture_path(path: str) -> str:
+    """Check that the path names a kind of picture that can be written."""
+    if _picture_format(path) not in ("png", "svg"):
+        raise ValueError("the name must end in .png or .svg")
+    return path
 
 
 def require_matplotlib() -> None:

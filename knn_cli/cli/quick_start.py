@@ -1,51 +1,71 @@
-"""Reads the commonest command lines without click, which takes longer to import than most inputs to solve.
+"""Reads a solving command's line without click, which takes longer to import than most inputs take to solve.
 
-It knows only the declared settings and a file. Anything else, a mistake included, is left to click.
+It works from the same declarations as click does. Any other command, a request for help and every mistake
+are left to click, which has the messages.
 """
 
 from __future__ import annotations
 
 import os
 
-from knn_cli.core.errors import UsageError
-from knn_cli.formats.registry import FORMATS, TRAINING
-from knn_cli.solve.settings import Settings
+from knn_cli.cli import COMMANDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.formats.input_format import InputFormat
+    from collections.abc import Iterator
+    from typing import Any
+
+    from knn_cli.core.options import Option
 
 
-def settings_of_command(command: str | None) -> list[str]:
-    """The names of those that it takes."""
-    lacking = {"classify": ["regress"], "regress": ["regress", "centroid"]}.get(command or "", [])
-    return [
-        name
-        for name, option in Settings.declared.items()
-        if name not in lacking and not (option.needs_outcomes and command == "closest")
-    ]
+def with_command(arguments: list[str]) -> list[str]:
+    """Return the arguments, with `solve` in front if they begin with an option or a file instead of a command."""
+    first = arguments[0] if arguments else "--help" if os.isatty(0) or "_KNN_COMPLETE" in os.environ else "-"
+    if first in ("-h", "--help", "--version") or first in COMMANDS:
+        return arguments or [first]
+    return ["solve", *arguments] if first.startswith("-") or os.path.exists(first) else arguments
 
 
-def quick_request(arguments: list[str]) -> tuple[InputFormat | None, Settings, str] | None:
-    """The format, the settings and the file."""
-    if not arguments and (os.isatty(0) or "_KNN_COMPLETE" in os.environ):
-        return None
-    command = arguments[0] if arguments and not arguments[0].startswith("-") else None
-    if command is not None and command not in FORMATS and command != "regress":
-        return None
-    names = {Settings.declared[name].flag: name for name in settings_of_command(command)}
-    values: dict[str, object] = {"regress": True} if command == "regress" else {}
-    files, words = [], iter(arguments[command is not None :])
+def parse(arguments: list[str], options: dict[str, Option]) -> tuple[str, dict[str, Any]] | None:
+    """Return the file and the options' values by name, or None if the arguments are not plainly valid."""
+    names = {
+        flag: name
+        for name, option in options.items()
+        for flag in (*option.flag.split("/"), option.short)
+        if flag
+    }
+    files: list[str] = []
+    values: dict[str, Any] = {}
+    words = iter(arguments)
     try:
         for word in words:
-            if word.startswith("-"):
-                option = Settings.declared[names[word]]
-                values[names[word]] = (
-                    (option.check or str)(next(words)) if option.check or option.choices else True
-                )
-            else:
+            if word == "--":
+                files += words
+            elif word == "-" or not word.startswith("-"):
                 files.append(word)
+            else:
+                flag, attached = _split(word)
+                option = options[names[flag]]
+                value = _value(option, flag, attached, words)
+                values[names[flag]] = (*values.get(names[flag], ()), value) if option.repeats else value
         (file,) = files or ["-"]
-        return FORMATS.get(command, TRAINING) if command else None, Settings(**values), file
-    except (KeyError, StopIteration, ValueError, UsageError):
+    except (KeyError, StopIteration, ValueError):
         return None
+    return file, values
+
+
+def _split(word: str) -> tuple[str, str | None]:
+    """Return the flag, and the value that is attached to it as in --metric=cosine or -k5, if one is."""
+    if word.startswith("--"):
+        flag, equals, value = word.partition("=")
+        return flag, value if equals else None
+    return word[:2], word[2:] or None
+
+
+def _value(option: Option, flag: str, attached: str | None, following: Iterator[str]) -> Any:
+    if option.is_switch:
+        if attached is not None:
+            raise ValueError("a switch takes no value")
+        return flag not in option.flag.split("/")[1:]
+    text = next(following) if attached is None else attached
+    return option.check(text) if option.check else option.choices[option.choices.index(text.casefold())]

@@ -7,8 +7,8 @@ of it: the neighbours that are not sure, and the points that could replace them.
 from __future__ import annotations
 
 from cython import Py_ssize_t as Size, bint, cast, pointer, sizeof
-from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.boundary_ties import JOINED, SURE, Boundary, TiedRun
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 
 

@@ -17,6 +17,7 @@ cdef class Buffer:
     cdef float* floats
     cdef double* doubles
 
+    cdef require_int32(self)
     cdef bytes up_to(self, unsigned char* end)
     cpdef Py_ssize_t checked(self, Py_ssize_t index) except -1
     cpdef reserve(self, Py_ssize_t capacity)

@@ -74,6 +74,11 @@ class Buffer:
             raise IndexError(f"item {index} of {self.size}")
         return index
 
+    def require_int32(self) -> None:
+        """Raise TypeError unless the items are int32."""
+        if self.code != b"i":
+            raise TypeError(f"expected a buffer of int32, but its type is {self.code!r}")
+
     def __dealloc__(self) -> None:
         # AddressSanitizer cannot see a write into the padding, since that is ours too.
         for at in range(PADDING if SANITIZED and self.chars != NULL else 0):
@@ -128,6 +133,7 @@ class Buffer:
 
     def largest(self) -> int:
         """Of integers; 0 if there are none."""
+        self.require_int32()
         largest = 0
         for at in range(self.size):
             largest = max(largest, self.ints[at])
@@ -135,6 +141,7 @@ class Buffer:
 
     def total(self, start: Size, end: Size) -> int:
         """Of those integers."""
+        self.require_int32()
         _check_range(start, end, self.size)
         total: Size = 0
         for at in range(start, end):
@@ -143,6 +150,7 @@ class Buffer:
 
     def indices_of(self, value: int32) -> Buffer:
         """Where that integer stands."""
+        self.require_int32()
         places: Buffer = Buffer(b"i", self.size + 1)
         places.size = 0
         for at in range(self.size):
@@ -152,6 +160,7 @@ class Buffer:
 
     def capped(self, most: Size, added: Size = 0) -> Buffer:
         """Each integer plus `added`, but at most `most`."""
+        self.require_int32()
         copy: Buffer = Buffer(b"i", self.size)
         for at in range(self.size):
             copy.ints[at] = min(self.ints[at] + added, most)
@@ -168,8 +177,9 @@ class Buffer:
         if isinstance(rows, range):
             return self.part(rows.start * width, rows.stop * width)
         numbers: Buffer = rows
-        if numbers.code != b"i" or width < 1:
-            raise ValueError("rows are integers, and at least one item wide")
+        numbers.require_int32()
+        if width < 1:
+            raise ValueError("a row is at least one item wide")
         copy: Buffer = Buffer(self.code, numbers.size * width)
         row_bytes, row_count = width * self.item_bytes, self.size // width
         for at in range(numbers.size):

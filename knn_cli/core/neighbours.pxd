@@ -1,6 +1,6 @@
 cimport cython
 from knn_cli.core.buffer cimport Buffer
-from knn_cli.core.metrics cimport Metric
+from knn_cli.core.metrics.metric cimport Metric
 
 @cython.final
 cdef class Neighbours:

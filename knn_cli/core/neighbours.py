@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cython import Py_ssize_t as Size, int as int32
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics import Metric
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 
 
 class Neighbours:
@@ -14,6 +14,7 @@ class Neighbours:
     """
 
     def __init__(self, k_per_query: Buffer, metric: Metric) -> None:
+        k_per_query.require_int32()
         self.metric = metric
         self.size = k_per_query.size
         self.max_k = 0

@@ -1,4 +1,8 @@
-"""Options, each declared once: its flag, default, check and scope. The command line is built from these."""
+"""Command-line options, each declared once, as an attribute of an `Options` class.
+
+The declaration holds the flag, the help, the default, the check and what the option cannot go with. Both
+command-line parsers, `cli/quick_start.py` and click, are built from it.
+"""
 
 from __future__ import annotations
 
@@ -7,18 +11,28 @@ from knn_cli.core.limits import LARGEST_MAGNITUDE, MAGNITUDES, SMALLEST_MAGNITUD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-    from typing import Any
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from typing import Any, TypeVar
 
-    # When the option has no meaning beside the others, and the reason, which follows its flag.
+    # A test of the whole `Options` object that rules an option out, and the words that follow its flag in
+    # the error. They may name other options' values in braces.
     Exclusion = tuple[Callable[[Any], object], str]
+    SomeOptions = TypeVar("SomeOptions", bound="Options")
+
+# The headings of --help, in the order shown.
+GENERAL, NEIGHBOURS, OUTPUT, PREDICTION, TABLE_COLUMNS, TABLE_FORM, SPEED = HEADINGS = (
+    "Options",
+    "Neighbours",
+    "Output",
+    "Prediction",
+    "A table's columns",
+    "A table's form",
+    "Index and speed",
+)
 
 
 class Option:
-    """`check` turns text into the value, or raises ValueError. Without it or `choices` this is a switch.
-
-    An option that `needs_outcomes` has no meaning for points without labels or targets.
-    """
+    """The declaration of one option. Without `check` or `choices` it is a switch."""
 
     def __init__(
         self,
@@ -26,22 +40,37 @@ class Option:
         help: str,
         default: Any = None,
         *,
+        short: str | None = None,
         check: Callable[[str], Any] | None = None,
         choices: Iterable[str] = (),
         metavar: str | None = None,
+        heading: str | None = None,
         repeats: bool = False,
+        required: bool = False,
         unless: Sequence[Exclusion] = (),
         needs_outcomes: bool = False,
     ) -> None:
-        self.flag = flag
-        self.help = help
+        self.flag = flag  # a switch may have two, as in --header/--no-header
+        self.help = help  # an option without any is hidden
         self.default = default
-        self.check = check
+        self.short = short  # another flag for the same option
+        self.check = check  # turns text into the value, or raises ValueError
         self.choices = list(choices)
         self.metavar = metavar
-        self.repeats = repeats
+        self.heading = heading  # by default, that of its class
+        self.repeats = repeats  # whether its value is a tuple, with an item for each use
+        self.required = required
         self.unless = unless
-        self.needs_outcomes = needs_outcomes
+        self.needs_outcomes = needs_outcomes  # whether input without labels or targets refuses it
+
+    @property
+    def is_switch(self) -> bool:
+        """Whether the flag stands alone, without a value after it."""
+        return not (self.check or self.choices)
+
+    def replace(self, **changes: Any) -> Option:
+        """Return a copy with those fields changed, for a command that offers the option differently."""
+        return Option(**{**vars(self), **changes})
 
 
 # In a class body this reads as the option's value, which is what `Options` puts in its place.
@@ -49,18 +78,24 @@ option: Callable[..., Any] = Option
 
 
 class Options:
-    """A subclass declares options as attributes. An instance has their values, and refuses a bad mix."""
+    """A set of options. A subclass declares them as attributes, and an instance holds their values.
 
-    declared: dict[str, Option] = {}  # noqa: RUF012
+    Making an instance raises UsageError if the given options do not go together.
+    """
+
+    heading = GENERAL
+    declared: dict[str, Option] = {}  # by attribute name, inherited ones first  # noqa: RUF012
 
     def __init_subclass__(cls) -> None:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}
-        cls.declared = {**cls.declared, **own}
         for name, declaration in own.items():
+            declaration.heading = declaration.heading or vars(cls).get("heading", GENERAL)
             setattr(cls, name, declaration.default)
+        bases = [base for base in cls.__bases__ if issubclass(base, Options)]
+        cls.declared = {name: option for base in bases for name, option in base.declared.items()} | own
 
     def __init__(self, **values: Any) -> None:
-        self.given: dict[str, Any] = {}
+        self.given: dict[str, Any] = {}  # the values that the user chose
         for name, value in values.items():
             declaration = self.declared[name]
             if declaration.choices and value is not None and value not in declaration.choices:
@@ -72,23 +107,40 @@ class Options:
         for name in self.given:
             for excludes, reason in self.declared[name].unless:
                 if excludes(self):
-                    raise UsageError(
-                        f"{self.declared[name].flag} {reason.format_map(vars(type(self)) | vars(self))}"
-                    )
+                    names = {key: getattr(self, key) for key in (*vars(type(self)), *self.declared)}
+                    raise UsageError(f"{self.declared[name].flag} {reason.format_map(names)}")
+
+    @classmethod
+    def from_values(cls: type[SomeOptions], values: Mapping[str, Any]) -> SomeOptions:
+        """Pick this class's options out of all the values on a command line."""
+        return cls(**{name: values[name] for name in cls.declared if values.get(name, ()) != ()})
+
+    @classmethod
+    def only(cls, *names: str) -> dict[str, Option]:
+        """Return the named declarations."""
+        return {name: cls.declared[name] for name in names}
+
+    @classmethod
+    def without(cls, *names: str) -> dict[str, Option]:
+        """Return all declarations but the named ones, so that an option added later is included."""
+        return {name: declaration for name, declaration in cls.declared.items() if name not in names}
 
     def refuse_without_outcomes(self, reason: str) -> None:
+        """Raise UsageError, with that reason, if a given option needs labels or targets."""
         for name in self.given:
             if self.declared[name].needs_outcomes:
                 raise UsageError(f"{self.declared[name].flag} {reason}")
 
-    def words(self) -> list[str]:
-        """The given options, as a command line."""
-        flags = {self.declared[name].flag: value for name, value in self.given.items()}
-        return [word for flag, value in flags.items() for word in [flag, str(value)][: 2 - (value is True)]]
+    def command_line(self) -> list[str]:
+        """Return the words that would give the same options again."""
+        words = []
+        for name, value in self.given.items():
+            words += [self.declared[name].flag] if value is True else [self.declared[name].flag, str(value)]
+        return words
 
 
-class Written(float):
-    """A number that remembers its decimal digits."""
+class WrittenNumber(float):
+    """A float that prints as the user wrote it, so that its exact decimal value is not lost."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -98,6 +150,8 @@ class Written(float):
 
 
 def integer_in(least: int, most: float = float("inf")) -> Callable[[str], int]:
+    """Return a check that takes the integers from `least` to `most`."""
+
     def check(text: str) -> int:
         digits = text.strip().removeprefix("+")
         if not (digits.isdecimal() and least <= int(digits) <= most):
@@ -108,10 +162,10 @@ def integer_in(least: int, most: float = float("inf")) -> Callable[[str], int]:
     return check
 
 
-def amount(text: str) -> float:
-    """Not negative, and of a size that a coordinate may have."""
+def non_negative_number(text: str) -> float:
+    """Check for zero, or a positive number of a size that a coordinate may have."""
     try:
-        value: float = Written(text)
+        value: float = WrittenNumber(text)
     except ValueError:
         raise ValueError(f"expected a number, found {quoted(text)}") from None
     if value < 0:
@@ -121,13 +175,15 @@ def amount(text: str) -> float:
     return value or 0.0  # -0 is 0
 
 
-def positive_amount(text: str) -> float:
-    if value := amount(text):
+def positive_number(text: str) -> float:
+    """Check for a number above zero, of a size that a coordinate may have."""
+    if value := non_negative_number(text):
         return value
     raise ValueError("must be above 0")
 
 
 def fraction(text: str) -> float:
-    if (value := positive_amount(text)) <= 1:
+    """Check for a number above zero and at most 1."""
+    if (value := positive_number(text)) <= 1:
         return value
     raise ValueError("must be at most 1")

@@ -9,13 +9,25 @@ from cython.cimports.libc.limits import LLONG_MAX
 from cython.cimports.libc.math import fabs
 
 from knn_cli.core import limits
+from knn_cli.core.errors import KnnError
 
 
 class Points:
     def __init__(self, values: Buffer, dims: Size) -> None:
+        if values.code != b"d" or dims < 1:
+            raise TypeError("points are float64, and have at least one axis")
+        self.is_released = False
         self.values = values
         self.dims = dims
         self.count = values.size // dims
+
+    def release(self) -> None:
+        """Promise that the owner will not read these coordinates again, so that their memory can be reused."""
+        self.is_released = True
+
+    def reuse_or_allocate(self) -> Points:
+        """Return where to write a conversion of these points: over them if released, or else to new memory."""
+        return self if self.is_released else Points(Buffer(b"d", self.values.size), self.dims)
 
     def part(self, start: Size, end: Size) -> Points:
         return Points(self.values.part(start * self.dims, end * self.dims), self.dims)
@@ -48,15 +60,14 @@ class Points:
             largest = max(largest, bits[at] & LLONG_MAX)
         return cast(p_double, address(largest))[0]
 
-    def within_limits(self) -> bool:
-        """For computed points; those that were read are checked as they arrive."""
+    def require_within_limits(self, what: str) -> None:
+        """Raise KnnError about `what` if a computed coordinate is out of range. Input is checked as it is read."""
         smallest: double = limits.SMALLEST_MAGNITUDE
         largest: double = limits.LARGEST_MAGNITUDE
         for at in range(self.values.size):
             size: double = fabs(self.values.doubles[at])
             if not (size == 0 or smallest <= size <= largest):
-                return False
-        return True
+                raise KnnError(f"{what} is out of range: numbers must be {limits.MAGNITUDES}")
 
 
 def spread_rows(total: Size, count: Size) -> Buffer:

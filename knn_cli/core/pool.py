@@ -13,7 +13,9 @@ from knn_cli.core.limits import MAX_THREADS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import Any
+    from typing import Any, TypeVar
+
+    Value = TypeVar("Value")
 
 STACK_BYTES = 2 << 20  # ample for the deepest tree, and small enough for 256 threads under a memory limit
 
@@ -21,6 +23,23 @@ STACK_BYTES = 2 << 20  # ample for the deepest tree, and small enough for 256 th
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_THREADS)
+
+
+def once(make: Callable[[], Value]) -> Callable[[], Value]:
+    """Return a function that calls `make` the first time, while other threads wait, and then repeats its value.
+
+    `make` must not wait for a job of a pool, as the threads that could run the job may all be waiting here.
+    """
+    made: list[Value] = []
+    making = _thread.allocate_lock()
+
+    def value() -> Value:
+        with making:
+            if not made:
+                made.append(make())
+        return made[0]
+
+    return value
 
 
 class Job:

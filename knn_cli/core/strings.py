@@ -15,6 +15,8 @@ class Strings:
     """String i is text[edges[2i] : edges[2i + 1]]."""
 
     def __init__(self, text: Buffer, edges: Buffer) -> None:
+        if text.code != b"B" or edges.code != b"l":
+            raise TypeError("strings are a buffer of bytes and a buffer of 64-bit offsets")
         self.text = text
         self.edges = edges
         self.count = edges.size // 2

@@ -8,7 +8,7 @@ from cython import Py_ssize_t as Size, cclass, declare, final, int as int32
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.strings import Strings
 
-from knn_cli.core.problem import Labels, Training
+from knn_cli.core.dataset import Dataset, Labels
 
 
 @final
@@ -31,7 +31,8 @@ class Accuracy:
         self.ks, self.names, self.splits = ks, labels.names, []
         self.changes = Buffer(b"i")
 
-    def begin_split(self, known: Training, held_out: Training) -> None:
+    def begin_split(self, known: Dataset, held_out: Dataset) -> None:
+        assert known.outcomes
         classes: Buffer = known.outcomes.values
         sizes: Buffer = Buffer.zeros(b"i", len(self.names))
         for row in range(classes.size):

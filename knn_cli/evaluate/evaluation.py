@@ -1,18 +1,19 @@
 """How well each k predicts rows that it has not seen. One search at the largest k serves them all."""
 
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import Dataset, Labels, Problem
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline, Pool
-from knn_cli.core.problem import Result, Labels, Prediction, Training
+from knn_cli.core.result import Result
 from knn_cli.evaluate.accuracy import Accuracy
-from knn_cli.evaluate.repeated_rows import original_rows
 from knn_cli.evaluate.mean_errors import MeanErrors
+from knn_cli.evaluate.repeated_rows import original_rows
 from knn_cli.evaluate.report import Report, report_of
 from knn_cli.evaluate.settings import EvaluationSettings
 from knn_cli.evaluate.splits import Method, method_of
-from knn_cli.solve.prediction import prediction_solver
-from knn_cli.solve.preparation import without_gaps
+from knn_cli.solve.prediction import PredictionSolver
+from knn_cli.solve.problems import solver_for
 
 
 class Pairs:
@@ -23,7 +24,7 @@ class Pairs:
         self.truths: list[Buffer] = []
         self.total = 0
 
-    def begin_split(self, known: object, held_out: Training) -> None:
+    def begin_split(self, known: object, held_out: Dataset) -> None:
         pass
 
     def add(self, means: Buffer, truths: Buffer) -> None:
@@ -39,10 +40,10 @@ class Evaluation:
         self.observer = observer
         self.index_name = ""
 
-    def report(self, training: Training, test: Training | None) -> Report:
+    def report(self, training: Dataset, test: Dataset | None) -> Report:
         method = method_of(training, test, self.settings)
         report = self._report(method, self._ks(method.voters), test or training)
-        kept, scored = original_rows(*without_gaps(training, test)), test or training
+        kept, scored = original_rows(training, test), test or training
         report["copies"], report["without_copies"] = scored.points.count - kept.size, None
         if report["copies"] and kept.size:
             rest = scored.take(kept)
@@ -58,7 +59,7 @@ class Evaluation:
                 pass
         return report
 
-    def pairs(self, training: Training, test: Training | None, k: int) -> Pairs:
+    def pairs(self, training: Dataset, test: Dataset | None, k: int) -> Pairs:
         pairs = Pairs()
         self._score(method_of(training, test, self.settings), [k], pairs)
         return pairs
@@ -72,34 +73,28 @@ class Evaluation:
             voters
         ]
 
-    def _report(self, method: Method, ks: list[int], scored: Training) -> Report:
+    def _report(self, method: Method, ks: list[int], scored: Dataset) -> Report:
         scores = Accuracy(ks, scored.outcomes) if isinstance(scored.outcomes, Labels) else MeanErrors(ks)
         self._score(method, ks, scores)
         return report_of(scores, method.name)
 
     def _score(self, method: Method, ks: list[int], scores: Accuracy | MeanErrors | Pairs) -> None:
-        def add(answers: Result, held_out: Training, batch: range) -> None:
+        def add(result: Result, held_out: Dataset, batch: range) -> None:
             if batch.start == 0:
                 scores.begin_split(waiting.pop(0), held_out)
-            scores.add(answers.predictions, held_out.outcomes.values.take(batch))
+            assert result.predictions and held_out.outcomes
+            scores.add(result.predictions, held_out.outcomes.values.take(batch))
             self.observer.progress("rows scored", scores.total, method.scored)
 
         pipeline, waiting = Pipeline(self.pool, add), []
         for known, held_out in method.splits:
-            leaves_out = known is held_out
-            solver = prediction_solver(
-                Prediction(known, held_out.points, ks[-1] + leaves_out), self.settings, self.pool
-            )
-            self.index_name = self.index_name or solver.searcher.index.name
+            solver = solver_for(Problem(known, held_out, ks[-1]), self.settings, self.pool)
+            assert isinstance(solver, PredictionSolver)
+            self.index_name = self.index_name or solver.index_name
             waiting.append(known)
             for batch in solver.batches():
                 pipeline.add(
-                    solver.answers_for_each_k,
-                    batch,
-                    ks,
-                    leaves_out,
-                    context=(held_out, batch),
-                    small=solver.searcher.is_small(),
+                    solver.solve_for_each_k, batch, ks, context=(held_out, batch), small=solver.is_small
                 )
         pipeline.drain()
         if isinstance(scores, MeanErrors) and not scores.overall.rows:

@@ -7,7 +7,7 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.predict.tie_sets import Sum, add, mean_of
 from cython.cimports.libc.math import fabs, isnan, sqrt
 
-from knn_cli.core.problem import Training
+from knn_cli.core.dataset import Dataset
 
 
 def _mean(values: Buffer) -> float:
@@ -66,7 +66,8 @@ class MeanErrors:
         self.truths = Buffer(b"d")
         self.training_mean = 0.0
 
-    def begin_split(self, known: Training, held_out: Training) -> None:
+    def begin_split(self, known: Dataset, held_out: Dataset) -> None:
+        assert known.outcomes
         self.training_mean = _mean(known.outcomes.values)
         self.splits.append(ErrorSums(len(self.ks)))
 

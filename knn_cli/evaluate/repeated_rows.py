@@ -6,7 +6,7 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.kernels.duplicates import PointTable
 
-from knn_cli.core.problem import Training
+from knn_cli.core.dataset import Dataset
 
 
 def _pairs(first_rows: Buffer, outcomes: Buffer) -> Points:
@@ -25,12 +25,21 @@ def _found_in(table: PointTable, points: Points) -> Buffer:
     return rows
 
 
-def original_rows(training: Training, test: Training | None) -> Buffer:
+def original_rows(training: Dataset, test: Dataset | None) -> Buffer:
     """The test rows that repeat no training row; or else the training rows that repeat no earlier one."""
-    features = PointTable(training.points)
+    assert training.outcomes
+    points, test_points = training.points, (test or training).points
+    if training.has_missing or (
+        test and test.has_missing
+    ):  # scoring imputes afresh, from each fold's own rows
+        from knn_cli.predict.imputation import imputed
+
+        points, test_points = imputed(points, test_points, training.one_hot_ranges)
+    features = PointTable(points)
     if test is None and features.max_duplicates == 1:
-        return Buffer.arange(training.points.count)
+        return Buffer.arange(points.count)
     rows = PointTable(_pairs(features.firsts, training.outcomes.values))
     if test is None:
         return rows.without_late_duplicates(1)
-    return _found_in(rows, _pairs(_found_in(features, test.points), test.outcomes.values)).indices_of(-1)
+    assert test.outcomes
+    return _found_in(rows, _pairs(_found_in(features, test_points), test.outcomes.values)).indices_of(-1)

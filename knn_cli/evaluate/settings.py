@@ -3,7 +3,7 @@
 import os
 import re
 
-from knn_cli.core.options import fraction, option, integer_in
+from knn_cli.core.options import fraction, integer_in, option
 from knn_cli.solve.settings import Settings
 
 
@@ -40,7 +40,9 @@ class EvaluationSettings(Settings):
         ],
     )
     test: str | None = option("--test", "Score on this table's rows.", check=os.fspath, metavar="TABLE")
-    centroid: bool = option("--centroid", "", False, unless=[(lambda self: True, "has no k to choose")])
+    centroid: bool = option(
+        "--centroid", "", default=False, unless=[(lambda self: True, "has no k to choose")]
+    )
 
     def draws_at_random(self) -> bool:
         return bool(self.folds or self.holdout or super().draws_at_random())

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from knn_cli.core.dataset import Dataset, Labels
 from knn_cli.core.errors import KnnError, counted
-from knn_cli.core.problem import Labels, Training
 from knn_cli.evaluate.settings import EvaluationSettings
 
 if TYPE_CHECKING:
     from knn_cli.core.arrays import Array
 
-Split = tuple[Training, Training]  # the same rows twice mean that each is left out in turn
+Split = tuple[Dataset, Dataset]  # the same rows twice mean that each is left out in turn
 
 
 class Method(NamedTuple):
@@ -20,7 +20,7 @@ class Method(NamedTuple):
     scored: int
 
 
-def method_of(training: Training, test: Training | None, settings: EvaluationSettings) -> Method:
+def method_of(training: Dataset, test: Dataset | None, settings: EvaluationSettings) -> Method:
     rows = training.points.count
     if test:
         return Method("test table", [(training, test)], rows, test.points.count)
@@ -38,12 +38,12 @@ def method_of(training: Training, test: Training | None, settings: EvaluationSet
     return Method("leave-one-out", [(training, training)], rows - 1, rows)
 
 
-def folds_of(training: Training, count: int, seed: int) -> Iterator[Split]:
+def folds_of(training: Dataset, count: int, seed: int) -> Iterator[Split]:
     fold_of = _places(training, seed) % count
     return (_parted(training, fold_of == fold) for fold in range(count))
 
 
-def _places(training: Training, seed: int) -> "Array":
+def _places(training: Dataset, seed: int) -> "Array":
     """Each row's place once shuffled and sorted by class, so that an even pick has its share of each."""
     import numpy as np
 
@@ -58,7 +58,7 @@ def _places(training: Training, seed: int) -> "Array":
     return places
 
 
-def _parted(training: Training, held_out: "Array") -> Split:
+def _parted(training: Dataset, held_out: "Array") -> Split:
     from knn_cli.core.arrays import to_buffer
 
     kept, held = (training.take(to_buffer(b"i", chosen.nonzero()[0])) for chosen in (~held_out, held_out))

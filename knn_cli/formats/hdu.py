@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from knn_cli.core.dataset import QUERY_BY_NUMBER, Dataset, Problem, Spellings
 from knn_cli.core.errors import counted
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
-from knn_cli.core.problem import Case
 from knn_cli.formats.input_format import InputFormat
-from knn_cli.formats.scan.row_reader import COUNT, NOTHING, RowReader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from knn_cli.formats.scan.stream import TokenStream
+
+# Each answer begins with these words, which have the number of points between them.
+HEADING_START, HEADING_END = b"the closest ", b" points are:\n"
 
 
 class HduFormat(InputFormat):
@@ -24,7 +26,7 @@ class HduFormat(InputFormat):
     def line_widths(self, dims: float) -> tuple[float, float]:
         return dims, 1
 
-    def read(self, stream: TokenStream, regress: bool) -> Iterator[Case]:
+    def read(self, stream: TokenStream, *, regress: bool) -> Iterator[Problem]:
         starts_line = True
         while stream.more():
             case = _read_case(stream, starts_line)
@@ -32,18 +34,20 @@ class HduFormat(InputFormat):
             yield case
 
 
-def _read_case(stream: TokenStream, starts_line: bool) -> Case:
+def _read_case(stream: TokenStream, starts_line: bool) -> Problem:
+    from knn_cli.formats.scan.row_reader import COUNT, NOTHING, RowReader
+
     header_fills_line = starts_line and stream.tokens_left_on_line(2) == 2
     count = stream.read_count("n (the number of points)", 1, MAX_ROWS)
     dims = stream.read_count("K (the dimension)", 1, MAX_DIMENSIONS)
     lined = header_fills_line and stream.tokens_left_on_line(dims) == dims
     point_rows = RowReader(count, dims, NOTHING, lined)
-    points = point_rows.read(stream, "point", True)
+    points = point_rows.read(stream, "point", keeps_text=True)
     if lined and stream.tokens_left_on_line(1) > 1:
         raise stream.fault(
             f"expected the number of queries alone on its line, after {counted(count, 'point')}"
         )
     query_rows = RowReader(stream.read_count("t (the number of queries)", 0, MAX_ROWS), dims, COUNT, lined)
-    case = Case(points, query_rows.read(stream, "query"), query_rows.tails)
-    case.written, case.written_at = point_rows.written, point_rows.written_at
-    return case
+    queries = Dataset(query_rows.read(stream, "query"), describe_row=QUERY_BY_NUMBER)
+    spellings = Spellings(point_rows.written, point_rows.written_at) if point_rows.written else None
+    return Problem(Dataset(points, spellings=spellings), queries, query_rows.tails)

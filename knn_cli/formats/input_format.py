@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from knn_cli.core.problem import Case, Prediction
+    from knn_cli.core.dataset import Problem
     from knn_cli.formats.scan.stream import TokenStream
 
 
@@ -20,5 +20,5 @@ class InputFormat:
         """The tokens in each row below the header, and in the line after those rows."""
         raise NotImplementedError
 
-    def read(self, stream: TokenStream, regress: bool) -> Iterator[Case | Prediction]:
+    def read(self, stream: TokenStream, *, regress: bool) -> Iterator[Problem]:
         raise NotImplementedError

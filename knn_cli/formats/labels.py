@@ -25,8 +25,8 @@ from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, w
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memcpy
 
+from knn_cli.core.dataset import Labels
 from knn_cli.core.limits import MAX_TOKEN_BYTES
-from knn_cli.core.problem import Labels
 from knn_cli.formats.scan.number_parser import read_number
 from knn_cli.formats.write.number_printer import canonical
 

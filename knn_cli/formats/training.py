@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from knn_cli.core.dataset import QUERY_BY_NUMBER, Dataset, Problem, Targets
 from knn_cli.core.errors import InputError, counted
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
-from knn_cli.core.problem import Prediction, Targets, Training
 from knn_cli.formats.input_format import InputFormat
-from knn_cli.formats.scan.row_reader import LABEL, NOTHING, TARGET, RowReader
 from knn_cli.formats.scan.stream import SEPARATOR_HINT
 
 TYPE_CHECKING = False
@@ -27,12 +26,13 @@ class TrainingFormat(InputFormat):
     def line_widths(self, dims: float) -> tuple[float, float]:
         return dims + 1, dims
 
-    def read(self, stream: TokenStream, regress: bool) -> Iterator[Prediction]:
-        yield read_prediction(stream, regress)
+    def read(self, stream: TokenStream, *, regress: bool) -> Iterator[Problem]:
+        yield read_training(stream, regress=regress)
 
 
-def read_prediction(stream: TokenStream, regress: bool) -> Prediction:
+def read_training(stream: TokenStream, *, regress: bool) -> Problem:
     from knn_cli.formats.labels import number_classes
+    from knn_cli.formats.scan.row_reader import LABEL, NOTHING, TARGET, RowReader
 
     header_fills_line = stream.tokens_left_on_line(4) == 4
     try:
@@ -49,4 +49,4 @@ def read_prediction(stream: TokenStream, regress: bool) -> Prediction:
     if stream.more():
         raise stream.unexpected(f"the end of the input after {counted(query_count, 'query', 'queries')}")
     outcomes = Targets(rows.tails) if regress else number_classes(rows.labels.tokens(), rows.tails)
-    return Prediction(Training(points, outcomes), queries, k)
+    return Problem(Dataset(points, outcomes), Dataset(queries, describe_row=QUERY_BY_NUMBER), k)

@@ -5,14 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from knn_cli.core.arrays import Array, as_array, to_points
+from knn_cli.core.dataset import Dataset, Problem
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_COORDINATE
 from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
 from knn_cli.formats.write.input_rows import rows_text
 from knn_cli.generate.shapes import SHAPES
-from knn_cli.search.searcher import Searcher
-from knn_cli.search.settings import SearchSettings
+from knn_cli.solve.problems import solver_for
+from knn_cli.solve.settings import Settings
 
 DrawPoints = Callable[[int], Array]
 Sources = tuple[DrawPoints, DrawPoints]  # of points, and of queries
@@ -50,12 +51,11 @@ def _tie_free_queries(
     width = min(most + 1, len(points))
     largest_round = (1 << 20) // (width + points.shape[1]) + 1
     queries = draw(min(2 * count + 16, largest_round))
-    indexed = to_points(points)
+    reference = Dataset(to_points(points))
     kept, missing, poor_rounds = [], count, 0
     while poor_rounds < ATTEMPTS:
-        found = Searcher(indexed, to_points(queries), width, SearchSettings(), pool).search(
-            range(len(queries))
-        )
+        solver = solver_for(Problem(reference, Dataset(to_points(queries)), width), Settings(), pool)
+        found = solver.solve(range(len(queries))).neighbours
         distances = as_array(found.distances).reshape(-1, width)
         ties = np.column_stack([distances[:, 1:] == distances[:, :-1], np.ones(len(queries), bool)])
         largest_m = np.where(ties[:, :-1].any(axis=1), ties.argmax(axis=1), most)

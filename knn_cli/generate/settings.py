@@ -3,7 +3,7 @@
 import os
 
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
-from knn_cli.core.options import Options, option, integer_in
+from knn_cli.core.options import Options, integer_in, option
 from knn_cli.generate.shapes import SHAPES
 
 OWN_TESTS = (lambda self: self.suite, "does not go with --suite, which picks its own tests")

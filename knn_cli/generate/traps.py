@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 
 from knn_cli.core.arrays import Array, to_buffer, to_points
+from knn_cli.core.dataset import Dataset, Labels, Problem, Targets
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_COORDINATE, HDU_DIMENSIONS, HDU_NEIGHBOURS
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Labels, Prediction, Targets, Training
 from knn_cli.core.random_source import RandomSource
 from knn_cli.core.strings import Strings
 from knn_cli.formats.write.input_rows import rows_text
 from knn_cli.generate.closest import DrawPoints, Sources, UnavoidableTies, case_text, shape_sources
 from knn_cli.generate.shapes import CLASSES, SHAPES
-from knn_cli.solve.problems import solver_for, tied_queries
+from knn_cli.solve.problems import solver_for
 from knn_cli.solve.settings import Settings
 
 
@@ -156,8 +156,8 @@ def training_test(
             if settings.regress
             else Labels(to_buffer(b"i", classes), names)
         )
-        problem = Prediction(Training(to_points(points), outcomes), to_points(asked), k)
-        asked = np.delete(asked, list(tied_queries(solver_for(problem, settings, pool), pool)), axis=0)[
+        problem = Problem(Dataset(to_points(points), outcomes), Dataset(to_points(asked)), k)
+        asked = np.delete(asked, list(solver_for(problem, settings, pool).tied_queries(pool)), axis=0)[
             :queries
         ]
         if len(asked):

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from knn_cli.core.arrays import as_array
+from knn_cli.core.dataset import Labels, Targets
 from knn_cli.core.errors import counted
-from knn_cli.core.problem import Labels, Prediction, Targets
 from knn_cli.plot.canvas import new_figure, short_label
 from knn_cli.plot.scene import Scene
 
@@ -51,7 +51,7 @@ def _draw_regions(axes: Axes, scene: Scene) -> None:
     )
 
 
-def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float, outcome: str) -> None:
+def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float) -> None:
     outcomes, many = scene.outcomes, len(scene.xy) > MOST_VECTOR_POINTS
 
     def dots(chosen: object, colour: object) -> Line2D:  # far quicker than a scatter plot
@@ -70,7 +70,7 @@ def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float, outcome:
             rasterized=many,
             zorder=2,
         )
-        figure.colorbar(shaded, label=short_label(outcome, 40) or "target")
+        figure.colorbar(shaded, label=short_label(outcomes.title, 40) or "target")
     else:
         palette = _palette(outcomes)
         shades = as_array(outcomes.values) % palette.N
@@ -85,7 +85,7 @@ def _draw_points(figure: Figure, axes: Axes, scene: Scene, size: float, outcome:
                 loc="outside right upper",
                 frameon=False,
                 markerscale=6 / size,
-                title=short_label(outcome) or "label",
+                title=short_label(outcomes.title) or "label",
             )
 
 
@@ -113,15 +113,13 @@ def _draw_query(axes: Axes, scene: Scene, number: int, size: float) -> str:
     return f"query {number} is labelled {short_label(answer)} by its {neighbours}"
 
 
-def points_figure(
-    scene: Scene, tree: str, query: int | None, regions: bool, titles: list[str], outcome: str
-) -> Figure:
-    """`titles` name all the axes, and `outcome` the labels or targets."""
+def points_figure(scene: Scene, tree: str, query: int | None, regions: bool, titles: list[str]) -> Figure:
+    """`titles` name all the axes."""
     figure = new_figure(8, 6)
     axes = figure.add_subplot()
     size = float(np.clip(100 / np.sqrt(len(scene.xy)), 0.8, 6))
     title = counted(len(scene.xy), "point")
-    if tree in TREE_NAMES and not scene.metric.on_sphere:
+    if tree in TREE_NAMES and scene.metric.is_p_norm:
         lines = scene.tree_lines(tree == "ball")
         widths = [max(1.8 * 0.75**depth, 0.3) for depth, _ in lines]
         axes.add_collection(
@@ -129,14 +127,13 @@ def points_figure(
         )
         title += f", {TREE_NAMES[tree]} with leaves of up to {scene.leaf_size}"
     title += f" (2 of {len(titles)} dimensions shown)" * (len(titles) > 2)
-    _draw_points(figure, axes, scene, size, outcome)
+    _draw_points(figure, axes, scene, size)
     if query:
         title += "\n" + _draw_query(axes, scene, query, size)
     for axis, side in zip(scene.axes, (axes.xaxis, axes.yaxis), strict=True):
         side.set_label_text(short_label(titles[axis], 60) if axis < len(titles) else "")
     spans = np.ptp(scene.xy, axis=0)
     if regions:
-        assert isinstance(scene.problem, Prediction)
         _draw_regions(axes, scene)
         title += (
             f"\nshaded as these two axes alone would answer, with k = {scene.settings.k or scene.problem.k}"

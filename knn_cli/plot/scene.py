@@ -6,13 +6,12 @@ from itertools import islice
 import numpy as np
 
 from knn_cli.core.arrays import Array, as_array, as_matrix, to_points
+from knn_cli.core.dataset import Dataset, Problem
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Case, Prediction, Training
-from knn_cli.formats.write.text import text_writer
+from knn_cli.formats.write.records import plain_writer
 from knn_cli.search.kernels.distances import reduced_distance
 from knn_cli.search.tree.ball import BallPartition, BallTree
 from knn_cli.search.tree.kd import SPLIT_RULES
-from knn_cli.solve.prediction import PredictionSolver
 from knn_cli.solve.problems import solver_for
 from knn_cli.solve.settings import Settings
 
@@ -25,7 +24,7 @@ _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 class Scene:
     def __init__(
         self,
-        problem: Case | Prediction,
+        problem: Problem,
         settings: Settings,
         axes: tuple[int, int],
         leaf_size: int | None,
@@ -35,12 +34,14 @@ class Scene:
         self.axes = axes
         self.pool = pool
         self.solver = solver_for(problem, settings, pool)
-        self.points = self.solver.searcher.points
+        self.points = self.solver.prepared.scaled.points
         self.problem = problem
         # Scaled points are drawn in the units of the input.
         self.stretch, self.shift = np.ones(2), np.zeros(2)
-        if isinstance(problem, Prediction) and settings.scale != "none":
-            scaled, given = (self.projected(as_matrix(own)) for own in (self.points, problem.training.points))
+        if settings.scale != "none":
+            scaled, given = (
+                self.projected(as_matrix(own)) for own in (self.points, problem.reference.points)
+            )
             spans, lows = np.ptp(scaled, axis=0), np.nanmin(given, axis=0)
             self.stretch = np.where(
                 spans > 0, (np.nanmax(given, axis=0) - lows) / np.where(spans > 0, spans, 1), 1
@@ -48,10 +49,10 @@ class Scene:
             self.shift = lows - self.stretch * scaled.min(axis=0)
         self.xy = self.projected(as_matrix(self.points))
         self.leaf_size = min(leaf_size or max(4, self.points.count // 200), self.points.count)
-        self.outcomes = self.solver.outcomes if isinstance(self.solver, PredictionSolver) else None
-        self.write = text_writer(problem, settings.no_answer())
+        self.outcomes = problem.reference.outcomes
+        self.write = plain_writer(problem, settings.no_answer()).write
         self.metric = metric = settings.build_metric()
-        lengths = [metric.length_of(reduced_distance(metric.fold, tuple(xy), (0, 0))) for xy in _CIRCLE]
+        lengths = [metric.length_of(reduced_distance(metric, tuple(xy), (0, 0))) for xy in _CIRCLE]
         self.unit_ball = _CIRCLE / np.array(lengths)[:, None]
 
     def projected(self, matrix: Array) -> Array:
@@ -62,7 +63,7 @@ class Scene:
     def outline(self, centre: Array, radius: float) -> Array:
         """None of an angle, which has no one shape on these axes."""
         ring = self.projected(centre[None]) + radius * self.unit_ball * self.stretch
-        return np.asarray(ring[:0] if self.metric.on_sphere else ring)
+        return np.asarray(ring if self.metric.is_p_norm else ring[:0])
 
     def tree_lines(self, balls: bool) -> list[tuple[int, Array]]:
         """Each cut or ball with its depth, shallow ones first."""
@@ -70,40 +71,39 @@ class Scene:
 
     def regions(self, xs: Array, ys: Array) -> Array:
         """What the two axes alone answer at each (x, y): a class, a mean, or NaN."""
-        assert isinstance(self.problem, Prediction)
-        training = self.problem.training
+        training = self.problem.reference
         shown = sorted(axis for axis in self.axes if axis < training.points.dims)
         cells = dict(zip(self.axes, np.meshgrid(xs, ys), strict=True))
         grid = np.column_stack([cells[axis].ravel() for axis in shown])
-        if self.settings.metric == "haversine":
+        if self.metric.is_lat_lon:
             grid = grid.clip([-90, -360], [90, 360])
-        flags = [
-            range(at, at + 1) for at, axis in enumerate(shown) if any(axis in own for own in training.flags)
+        one_hot_ranges = [
+            range(at, at + 1)
+            for at, axis in enumerate(shown)
+            if any(axis in own for own in training.one_hot_ranges)
         ]
         points = to_points(as_matrix(training.points)[:, shown])
-        flat = Training(points, training.outcomes, training.ordered, flags, training.has_missing)
-        solver = solver_for(Prediction(flat, to_points(grid), self.problem.k), self.settings, self.pool)
-        parts = self.pool.map(
-            lambda batch: as_array(solver.answers(batch).predictions), zip(solver.batches())
-        )
-        answers = np.concatenate(parts).reshape(len(ys), len(xs))
+        flat = training.replace(points=points, one_hot_ranges=one_hot_ranges)
+        solver = solver_for(Problem(flat, Dataset(to_points(grid)), self.problem.k), self.settings, self.pool)
+        parts = self.pool.map(solver.solve, zip(solver.batches()))
+        answers = np.concatenate([as_array(part.predictions) for part in parts]).reshape(len(ys), len(xs))
         return answers if answers.dtype.kind == "f" else np.where(answers < 0, np.nan, answers)
 
     def query(self, number: int) -> tuple[Array, Array, Array]:
         """Where the query is, its neighbours' rows, and the outline of its search radius."""
-        found = self.solver.answers(range(number, number + 1)).found
-        pairs, searcher = found.of(0), self.solver.searcher
-        point = as_matrix(searcher.queries)[number]
-        filled = len(pairs) == searcher.asked_by(range(number, number + 1)).largest()
+        found = self.solver.solve(range(number, number + 1)).neighbours
+        pairs = found.of(0)
+        point = as_matrix(self.solver.prepared.scaled.queries)[number]
+        filled = len(pairs) == self.solver.k_per_query(range(number, number + 1)).largest()
         radius = found.metric.distance_of(pairs[-1][0]) if filled else self.settings.radius or 0
         return self.projected(point[None])[0], as_array(found.rows)[: len(pairs)], self.outline(point, radius)
 
     def answer(self, number: int) -> str:
-        return self.write(self.solver.answers(range(number, number + 1))).decode(errors="replace").strip()
+        return self.write(self.solver.solve(range(number, number + 1))).decode(errors="replace").strip()
 
     def _cuts(self) -> Iterator[tuple[int, Array]]:
         """Cuts across other axes cannot be seen; both their halves keep the whole cell."""
-        partition = SPLIT_RULES[self.settings.split](self.points, self.leaf_size, True)
+        partition = SPLIT_RULES[self.settings.split](self.points, self.leaf_size, traced=True)
         partition.run(self.pool)
         cut_axes, positions = partition.cut_axes.view(), partition.cut_positions.view()
         margin = 0.02 * (np.ptp(self.xy / self.stretch, axis=0).max() or 1) * self.stretch

@@ -16,14 +16,14 @@ from cython import (
     nogil,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.predict.tie_sets import ClassCounts, GroupClasses
 from cython.cimports.knn_cli.predict.voter_bounds import WITH_BAND, WITHOUT_BAND, VoterBounds
 from cython.cimports.knn_cli.predict.weights import Weighting
 
-from knn_cli.core.problem import Labels
+from knn_cli.core.dataset import Labels
 
 
 @final

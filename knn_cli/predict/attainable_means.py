@@ -15,8 +15,8 @@ from cython import (
     nogil,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.sorting import select_pairs, sort_signed_pairs
 from cython.cimports.knn_cli.predict.tie_sets import GroupTargets
@@ -24,8 +24,8 @@ from cython.cimports.knn_cli.predict.voter_bounds import WITH_BAND, WITHOUT_BAND
 from cython.cimports.knn_cli.predict.weights import Weighting
 from cython.cimports.libc.math import INFINITY, fabs, isnan
 
+from knn_cli.core.dataset import Targets
 from knn_cli.core.limits import MEAN_TOLERANCE
-from knn_cli.core.problem import Targets
 
 # Rounding that moves a mean by less than this, absolutely or relatively, makes no other answer.
 NEGLIGIBLE = declare(double, MEAN_TOLERANCE / 100)

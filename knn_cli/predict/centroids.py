@@ -7,6 +7,42 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import middle_two
 from cython.cimports.knn_cli.predict.tie_sets import Sum, add_each, mean_of
+from cython.cimports.libc.float import DBL_EPSILON
+
+from knn_cli.core.dataset import Labels
+from knn_cli.core.errors import KnnError, quoted
+from knn_cli.core.metrics.metric import MEDIAN, Metric
+from knn_cli.core.pool import Pool
+from knn_cli.core.uncertainty import Uncertainty
+
+
+def class_centres(
+    points: Points, labels: Labels, metric: Metric, uncertainty: Uncertainty | None, pool: Pool
+) -> tuple[Points, Labels, Uncertainty]:
+    """Return each class's centre, the centres' labels, and their uncertainty, given that of the points.
+
+    The points must be embedded already, and so are the centres.
+    """
+    by_median, count = metric.centre() == MEDIAN, len(labels.names)
+    centres = (_class_medians if by_median else _class_means)(points, labels.values, count)
+    own_labels = Labels(Buffer.arange(count), labels.names, labels.title)
+    uncertainty = uncertainty or Uncertainty.none(points.dims)
+    if not metric.is_p_norm:  # its tie tolerance is the uncertainty already
+        embedded_metric = metric.for_embedded_points()
+        if invalid := embedded_metric.first_invalid_row(centres):
+            name = quoted(labels.names[invalid[0]])
+            raise KnnError(f"the directions of class {name} cancel, so it has no centre")
+        return embedded_metric.embed(centres, pool), own_labels, uncertainty
+    centres.require_within_limits("a class centre")
+    rounding = DBL_EPSILON * (
+        1 if by_median else 1 + points.count / 2.0
+    )  # a plain sum's grows with its terms
+    lows, highs = points.bounds()
+    absolute = [
+        earlier + rounding * max(-low, high)
+        for earlier, low, high in zip(uncertainty.absolute, lows.view(), highs.view(), strict=True)
+    ]
+    return centres, own_labels, Uncertainty(absolute, uncertainty.relative, keeps_equals=False)
 
 
 def _class_starts(classes: Buffer, class_count: Size) -> Buffer:
@@ -18,7 +54,7 @@ def _class_starts(classes: Buffer, class_count: Size) -> Buffer:
     return starts
 
 
-def class_means(points: Points, classes: Buffer, class_count: Size) -> Points:
+def _class_means(points: Points, classes: Buffer, class_count: Size) -> Points:
     dims = points.dims
     starts: Buffer = _class_starts(classes, class_count)
     means: Buffer = Buffer(b"d", class_count * dims)
@@ -31,7 +67,7 @@ def class_means(points: Points, classes: Buffer, class_count: Size) -> Points:
     return Points(means, dims)
 
 
-def class_medians(points: Points, classes: Buffer, class_count: Size) -> Points:
+def _class_medians(points: Points, classes: Buffer, class_count: Size) -> Points:
     """Axis by axis; of an even number of values, halfway between the middle two."""
     dims = points.dims
     starts: Buffer = _class_starts(classes, class_count)

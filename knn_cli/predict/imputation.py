@@ -52,11 +52,11 @@ def _with(fillers: Buffer, points: Points) -> Points:
     return filled
 
 
-def imputed(points: Points, queries: Points, flags: Sequence[range]) -> tuple[Points, Points]:
-    """Copies of both, without gaps. Each of `flags` is the axes of one text column."""
+def imputed(points: Points, queries: Points, one_hot_ranges: Sequence[range]) -> tuple[Points, Points]:
+    """Copies of both, without gaps. Each of `one_hot_ranges` is the axes of one text column."""
     gappy = _gappy_axes(points) | _gappy_axes(queries)
     fillers = [0.0] * points.dims
-    for axes in flags:
+    for axes in one_hot_ranges:
         if axes.start in gappy:
             fillers[_commonest(points, axes.start, len(axes))] = 1
             gappy -= set(axes)

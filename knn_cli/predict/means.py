@@ -16,15 +16,15 @@ from cython import (
     pointer,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies, TiedRun
+from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.predict.tie_sets import GroupTargets, Sum, add, mean_of
 from cython.cimports.knn_cli.predict.weights import UNIFORM, Weighting
 from cython.cimports.libc.math import INFINITY, NAN
 
-from knn_cli.core.problem import Targets
+from knn_cli.core.dataset import Targets
 
 
 @final
@@ -33,6 +33,7 @@ class Averager:
     """`predictions` has a mean for each query and each of the ascending `ks`; NaN without a neighbour."""
 
     predictions = declare(Buffer, visibility="readonly")
+    votes = None  # a mean has none
     found: Neighbours
     targets: Buffer
     weighting: Weighting

@@ -24,7 +24,11 @@ from cython.cimports.knn_cli.predict.tie_sets import Sum, add_each, mean_of
 from cython.cimports.libc.float import DBL_EPSILON
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 
-from knn_cli.core.problem import Uncertainty
+from knn_cli.core.uncertainty import Uncertainty
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 # A range up to this share of a column's size is what a few steps of arithmetic leave of a constant.
 ROUNDING_NOISE = declare(double, 16 * DBL_EPSILON)
@@ -61,15 +65,15 @@ class Scaler:
     spreads: Buffer
     summed_rows: Size
 
-    def fit(self, points: Points, method: str, unscaled: list[int]) -> None:
-        """The `unscaled` axes stay as they are."""
+    def __init__(self, points: Points, method: str, one_hot_ranges: Sequence[range]) -> None:
+        """Fit to those points by the method `minmax` or `zscore`. One-hot axes stay as they are."""
         self.shifts, self.spreads = column_ranges(points)
         for axis in range(points.dims):
             if self.spreads.doubles[axis] == 0:
                 self.spreads.doubles[axis] = INFINITY
         if method == "zscore":
             self._standardise(points)
-        for kept in unscaled:
+        for kept in [axis for axes in one_hot_ranges for axis in axes]:
             self.shifts.doubles[self.shifts.checked(kept)], self.spreads.doubles[kept] = 0, 1
 
     def _standardise(self, points: Points) -> None:
@@ -95,14 +99,16 @@ class Scaler:
                     spreads[axis] *= sqrt(mean_of(sums + dims + axis, points.count))
 
     def apply(self, points: Points) -> Points:
+        """Return the points, scaled. Released points are overwritten."""
         dims, shifts, spreads = points.dims, self.shifts.doubles, self.spreads.doubles
-        scaled: Buffer = Buffer(b"d", points.values.size)
+        scaled: Points = points.reuse_or_allocate()
         with nogil:
             for row in range(points.count):
-                point, out = points.values.doubles + row * dims, scaled.doubles + row * dims
+                point, out = points.values.doubles + row * dims, scaled.values.doubles + row * dims
                 for axis in range(dims):
                     out[axis] = (point[axis] - shifts[axis]) / spreads[axis]
-        return Points(scaled, dims)
+        scaled.require_within_limits("a scaled coordinate")
+        return scaled
 
     def uncertainty(self, points: Points, queries: Points) -> Uncertainty:
         """Of `points` and `queries` once scaled. Decimals were rounded at their size before the shift."""
@@ -113,7 +119,9 @@ class Scaler:
             offsets.append(0 if exact else offset)
         absolute = [2 * DBL_EPSILON * offset for offset in offsets]
         return Uncertainty(
-            absolute, [error + (self.summed_rows / 2 + 4) * DBL_EPSILON for error in absolute], True
+            absolute,
+            [error + (self.summed_rows / 2 + 4) * DBL_EPSILON for error in absolute],
+            keeps_equals=True,
         )
 
 

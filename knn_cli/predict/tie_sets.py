@@ -15,8 +15,8 @@ from cython import (
     sizeof,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies, DuplicateGroups
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.sorting import sort_signed_pairs
 from cython.cimports.knn_cli.predict.tie_sets import Sum
 from cython.cimports.libc.math import fma

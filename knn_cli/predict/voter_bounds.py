@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cython import Py_ssize_t as Size, bint, declare, double, int as int32
-from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.boundary_ties import SURE, BoundaryTies
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.predict.voter_bounds import WITH_BAND
 from cython.cimports.knn_cli.predict.weights import GAUSSIAN, UNIFORM, Weighting
 from cython.cimports.libc.float import DBL_EPSILON

@@ -21,8 +21,8 @@ from cython import (
     p_int,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies, TiedRun
+from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.sorting import sort_signed_pairs
@@ -31,7 +31,8 @@ from cython.cimports.knn_cli.predict.weights import GAUSSIAN, UNIFORM, Weighting
 from cython.cimports.libc.float import DBL_EPSILON
 from cython.cimports.libc.math import fabs
 
-from knn_cli.core.problem import Labels, Votes
+from knn_cli.core.dataset import Labels
+from knn_cli.core.result import Votes
 
 CLOSE = declare(double, 1e-6)  # tallies nearer than this share are recounted; above any rounding
 
@@ -45,6 +46,7 @@ class VoteCounter:
     """
 
     predictions = declare(Buffer, visibility="readonly")
+    votes = declare(object, visibility="readonly")  # those for the last k; None unless they are kept
     found: Neighbours
     weighting: Weighting
     classes: Buffer
@@ -70,21 +72,18 @@ class VoteCounter:
     shared_distance: double
     padding = declare("char[128]")  # keeps the next object, another thread's, off our cache lines
 
-    def __init__(self, found: Neighbours, labels: Labels, weighting: Weighting, ks: Buffer) -> None:
+    def __init__(
+        self, found: Neighbours, labels: Labels, weighting: Weighting, ks: Buffer, keeps_votes: bint
+    ) -> None:
         self.found, self.classes, self.weighting, self.ks = found, labels.values, weighting, ks
         self.tallies = Buffer.zeros(b"d", len(labels.names))
         self.weights = Buffer(b"d", found.max_k)
         self.predictions = Buffer(b"i", found.size * ks.size)
-
-    def keep_votes(self) -> Votes:
-        """Those for the last k, filled as the queries are counted."""
-        self.vote_starts, self.vote_counts = Buffer(b"l", self.found.size), Buffer(b"i", self.found.size)
-        self.vote_classes, self.vote_weights, self.keys = (
-            Buffer(b"i"),
-            Buffer(b"d"),
-            Buffer(b"d", self.tallies.size),
-        )
-        return Votes(self.vote_starts, self.vote_counts, self.vote_classes, self.vote_weights)
+        if keeps_votes:
+            self.vote_starts, self.vote_counts = Buffer(b"l", found.size), Buffer(b"i", found.size)
+            self.vote_classes, self.vote_weights = Buffer(b"i"), Buffer(b"d")
+            self.keys = Buffer(b"d", self.tallies.size)
+            self.votes = Votes(self.vote_starts, self.vote_counts, self.vote_classes, self.vote_weights)
 
     @cfunc
     def make_room(self, votes: Size) -> None:

@@ -1,5 +1,5 @@
 cimport cython
-from knn_cli.core.metrics cimport Metric
+from knn_cli.core.metrics.metric cimport Metric
 
 cdef enum:
     UNIFORM, INVERSE, GAUSSIAN

@@ -17,7 +17,7 @@ from cython import (
     p_double,
     void,
 )
-from cython.cimports.knn_cli.core.metrics import Metric
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.predict.weights import GAUSSIAN, INVERSE, UNIFORM
 
 WEIGHTS: dict[str, int] = {"uniform": UNIFORM, "inverse": INVERSE, "gaussian": GAUSSIAN}

@@ -1,1 +1,5 @@
-"""Nearest-neighbour indexes. They know nothing of text or labels."""
+"""Nearest-neighbour search over bare points. It knows nothing of text or labels.
+
+Imports point leftwards:  registry < options < index < kernels < tree | brute < lsh < planner < exact <
+searcher < ties.
+"""

@@ -12,7 +12,7 @@ from math import log
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.search.brute import screen_choice
-from knn_cli.search.brute.index import build_brute
+from knn_cli.search.brute.index import build_screened
 from knn_cli.search.brute.screen import PANEL_WIDTH
 from knn_cli.search.brute.sweep import trial_sweep
 
@@ -52,17 +52,19 @@ def build_cheapest(work: Workload) -> Index:
     count, dims = work.points.count, work.points.dims
     building = count * (BUILD_LEVEL * log(count + 1, 2) + BUILD_COORDINATE * dims)
     if _brute_cost(work) < building:
-        return build_brute(work)
+        return build_screened(work)
     from knn_cli.search.tree.index import build_kd
 
     probes = work.queries.sample(PROBES)
     sample = work.points.sample(count // SAMPLE_RATIO + 1)
     scaled_down = work.replace(points=sample, k=min(work.k // SAMPLE_RATIO + 1, sample.count), max_k=1)
-    survivors = trial_sweep(screen_choice.float_screen(scaled_down), probes, 1, work.limit).measured / probes.count
+    survivors = (
+        trial_sweep(screen_choice.float_screen(scaled_down), probes, 1, work.limit).measured / probes.count
+    )
     brute = _brute_cost(work, SAMPLE_RATIO * max(survivors - USUAL_SURVIVORS, 0))
     if building + LEAST_GROWTH * _tree_cost(build_kd(scaled_down), probes, scaled_down) < brute:
         tree = build_kd(work)
         if _tree_cost(tree, probes, work) < brute:
             return tree
         del tree  # before the other index takes its memory
-    return build_brute(work)
+    return build_screened(work)

@@ -1,70 +1,66 @@
-"""What an index is given, and what it offers."""
+"""The interface of every index: what it is built from, and what it can be asked."""
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.buffer import Buffer
-    from knn_cli.core.metrics import Metric
+    from knn_cli.core.metrics.metric import Metric
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
-    from knn_cli.search.exact.tie_set_search import TieSetSearch
-    from knn_cli.search.settings import SearchSettings
+    from knn_cli.search.options import IndexOptions
 
 UNLIMITED = float("inf")
 
 
 class Workload:
-    """The search to prepare for: typically `k` neighbours and at `max_k` so many, within `limit`.
-
-    If `is_integer`, every coordinate is a whole number.
-    """
+    """The points to index, and the searches to expect, from which an index picks its own parameters."""
 
     def __init__(
-        self, points: Points, queries: Points, k: int, metric: Metric, settings: SearchSettings, pool: Pool
+        self,
+        points: Points,
+        queries: Points,
+        k: int,
+        metric: Metric,
+        options: IndexOptions,
+        pool: Pool,
+        *,
+        max_k: int | None = None,
+        limit: float = UNLIMITED,
+        is_integer: bool = False,
     ) -> None:
         self.points = points
         self.queries = queries
-        self.k = self.max_k = k
+        self.k = k  # how many neighbours a typical query asks for
+        self.max_k = max_k or k
         self.metric = metric
-        self.settings = settings
+        self.options = options
         self.pool = pool
-        self.limit = UNLIMITED
-        self.is_integer = False
+        self.limit = limit  # the largest reduced distance that a neighbour may have
+        self.is_integer = is_integer  # whether every coordinate is an integer
 
     def replace(self, **changes: object) -> Workload:
-        changed = object.__new__(Workload)
-        vars(changed).update(vars(self), **changes)
-        return changed
+        """Return a copy with those fields changed."""
+        return Workload(**{**vars(self), **changes})
 
 
 class Index:
-    """Distances and limits are reduced. Searches are safe across threads."""
+    """A structure that finds neighbours. Distances and limits are reduced, and searches are thread-safe."""
 
-    name = ""  # as `--time` reports it
-    # A batch is one thread's job. More of them balance the threads; larger ones share more work.
+    name = ""  # as --time reports it
+    # A batch of queries is one thread's job. More batches balance the threads; larger ones share more work.
     batches_per_thread = 4
     largest_batch = 1 << 17
-    values_per_point = 1  # neighbours that a batch may hold for each point
+    values_per_point = 1  # how many neighbours a batch may hold for each indexed point
 
     def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
-        """For each query its `k_per_query` smallest (distance, row) pairs up to `limit`."""
+        """Return each query's k smallest (distance, row) pairs, in order, leaving out any beyond `limit`."""
         raise NotImplementedError
 
-    def radius_search(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
-        """Every point up to each query's own limit, unsorted. Its count is -1 if they are `room` or more."""
+    def radius_search(self, queries: Points, limits: Buffer, capacity: int) -> Neighbours:
+        """Return all points within each query's own limit, unsorted.
+
+        A query that has `capacity` or more of them gets a count of -1 instead.
+        """
         raise NotImplementedError
-
-
-class RefiningIndex(Index):
-    """Ranks what another index finds again, with `bands` for the ties at a list's end."""
-
-    def __init__(self, inner: Index, bands: TieSetSearch, work: Workload) -> None:
-        self.inner = inner
-        self.bands = bands
-        self.work = work
-        self.name = inner.name
-        self.batches_per_thread = inner.batches_per_thread
-        self.largest_batch = inner.largest_batch
-        self.values_per_point = inner.values_per_point

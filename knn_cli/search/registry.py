@@ -1,42 +1,43 @@
-"""The table of indexes. Each is imported only when it is chosen."""
+"""The table of indexes. It is plain data, so that an index is imported only when it is chosen."""
 
 from __future__ import annotations
 
-import sys
-
-from knn_cli.core.metrics import SUM_OF_SIZES, SUM_OF_SQUARES
+from knn_cli.core.metrics.metric import L1, L2, LINF, LP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.metrics import Metric
-    from knn_cli.search.index import Index, Workload
+    from knn_cli.core.metrics.metric import Metric
+
+EVERY_NORM = (L1, L2, LINF, LP)
 
 
 class IndexKind:
-    """`builder` is a function in `module`. It serves the metrics of the given `folds`, or else all."""
+    """One choice of --index. `builder` names a function in `module` that makes an Index from a Workload."""
 
     def __init__(
-        self, module: str, builder: str, *, exact: bool, cuts: bool = False, folds: tuple[int, ...] = ()
+        self,
+        module: str,
+        builder: str,
+        *,
+        is_exact: bool = True,
+        takes_split: bool = False,
+        norms: tuple[int, ...] | None = None,
     ) -> None:
         self.module = f"knn_cli.search.{module}"
         self.builder = builder
-        self.exact = exact
-        self.cuts = cuts  # whether it takes a rule for cutting across an axis
-        self.folds = folds
+        self.is_exact = is_exact
+        self.takes_split = takes_split  # whether --split applies
+        self.norms = norms  # of the metrics that it serves; None for every metric, with a norm or without
 
     def serves(self, metric: Metric) -> bool:
-        return not self.folds or metric.fold in self.folds
-
-    def build(self, work: Workload) -> Index:
-        __import__(self.module)  # waits if another thread is importing it
-        index: Index = getattr(sys.modules[self.module], self.builder)(work)
-        return index
+        """Return whether this index can search under that metric."""
+        return self.norms is None or metric.norm in self.norms
 
 
 INDEXES = {
-    "auto": IndexKind("auto", "build_fastest", exact=True, cuts=True),
-    "kd": IndexKind("tree.index", "build_kd", exact=True, cuts=True),
-    "ball": IndexKind("tree.index", "build_ball", exact=True),
-    "brute": IndexKind("brute.index", "build_brute", exact=True),
-    "lsh": IndexKind("lsh.index", "build_lsh", exact=False, folds=(SUM_OF_SQUARES, SUM_OF_SIZES)),
+    "auto": IndexKind("planner", "build_fastest", takes_split=True),
+    "kd": IndexKind("tree.index", "build_kd", takes_split=True, norms=EVERY_NORM),
+    "ball": IndexKind("tree.index", "build_ball", norms=EVERY_NORM),
+    "brute": IndexKind("planner", "build_brute_force"),
+    "lsh": IndexKind("lsh.index", "build_lsh", is_exact=False, norms=(L1, L2)),
 }

@@ -1,162 +1,147 @@
-"""One problem's search: its arithmetic, its index, its radius and its batches."""
+"""The search for one problem's neighbours: an index, with what makes its ranking exact."""
 
 from __future__ import annotations
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.search.exact.arithmetic import choose_arithmetic
+from knn_cli.core.metrics.metric import LP
+from knn_cli.core.pool import once
+from knn_cli.search.batches import plan_batches
 from knn_cli.search.index import UNLIMITED, Workload
+from knn_cli.search.planner import build_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Uncertainty
+    from knn_cli.search.exact.arithmetic import Arithmetic
     from knn_cli.search.exact.tie_set_search import TieSetSearch
     from knn_cli.search.index import Index
-    from knn_cli.search.settings import SearchSettings
+    from knn_cli.search.options import IndexOptions
 
-BATCH_VALUES = 1 << 20  # however large k is, a batch holds about this many, or a few for each point
-AXES_PER_VALUE = 16  # a query's own coordinates weigh less than a neighbour, which is sorted and printed
-SMALLEST_BATCH = 256  # queries; fewer are not worth a further round of batches
-SMALLEST_SHARED_WORK = 1 << 21  # coordinates that brute force would compare; less is not worth a thread
-QUERY_OVERHEAD = 1000  # in such coordinates
-# Under a radius, a k this large may be far more than a query finds, so its neighbours are counted first.
-ROOMY_K, FIRST_COUNT, COUNT_GROWTH = 256, 32, 8
+# Under a radius, a k above this may be far more than a query finds, so the neighbours are counted first:
+# by a search for a few, and then for so many times more.
+COUNT_FIRST_ABOVE, FIRST_COUNT, COUNT_GROWTH = 256, 32, 8
 
 
 class Searcher:
-    """Finds neighbours for any of `queries`, a batch at a time, from any thread.
+    """Finds the neighbours of a workload's queries, a batch at a time, from any thread.
 
-    `asked` is one number of neighbours for all queries, or a number for each; none may exceed n.
-    `uncertainty` marks coordinates as computed. With `overwrites`, they may be changed in place.
-    If they are `placed`, a metric of angles finds them on its sphere already.
+    `k` is the number of neighbours asked for, and `slots` the number that memory is set aside for, which is
+    smaller if a radius is known to leave fewer. Each is one number, or a buffer with one for each query.
     """
 
     def __init__(
         self,
-        points: Points,
-        queries: Points,
-        asked: int | Buffer,
-        settings: SearchSettings,
-        pool: Pool,
-        uncertainty: Uncertainty | None = None,
-        overwrites: bool = False,
-        placed: bool = False,
+        work: Workload,
+        index: Index,
+        tie_sets: Callable[[], TieSetSearch],
+        limit: float,
+        k: int | Buffer,
+        slots: int | Buffer,
     ) -> None:
-        self.points = points
-        self.queries = queries
-        self.asked = self.room = asked
-        metric = settings.build_metric()
-        if not (metric.is_plain() or placed):
-            from knn_cli.search.placing import refuse_misfit, unit_vectors
+        self.work = work
+        self.index = index
+        self.tie_sets = tie_sets  # made on first use, as few problems have ties
+        self.limit = limit  # unlike work.limit, it may be an integer that float64 would round
+        self.k = k
+        self.slots = slots
 
-            computed = "" if uncertainty is None else "once scaled, "
-            refuse_misfit(metric, points, computed + "point")
-            refuse_misfit(metric, queries, computed + "query")
-            if metric.on_sphere:
-                points, queries, uncertainty = unit_vectors(metric, points, queries, pool, overwrites)
-        self.arithmetic = arithmetic = choose_arithmetic(points, queries, settings, pool, uncertainty)
-        self.metric = arithmetic.metric
-        max_k = asked if isinstance(asked, int) else asked.largest() or 1
-        typical = asked if isinstance(asked, int) else asked.total(0, asked.size) // (asked.size or 1) or 1
-        roomy = arithmetic.limit != UNLIMITED and typical > ROOMY_K
-        self.work = work = Workload(
-            *arithmetic.in_units(overwrites), FIRST_COUNT if roomy else typical, self.metric, settings, pool
-        )
-        work.max_k, work.limit, work.is_integer = max_k, float(arithmetic.limit), arithmetic.is_integer
-        self.index: Index = settings.index_kind.build(work)
-        self._bands: TieSetSearch | None = None
-        if arithmetic.outgrows_float64:
-            from knn_cli.search.exact.large_integers import LargeIntegerIndex
+    def k_per_query(self, queries: Buffer | range) -> Buffer:
+        """Return how many neighbours each of the queries with those numbers asks for."""
+        return _for_each(self.k, queries)
 
-            self.index = LargeIntegerIndex(self.index, self.bands(), work)
-        elif metric.on_sphere and settings.index_kind.exact:
-            from knn_cli.search.exact.near_tie_index import NearTieIndex
-
-            self.index = NearTieIndex(self.index, self.bands(), work)
-        if roomy:
-            self.room = self._counted_within_radius()
-
-    def bands(self) -> TieSetSearch:
-        """First called before the threads start."""
-        if self._bands is None:
-            from knn_cli.search.exact.tie_set_search import TieSetSearch
-
-            self._bands = TieSetSearch(self.index, self.work)
-        return self._bands
-
-    def asked_by(self, numbers: Buffer | range) -> Buffer:
-        return _for_each(self.asked, numbers)
-
-    def search(self, numbers: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
-        """For the queries with those numbers; `spare` neighbours more, or within another limit."""
-        k_per_query = _for_each(self.room, numbers)
-        queries = self.work.queries.take(numbers)
-        found = self.index.search(
-            queries,
-            k_per_query.capped(self.points.count, spare) if spare else k_per_query,
-            self.arithmetic.limit if limit is None else limit,
-        )
-        if self.metric.power > 2:
+    def search(self, queries: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
+        """Search for the queries with those numbers, with `spare` neighbours more or within another limit."""
+        slots, points = _for_each(self.slots, queries), self.work.queries.take(queries)
+        if spare:
+            slots = slots.capped(self.work.points.count, spare)
+        found = self.index.search(points, slots, self.limit if limit is None else limit)
+        if self.work.metric.norm == LP:
             from knn_cli.search.exact.underflow import refuse_underflow
 
-            refuse_underflow(found, self.work.points, queries)
+            refuse_underflow(found, self.work.points, points)
         return found
 
-    def is_small(self) -> bool:
-        return self.queries.count * (self.points.values.size + QUERY_OVERHEAD) < SMALLEST_SHARED_WORK
-
     def batches(self, values_per_neighbour: int = 1) -> list[range]:
-        """Ranges of queries, sized to share the work and to bound the memory."""
-        return self._batches(self.queries.count, self.room, values_per_neighbour)
-
-    def _batches(self, total: int, room: int | Buffer, values_per_neighbour: int = 1) -> list[range]:
-        budget = max(BATCH_VALUES, self.points.count * self.index.values_per_point)
-
-        def values(start: int, end: int) -> int:
-            slots = room * (end - start) if isinstance(room, int) else room.total(start, end)
-            return slots * values_per_neighbour + (end - start) * (self.points.dims // AXES_PER_VALUE)
-
-        least = max(-(-values(0, total) // budget), -(-total // self.index.largest_batch))
-        threads = 1 if self.is_small() else self.work.pool.threads
-        if threads == 1 and least <= 1:
-            return [range(total)] if total else []
-        rounds = max(
-            -(-least // threads), min(self.index.batches_per_thread, total // (SMALLEST_BATCH * threads))
-        )
-        count = min(rounds * threads, total)
-        waiting = [range(total * at // count, total * (at + 1) // count) for at in reversed(range(count))]
-        batches = []
-        while waiting:  # queries may ask for very different numbers
-            batch = waiting.pop()
-            if len(batch) == 1 or values(batch.start, batch.stop) <= 2 * budget:
-                batches.append(batch)
-            else:
-                waiting += batch[len(batch) // 2 :], batch[: len(batch) // 2]
-        return batches
-
-    def _counted_within_radius(self) -> Buffer:
-        """For each query, room for what it asks or for one more than it can find, whichever is less."""
-        room = self.asked_by(range(self.queries.count))
-        slots, waiting, tried = room.view(), Buffer.arange(self.queries.count), FIRST_COUNT
-
-        def count(numbers: Buffer) -> Buffer:
-            k_per_query = Buffer.repeat(tried, numbers.size)
-            return self.index.search(self.work.queries.take(numbers), k_per_query, self.arithmetic.limit).counts
-
-        while waiting.size and tried * COUNT_GROWTH <= self.work.max_k:
-            parts = [waiting.take(part) for part in self._batches(waiting.size, tried)]
-            unfinished = []
-            for numbers, counts in zip(parts, self.work.pool.map(count, zip(parts)), strict=True):
-                for number, found in zip(numbers.view(), counts.view(), strict=True):
-                    if found < tried:
-                        slots[number] = min(slots[number], found + 1)
-                    else:
-                        unfinished.append(number)
-            waiting, tried = Buffer.of(b"i", unfinished), tried * COUNT_GROWTH
-        return room
+        """Return ranges of query numbers that cover them all. Each neighbour will take so many values."""
+        return plan_batches(self.work, self.index, self.work.queries.count, self.slots, values_per_neighbour)
 
 
-def _for_each(amount: int | Buffer, numbers: Buffer | range) -> Buffer:
-    return Buffer.repeat(amount, len(numbers)) if isinstance(amount, int) else amount.take(numbers)
+def build_searcher(
+    points: Points,
+    queries: Points,
+    k: int | Buffer,
+    arithmetic: Arithmetic,
+    options: IndexOptions,
+    pool: Pool,
+) -> Searcher:
+    """Index the points, which like the queries are in the arithmetic's units. No k may exceed their count."""
+    max_k = k if isinstance(k, int) else k.largest() or 1
+    typical_k = k if isinstance(k, int) else k.total(0, k.size) // (k.size or 1) or 1
+    count_first = arithmetic.limit != UNLIMITED and typical_k > COUNT_FIRST_ABOVE
+    work = Workload(
+        points,
+        queries,
+        FIRST_COUNT if count_first else typical_k,
+        arithmetic.metric,
+        options,
+        pool,
+        max_k=max_k,
+        limit=float(arithmetic.limit),
+        is_integer=arithmetic.is_integer,
+    )
+    float_index = build_index(options.index, work)
+    tie_sets = once(lambda: _tie_set_search(float_index, work))
+    index = _made_exact(float_index, tie_sets, work, arithmetic)
+    slots = _count_within_limit(work, index, k, arithmetic.limit) if count_first else k
+    return Searcher(work, index, tie_sets, arithmetic.limit, k, slots)
+
+
+def _tie_set_search(index: Index, work: Workload) -> TieSetSearch:
+    from knn_cli.search.exact.tie_set_search import TieSetSearch
+
+    return TieSetSearch(index, work)
+
+
+def _made_exact(
+    index: Index, tie_sets: Callable[[], TieSetSearch], work: Workload, arithmetic: Arithmetic
+) -> Index:
+    """Wrap the index in one that ranks again, where float64 alone would get the order wrong."""
+    if arithmetic.outgrows_float64:
+        from knn_cli.search.exact.large_integers import LargeIntegerIndex
+
+        return LargeIntegerIndex(index, tie_sets(), work)
+    if work.metric.tie_tolerance(work.points.dims) and work.options.index_kind.is_exact:
+        from knn_cli.search.exact.near_tie_index import NearTieIndex
+
+        return NearTieIndex(index, tie_sets(), work)
+    return index
+
+
+def _count_within_limit(work: Workload, index: Index, k: int | Buffer, limit: float) -> Buffer:
+    """Return for each query its k, or one more than the points within the limit if that is less."""
+    slots = _for_each(k, range(work.queries.count))
+    waiting, tried = Buffer.arange(work.queries.count), FIRST_COUNT
+    slot_counts = slots.view()
+
+    def count(queries: Buffer) -> Buffer:
+        return index.search(work.queries.take(queries), Buffer.repeat(tried, queries.size), limit).counts
+
+    while waiting.size and tried * COUNT_GROWTH <= work.max_k:
+        batches = [waiting.take(batch) for batch in plan_batches(work, index, waiting.size, tried)]
+        unfinished = []
+        for queries, counts in zip(batches, work.pool.map(count, zip(batches)), strict=True):
+            for query, found in zip(queries.view(), counts.view(), strict=True):
+                if found < tried:
+                    slot_counts[query] = min(slot_counts[query], found + 1)
+                else:
+                    unfinished.append(query)
+        waiting, tried = Buffer.of(b"i", unfinished), tried * COUNT_GROWTH
+    return slots
+
+
+def _for_each(amount: int | Buffer, queries: Buffer | range) -> Buffer:
+    return Buffer.repeat(amount, len(queries)) if isinstance(amount, int) else amount.take(queries)

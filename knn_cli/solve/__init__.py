@@ -1,1 +1,1 @@
-"""One problem and its settings to its answer. Knows nothing of click or of processes."""
+"""From a problem and its settings to results. It knows nothing of click or of processes."""

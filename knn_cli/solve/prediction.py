@@ -1,13 +1,11 @@
-"""Answers the queries of a training problem: with labels, or with means."""
+"""Answers a problem whose rows have labels or targets, by a vote or a mean among each query's neighbours."""
 
 from __future__ import annotations
 
-from _thread import allocate_lock
-
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.problem import Result, Labels
+from knn_cli.core.pool import once
+from knn_cli.core.result import Result
 from knn_cli.predict.weights import Weighting
-from knn_cli.search.searcher import Searcher
 from knn_cli.solve.solver import Solver
 
 TYPE_CHECKING = False
@@ -16,160 +14,131 @@ if TYPE_CHECKING:
     from typing import Any
 
     from knn_cli.core.boundary_ties import BoundaryTies, DuplicateGroups
+    from knn_cli.core.dataset import Labels, Problem, Targets
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Prediction, Targets
+    from knn_cli.solve.prepared import Prepared
     from knn_cli.solve.settings import Settings
 
 
 class PredictionSolver(Solver):
-    """With `overwrites`, the problem's coordinates are spoilt, and ties cannot be looked at."""
+    """What classifying and regressing share. A subclass supplies the three kernels that differ."""
 
-    def __init__(self, problem: Prediction, settings: Settings, pool: Pool, overwrites: bool = False) -> None:
-        training, uncertainty = problem.training, None
-        points, queries, self.outcomes = training.points, problem.queries, training.outcomes
-        if training.has_missing or settings.scale != "none" or settings.centroid:
-            from knn_cli.solve.preparation import as_measured, centres_on_sphere, class_centres
+    k: int
 
-            metric = settings.build_metric()
-            points, queries, uncertainty = as_measured(
-                points, queries, training.flags, training.has_missing, settings.scale
-            )
-            if settings.centroid and isinstance(self.outcomes, Labels):
-                if metric.on_sphere:
-                    points, queries, self.outcomes, uncertainty = centres_on_sphere(
-                        points, queries, self.outcomes, metric, pool
-                    )
-                else:
-                    points, self.outcomes, uncertainty = class_centres(
-                        points, self.outcomes, metric, uncertainty
-                    )
-        asked = 1 if settings.centroid else settings.k or problem.k
-        self.k = min(asked, points.count)
-        if asked > points.count:
-            self.note = f"k exceeds n = {points.count}, so all training rows are used"
-        self.searcher = Searcher(
-            points, queries, self.k, settings, pool, uncertainty, overwrites, settings.centroid
+    def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:
+        super().__init__(problem, prepared, settings, pool)
+        assert prepared.outcomes
+        self.outcomes = prepared.outcomes
+        self._weighting = Weighting(
+            settings.weights, settings.offset, settings.sigma, prepared.arithmetic.metric
         )
-        self.weighting = Weighting(settings.weights, settings.offset, settings.sigma, self.searcher.metric)
-        self._band_outcomes: Any = None
-        self._summing = allocate_lock()
-        self.sharing = None
-        rule = settings.ties or ("first" if training.ordered else "share")
-        if rule == "share" and settings.index_kind.exact and not settings.centroid:
-            from knn_cli.search.ties import TieFinder
+        rule = settings.ties or ("share" if problem.reference.is_table else "first")
+        shares_ties = rule == "share" and settings.index_kind.is_exact and not settings.centroid
+        # Finds the rows that tie for the last places and share them. None if the earlier row wins.
+        self._sharers = self._new_tie_finder(lenient=False) if shares_ties else None
+        self._group_outcomes = once(lambda: self._summarise(self._searcher.tie_sets().groups()))
 
-            self.sharing = TieFinder(self.searcher, lenient=False)
+    def batches(self) -> list[range]:
+        """Return ranges that cover the queries. They can be long, as no neighbour is printed."""
+        return self._searcher.batches()
 
-    def answers(self, numbers: range) -> Result:
-        return self.answers_for_each_k(numbers, [self.k])
+    def solve(self, queries: range, *, with_votes: bool = False) -> Result:
+        """Return the predictions for those queries, and if asked the votes behind any labels."""
+        return self.solve_for_each_k(queries, [self.k], with_votes=with_votes)
 
-    def with_votes(self, numbers: range) -> Result:
-        return self.answers_for_each_k(numbers, [self.k], with_votes=True)
+    def solve_for_each_k(self, queries: range, ks: list[int], *, with_votes: bool = False) -> Result:
+        """Predict from one search for each of the ascending `ks`, the last of which is the solver's k.
 
-    def answers_for_each_k(
-        self, numbers: range, ks: list[int], leaves_out: bool = False, with_votes: bool = False
-    ) -> Result:
-        """With `leaves_out` the queries are the points, none counts itself, and `k` is one to spare."""
-        if self.sharing is None:
-            found = self.searcher.search(numbers)
-            if leaves_out:
-                found.leave_out_own_rows(numbers.start, ks[-1])
-            return self._predicted(numbers.start, found, ks, with_votes)
+        The result has len(ks) predictions for each query, and the votes for the last k.
+        """
+        if self._sharers is None:
+            return self._predict(queries, self._search(queries), ks, with_votes)
         predictor = None
-        for cuts in self.sharing.cuts(numbers, leaves_out):
-            if predictor is None:
-                answers = Result(numbers.start, cuts.found)
-                predictor = self._predictor(answers, ks, with_votes)
-            predictor.predict_sharing(cuts, self._outcomes_in_bands(cuts))
-        return answers
+        for ties in self._sharers.search(queries, is_self_search=self.problem.is_self_search):
+            predictor = predictor or self._new_predictor(ties.found, ks, with_votes)
+            predictor.predict_sharing(ties, self._outcomes_of_groups(ties))
+        assert predictor
+        return Result(queries.start, ties.found, predictor.predictions, predictor.votes)
 
-    def explained(self, numbers: range, with_votes: bool = True) -> Result:
-        answers = self.answers_for_each_k(numbers, [self.k], with_votes=with_votes) if self.sharing else None
-        ties = Buffer(b"i", len(numbers))
-        for cuts, attainable in self.attainable(numbers):
-            answers = answers or self._predicted(numbers.start, cuts.found, [self.k], with_votes)
-            attainable.mark_ties(answers.predictions, ties)
-        assert answers
-        answers.ties = ties
-        return answers
+    def solve_with_ties(self, queries: range, *, with_votes: bool = False) -> Result:
+        """Return what `solve` does, and mark the queries for which another prediction is as good."""
+        result = self.solve(queries, with_votes=with_votes) if self._sharers else None
+        has_other = Buffer(b"i", len(queries))
+        for ties, attainable in self.attainable(queries):
+            result = result or self._predict(queries, ties.found, [self.k], with_votes)
+            attainable.mark_ties(result.predictions, has_other)
+        assert result
+        return Result(queries.start, result.neighbours, result.predictions, result.votes, has_other)
 
-    def attainable(self, numbers: Buffer | range) -> Iterator[tuple[BoundaryTies, Any]]:
-        """Yields until each of those queries has been ready, with the finder of its other answers."""
-        finder = None
-        for cuts in self.tie_finder.cuts(numbers):
-            finder = finder or self._attainable(cuts.found)
-            finder.use(cuts, self._outcomes_in_bands(cuts))
-            yield cuts, finder
+    def attainable(self, queries: Buffer | range) -> Iterator[tuple[BoundaryTies, Any]]:
+        """Find every prediction that some valid way of breaking ties would give, in steps.
 
-    def _predicted(self, first: int, found: Neighbours, ks: list[int], with_votes: bool) -> Result:
-        answers = Result(first, found)
-        self._predictor(answers, ks, with_votes).predict()
-        return answers
+        Each step yields the ties, as `TieFinder.search` does, and an AttainableClasses or AttainableMeans
+        that can be asked about the queries that the step completed.
+        """
+        attainable = None
+        for ties in self.tie_finder().search(queries, is_self_search=self.problem.is_self_search):
+            attainable = attainable or self._new_attainable(ties.found)
+            attainable.use(ties, self._outcomes_of_groups(ties))
+            yield ties, attainable
 
-    def _outcomes_in_bands(self, cuts: BoundaryTies) -> Any:
-        with self._summing:
-            if self._band_outcomes is None and cuts.groups is not None:
-                self._band_outcomes = self._sum_up(cuts.groups)
-        return self._band_outcomes
+    def _predict(self, queries: range, found: Neighbours, ks: list[int], with_votes: bool) -> Result:
+        predictor = self._new_predictor(found, ks, with_votes)
+        predictor.predict()
+        return Result(queries.start, found, predictor.predictions, predictor.votes)
 
-    def _predictor(self, answers: Result, ks: list[int], with_votes: bool) -> Any:
-        """What will fill in `answers`."""
+    def _outcomes_of_groups(self, ties: BoundaryTies) -> Any:
+        """Return the summary of each group of duplicates, or None while no query has a tie set."""
+        return None if ties.groups is None else self._group_outcomes()
+
+    def _new_predictor(self, found: Neighbours, ks: list[int], with_votes: bool) -> Any:
         raise NotImplementedError
 
-    def _attainable(self, found: Neighbours) -> Any:
+    def _new_attainable(self, found: Neighbours) -> Any:
         raise NotImplementedError
 
-    def _sum_up(self, groups: DuplicateGroups) -> Any:
+    def _summarise(self, groups: DuplicateGroups) -> Any:
         raise NotImplementedError
 
 
 class Classifier(PredictionSolver):
+    """Predicts labels by a vote."""
+
     outcomes: Labels
 
-    def _predictor(self, answers: Result, ks: list[int], with_votes: bool) -> Any:
+    def _new_predictor(self, found: Neighbours, ks: list[int], with_votes: bool) -> Any:
         from knn_cli.predict.votes import VoteCounter
 
-        counter = VoteCounter(answers.found, self.outcomes, self.weighting, Buffer.of(b"i", ks))
-        answers.predictions = counter.predictions
-        if with_votes:
-            answers.votes = counter.keep_votes()
-        return counter
+        return VoteCounter(found, self.outcomes, self._weighting, Buffer.of(b"i", ks), with_votes)
 
-    def _attainable(self, found: Neighbours) -> Any:
+    def _new_attainable(self, found: Neighbours) -> Any:
         from knn_cli.predict.attainable_classes import AttainableClasses
 
-        return AttainableClasses(found, self.outcomes, self.weighting)
+        return AttainableClasses(found, self.outcomes, self._weighting)
 
-    def _sum_up(self, groups: DuplicateGroups) -> Any:
+    def _summarise(self, groups: DuplicateGroups) -> Any:
         from knn_cli.predict.tie_sets import GroupClasses
 
         return GroupClasses(groups, self.outcomes.values, len(self.outcomes.names))
 
 
 class Regressor(PredictionSolver):
+    """Predicts targets by a mean."""
+
     outcomes: Targets
 
-    def _predictor(self, answers: Result, ks: list[int], with_votes: bool) -> Any:
+    def _new_predictor(self, found: Neighbours, ks: list[int], with_votes: bool) -> Any:
         from knn_cli.predict.means import Averager
 
-        averager = Averager(answers.found, self.outcomes, self.weighting, Buffer.of(b"i", ks))
-        answers.predictions = averager.predictions
-        return averager
+        return Averager(found, self.outcomes, self._weighting, Buffer.of(b"i", ks))
 
-    def _attainable(self, found: Neighbours) -> Any:
+    def _new_attainable(self, found: Neighbours) -> Any:
         from knn_cli.predict.attainable_means import AttainableMeans
 
-        return AttainableMeans(found, self.outcomes, self.weighting)
+        return AttainableMeans(found, self.outcomes, self._weighting)
 
-    def _sum_up(self, groups: DuplicateGroups) -> Any:
+    def _summarise(self, groups: DuplicateGroups) -> Any:
         from knn_cli.predict.tie_sets import GroupTargets
 
         return GroupTargets(groups, self.outcomes.values)
-
-
-def prediction_solver(
-    problem: Prediction, settings: Settings, pool: Pool, overwrites: bool = False
-) -> Classifier | Regressor:
-    kind = Classifier if isinstance(problem.training.outcomes, Labels) else Regressor
-    return kind(problem, settings, pool, overwrites)

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 import os
 
-from knn_cli.core.options import amount, option, positive_amount, integer_in
-from knn_cli.search.settings import SearchSettings
+from knn_cli.core.options import (
+    NEIGHBOURS,
+    PREDICTION,
+    integer_in,
+    non_negative_number,
+    option,
+    positive_number,
+)
+from knn_cli.search.options import SearchOptions
 
 ONE_CENTRE = (
     lambda self: self.centroid,
@@ -19,12 +26,17 @@ def _one_line(text: str) -> str:
     return text
 
 
-class Settings(SearchSettings):
+class Settings(SearchOptions):
+    """Every option that decides an answer, or the way in which it is found."""
+
+    heading = PREDICTION
+
     k: int | None = option(
         "-k",
         "Number of neighbours; overrides the header.",
         check=integer_in(1),
         metavar="K",
+        heading=NEIGHBOURS,
         unless=[ONE_CENTRE],
         needs_outcomes=True,
     )
@@ -40,7 +52,7 @@ class Settings(SearchSettings):
         "--offset",
         "Inverse weights are 1/(distance + offset).",
         0,
-        check=amount,
+        check=non_negative_number,
         metavar="X",
         unless=[(lambda self: self.weights != "inverse", "needs --weights inverse")],
         needs_outcomes=True,
@@ -48,7 +60,7 @@ class Settings(SearchSettings):
     sigma: float | None = option(
         "--sigma",
         "Width of Gaussian weights.  [default: the farthest neighbour's distance]",
-        check=positive_amount,
+        check=positive_number,
         metavar="X",
         unless=[(lambda self: self.weights != "gaussian", "needs --weights gaussian")],
         needs_outcomes=True,
@@ -60,7 +72,7 @@ class Settings(SearchSettings):
         unless=[
             ONE_CENTRE,
             (
-                lambda self: self.ties == "share" and not self.index_kind.exact,
+                lambda self: self.ties == "share" and not self.index_kind.is_exact,
                 "share needs every tied row, which only an exact index finds",
             ),
         ],
@@ -71,10 +83,11 @@ class Settings(SearchSettings):
         "Scale each column, fitted on the training rows.",
         "none",
         choices=["none", "minmax", "zscore"],
+        heading=NEIGHBOURS,
         unless=[
             (
-                lambda self: self.metric == "haversine",
-                "would move the places that --metric haversine measures",
+                lambda self: self.build_metric().is_lat_lon,
+                "would move the places that --metric {metric} measures",
             )
         ],
         needs_outcomes=True,
@@ -82,18 +95,18 @@ class Settings(SearchSettings):
     centroid: bool = option(
         "--centroid",
         "Answer with the label of the nearest class centre.",
-        False,
+        default=False,
         unless=[
             (
-                lambda self: (self.power or 0) > 2,
-                "has no centre for -p above 2: neither means nor medians fit it",
+                lambda self: self.build_metric().centre() is None,
+                "has no centre under this --metric {metric}: neither means nor medians fit it",
             ),
             (
                 lambda self: self.radius is not None,
                 "takes the one nearest class centre, so --radius has no meaning",
             ),
             (
-                lambda self: not self.index_kind.exact,
+                lambda self: not self.index_kind.is_exact,
                 "has only one centre a class, which leaves {index} nothing to hash; use an exact index",
             ),
         ],
@@ -102,7 +115,7 @@ class Settings(SearchSettings):
     regress: bool = option(
         "--regress",
         "The last column is a number to average, not a label.",
-        False,
+        default=False,
         unless=[ONE_CENTRE],
         needs_outcomes=True,
     )
@@ -117,4 +130,5 @@ class Settings(SearchSettings):
     )
 
     def no_answer(self) -> bytes:
+        """Return the text that is printed for a query without neighbours."""
         return os.fsencode(self.none)

@@ -1,35 +1,99 @@
-"""What the solvers of both formats offer."""
+"""Answers a problem with its nearest rows. `prediction.py` builds on this to vote and to average."""
 
 from __future__ import annotations
 
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.pool import once
+from knn_cli.core.result import Result
+from knn_cli.search.batches import is_small
+from knn_cli.search.searcher import build_searcher
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.problem import Result
-    from knn_cli.search.searcher import Searcher
+    from knn_cli.core.dataset import Problem
+    from knn_cli.core.neighbours import Neighbours
+    from knn_cli.core.pool import Pool
+    from knn_cli.search.ties import TieFinder
+    from knn_cli.solve.prepared import Prepared
+    from knn_cli.solve.settings import Settings
 
 
 class Solver:
-    """Making one builds its index. Its methods take a range of queries, and are safe across threads."""
+    """Making one builds the index. Its methods take a range of query numbers, and are thread-safe.
 
-    searcher: Searcher
-    note = ""  # for the user, if more neighbours were asked for than there are points
+    Those that look at ties read the coordinates, so the problem must not have released them.
+    """
+
+    def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:
+        self.problem = problem
+        self.prepared = prepared
+        self.settings = settings
+        self.k, self.note = _neighbours_to_find(problem, prepared, settings)
+        # A point that is its own query finds itself too, and is then left out.
+        searched = self.k + 1 if problem.is_self_search and isinstance(self.k, int) else self.k
+        ranked = prepared.ranked
+        self._searcher = build_searcher(
+            ranked.points, ranked.queries, searched, prepared.arithmetic, settings, pool
+        )
+        self.index_name = self._searcher.index.name
+        self.is_small = is_small(self._searcher.work)  # whether threads would only slow it down
+        # Returns the finder of every tie that another float64 program could break its own way.
+        self.tie_finder = once(lambda: self._new_tie_finder(lenient=True))
 
     def batches(self) -> list[range]:
-        return self.searcher.batches()
+        """Return ranges that cover the queries, each a good size for one call of the methods below."""
+        reference = self.problem.reference
+        return self._searcher.batches(values_per_neighbour=2 if reference.is_table else reference.points.dims)
 
-    def answers(self, numbers: range) -> Result:
-        raise NotImplementedError
+    def k_per_query(self, queries: range) -> Buffer:
+        """Return how many neighbours each of those queries gets, unless a radius leaves it fewer."""
+        return Buffer.repeat(self.k, len(queries)) if isinstance(self.k, int) else self.k.take(queries)
 
-    def with_votes(self, numbers: range) -> Result:
-        """If there are any."""
-        return self.answers(numbers)
+    def solve(self, queries: range, *, with_votes: bool = False) -> Result:
+        """Return the answers to those queries, and if asked the votes behind any predicted labels."""
+        return Result(queries.start, self._search(queries))
 
-    def expect_ties(self) -> None:
-        """Must precede the methods that look at ties, and the threads that call them."""
-        from knn_cli.search.ties import TieFinder
+    def solve_with_ties(self, queries: range, *, with_votes: bool = False) -> Result:
+        """Return what `solve` does, and mark the queries that have another answer as good."""
+        first_tied_ranks = Buffer(b"i", len(queries))
+        for ties in self.tie_finder().search(queries, is_self_search=self.problem.is_self_search):
+            ties.note_first_ties(first_tied_ranks)
+        return Result(queries.start, ties.found, ties=first_tied_ranks)
 
-        self.tie_finder = TieFinder(self.searcher, lenient=True)
+    def tied_queries(self, pool: Pool) -> dict[int, int]:
+        """Return each query that has another answer as good, in order, with its entry in `Result.ties`."""
 
-    def explained(self, numbers: range, with_votes: bool = True) -> Result:
-        """With the queries that have another answer as good."""
-        raise NotImplementedError
+        def tied_in(queries: range) -> dict[int, int]:
+            ties = self.solve_with_ties(queries).ties
+            assert ties
+            return {query: tie for query, tie in zip(queries, ties.view(), strict=True) if tie}
+
+        parts = map(tied_in, self.batches()) if self.is_small else pool.map(tied_in, zip(self.batches()))
+        return {query: tie for part in parts for query, tie in part.items()}
+
+    def _search(self, queries: range) -> Neighbours:
+        found = self._searcher.search(queries)
+        if self.problem.is_self_search and isinstance(self.k, int):
+            found.leave_out_own_rows(queries.start, self.k)
+        return found
+
+    def _new_tie_finder(self, *, lenient: bool) -> TieFinder:
+        from knn_cli.search.ties import TieFinder, error_model_for
+
+        embedded = self.prepared.embedded
+        model = error_model_for(self.prepared.arithmetic, embedded.points, embedded.queries, lenient=lenient)
+        return TieFinder(self._searcher, model)
+
+
+def _neighbours_to_find(problem: Problem, prepared: Prepared, settings: Settings) -> tuple[int | Buffer, str]:
+    """Return k, cut down to the rows that there are, and a note for the user if it had to be cut."""
+    available = prepared.ranked.points.count - problem.is_self_search
+    asked = 1 if settings.centroid else settings.k or problem.k or available
+    if isinstance(asked, Buffer):
+        if asked.largest() > available:
+            return asked.capped(available), f"m exceeds n = {available}, so all points are printed"
+    elif asked > available and prepared.outcomes:
+        return available, f"k exceeds n = {available}, so all training rows are used"
+    elif asked > available:
+        return available, f"k exceeds the {available} rows to choose from, so all are printed"
+    return asked, ""

@@ -7,91 +7,125 @@ from time import perf_counter
 
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline
+from knn_cli.formats.registry import HDU
 from knn_cli.formats.scan.stream import TokenStream
-from knn_cli.solve.problems import read_problems, solver_for
-from knn_cli.solve.styles import Style
+from knn_cli.solve.output_options import OutputOptions
+from knn_cli.solve.problems import settle_format, solver_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Iterable, Iterator
     from typing import BinaryIO
 
+    from knn_cli.core.dataset import Problem
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Case, Prediction, Problem
     from knn_cli.formats.input_format import InputFormat
+    from knn_cli.formats.write.records import RecordWriter
     from knn_cli.solve.settings import Settings
     from knn_cli.solve.solver import Solver
 
 FEW_QUERIES = 1000  # after a case with fewer, the next may be tiny
+# The options that `tiny_cases.py` implements. Any other that is given turns that short cut off.
+TINY_CASE_OPTIONS = {"metric", "power"}
 
 
 class AnswerStream:
-    """`seconds` is the calling thread's time in each phase; other threads overlap them."""
+    """Solves problems, and writes their answers to `output` as soon as they are ready."""
 
     def __init__(
-        self, settings: Settings, pool: Pool, output: BinaryIO, observer: Observer, style: Style | None = None
+        self, settings: Settings, printing: OutputOptions, pool: Pool, output: BinaryIO, observer: Observer
     ) -> None:
         self.settings = settings
+        self.printing = printing
         self.pool = pool
         self.output = output
         self.observer = observer
-        self.style = style or Style()
-        self.pipeline = Pipeline(pool, self._write)
+        # The calling thread's time in each phase. Other threads overlap them.
         self.seconds = dict.fromkeys(["read", "build", "search", "write"], 0.0)
-        self.indexes: dict[str, None] = {}  # in order of first use
-        self.noted = False
-        self.clock = perf_counter()
+        self.index_names: dict[str, None] = {}  # in order of first use
+        self._pipeline = Pipeline(pool, self._write)
+        self._has_noted_k = False
+        self._clock = perf_counter()
 
-    def solve_stream(self, source: BinaryIO, form: InputFormat | None) -> None:
-        stream = TokenStream(source, self.pool)
-        stream.on_idle = self._idle
-        stream.on_read = lambda size: self.observer.progress("bytes read", size)
-        problems = read_problems(stream, form, self.settings)
-        is_plain = type(self.style) is Style and self.settings.index == "auto"
-        is_plain &= self.settings.radius is None and self.settings.build_metric().is_plain()
-        self.solve(self._with_small_cases(problems, stream) if is_plain else problems)
-
-    def _with_small_cases(
-        self, problems: Iterable[Case | Prediction], stream: TokenStream
-    ) -> Iterator[Case | Prediction]:
-        for problem in problems:
-            yield problem
-            chunk = stream.chunk
-            if (
-                chunk.position < chunk.count
-                and problem.queries.count < FEW_QUERIES
-                and stream.at_line_start()
-            ):
-                from knn_cli.solve.small_cases import answer_small_cases
-
-                if text := answer_small_cases(chunk, self.settings.build_metric().fold):
-                    self.pipeline.add(bytes, text, context=(0, 0), small=True)
+    def solve_input(self, source: BinaryIO, expected: InputFormat | None = None) -> None:
+        """Solve an input in a judge format. Without an `expected` format, its first line decides."""
+        stream = TokenStream(
+            source,
+            self.pool,
+            on_idle=self._idle,
+            on_read=lambda size: self.observer.progress("bytes read", size),
+        )
+        if not stream.more():
+            return
+        input_format = settle_format(stream, expected, self.settings)
+        problems = input_format.read(stream, regress=self.settings.regress)
+        if input_format is HDU and self._may_short_cut():
+            problems = self._without_tiny_cases(problems, stream)
+        self.solve(problems)
 
     def solve(self, problems: Iterable[Problem]) -> None:
+        """Solve those problems, whose coordinates may be overwritten. Answers before an error still stand."""
         try:
             for number, problem in enumerate(problems, 1):
                 self._spent("read")
                 self.observer.progress("indexing case", number)
-                solver = solver_for(
-                    problem, self.settings, self.pool, overwrites=not self.style.looks_at_ties
-                )
+                prints_coordinates = not (problem.reference.outcomes or problem.reference.is_table)
+                if not (prints_coordinates or self.printing.as_json):  # JSON's ties need them too
+                    problem.release_points()
+                solver = solver_for(problem, self.settings, self.pool)
                 self._spent("build")
-                self._answer(solver, *self.style.printer(problem, number, solver, self.settings))
+                self._answer(solver, self._writer_for(problem, number))
                 self._spent("search")
         finally:
-            self._flush()  # the answers before an error stand
+            self._flush()
 
-    def _answer(self, solver: Solver, heading: bytes, text: Callable[[range], bytes]) -> None:
-        self.indexes[solver.searcher.index.name] = None
-        if solver.note and not self.noted:
-            self.noted = True
+    def _may_short_cut(self) -> bool:
+        metric = self.settings.build_metric()
+        given = {*self.settings.given, *self.printing.given}
+        return given <= TINY_CASE_OPTIONS and metric.is_p_norm and metric.power <= 2
+
+    def _without_tiny_cases(self, cases: Iterator[Problem], stream: TokenStream) -> Iterator[Problem]:
+        """Answer each run of tiny cases here, and yield the other cases."""
+        self._answer_tiny_cases(stream)
+        for case in cases:
+            yield case
+            if case.queries.points.count < FEW_QUERIES and stream.at_line_start():
+                self._answer_tiny_cases(stream)
+
+    def _answer_tiny_cases(self, stream: TokenStream) -> None:
+        if stream.chunk.position < stream.chunk.count:
+            from knn_cli.solve.tiny_cases import answer_tiny_cases
+
+            if text := answer_tiny_cases(stream.chunk, self.settings.build_metric()):
+                self.index_names["brute"] = None
+                self._pipeline.add(bytes, text, context=(0, 0), small=True)
+
+    def _writer_for(self, problem: Problem, case_number: int) -> RecordWriter:
+        from knn_cli.formats.write import records
+
+        printing, reference = self.printing, problem.reference
+        if printing.as_json:
+            return records.json_writer(problem, case_number, with_rows=not self.settings.centroid)
+        if printing.as_csv or printing.probabilities or (reference.is_table and not reference.outcomes):
+            return records.csv_writer(problem, self.settings.no_answer(), with_shares=printing.probabilities)
+        return records.plain_writer(problem, self.settings.no_answer())
+
+    def _answer(self, solver: Solver, writer: RecordWriter) -> None:
+        def text_of(queries: range) -> bytes:
+            if self.printing.as_json:
+                return writer.write(solver.solve_with_ties(queries, with_votes=True))
+            return writer.write(solver.solve(queries, with_votes=self.printing.probabilities))
+
+        self.index_names[solver.index_name] = None
+        if solver.note and not self._has_noted_k:
+            self._has_noted_k = True
             self.observer.note(solver.note)
-        if heading:
-            self.pipeline.add(bytes, heading, context=(0, 0), small=True)
-        total, small = solver.searcher.queries.count, solver.searcher.is_small()
+        if writer.header:
+            self._pipeline.add(bytes, writer.header, context=(0, 0), small=True)
+        total = solver.problem.queries.points.count
         self.observer.progress("queries answered", 0, total)
         for batch in solver.batches():
-            self.pipeline.add(text, batch, context=(batch.stop, total), small=small)
+            self._pipeline.add(text_of, batch, context=(batch.stop, total), small=solver.is_small)
 
     def _write(self, text: bytes, done: int, total: int) -> None:
         self._spent("search")
@@ -100,7 +134,7 @@ class AnswerStream:
         self._spent("write")
 
     def _flush(self) -> None:
-        self.pipeline.drain()
+        self._pipeline.drain()
         self.output.flush()
         self._spent("write")
 
@@ -109,12 +143,13 @@ class AnswerStream:
         self.observer.clear()
 
     def _spent(self, phase: str) -> None:
-        before, self.clock = self.clock, perf_counter()
-        self.seconds[phase] += self.clock - before
+        """Charge the time since the last call to that phase."""
+        before, self._clock = self._clock, perf_counter()
+        self.seconds[phase] += self._clock - before
 
 
 def answer_text(text: bytes, settings: Settings, pool: Pool) -> bytes:
-    """Solves an input held in memory."""
+    """Return the answers to an input in a judge format that is held in memory."""
     answers = BytesIO()
-    AnswerStream(settings, pool, answers, Observer()).solve_stream(BytesIO(text), None)
+    AnswerStream(settings, OutputOptions(), pool, answers, Observer()).solve_input(BytesIO(text))
     return answers.getvalue()

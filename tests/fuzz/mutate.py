@@ -11,28 +11,27 @@ import subprocess
 import sys
 from pathlib import Path
 
-from knn_cli.core.buffer import Buffer
 from knn_cli._cpu import instruction_sets
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import Problem
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Prediction
-from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.detection import training_format
-from knn_cli.formats.table.point_reader import PointReader
-from knn_cli.formats.table.reader import TableReader
+from knn_cli.formats.table.loader import Outcome, TableLoader
+from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.source import read_source
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rules import CheckRules
 from knn_cli.judge.check.validator import validate_input
-from knn_cli.search.brute import choice
-from knn_cli.search.brute.index import build_brute
+from knn_cli.search.brute import screen_choice as choice
+from knn_cli.search.brute.index import build_screened
 from knn_cli.search.index import UNLIMITED, Workload
 from knn_cli.search.tree.index import build_ball, build_kd
+from knn_cli.solve.output_options import OutputOptions
 from knn_cli.solve.settings import Settings
 from knn_cli.solve.streaming import AnswerStream
-from knn_cli.solve.styles import CsvStyle, JsonStyle, LookupStyle, Style
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 PAIRS = [(path.read_bytes(), path.with_suffix(".out").read_bytes()) for path in sorted(SAMPLES.glob("*.in"))]
@@ -111,8 +110,8 @@ def random_settings(rng, has_outcomes):
     return Settings(**options)
 
 
-def answering(settings, style):
-    return AnswerStream(settings, POOL, io.BytesIO(), Observer(), style)
+def answering(settings, **printing):
+    return AnswerStream(settings, OutputOptions(**printing), POOL, io.BytesIO(), Observer())
 
 
 def exercise_tables(rng):
@@ -122,14 +121,17 @@ def exercise_tables(rng):
     choices = TableOptions(
         header=rng.choice([None, None, True, False]), missing=rng.choice([None, "drop", "impute"])
     )
-    arguments = choices, settings.regress, POOL, None, settings.metric == "haversine"
-    if rng.random() < 0.5:
-        reading = PointReader(*arguments).read(first, rng.choice([second, None]))
-        answering(settings, LookupStyle(rng.random() < 0.5)).solve([reading.lookup])
+    outcome = rng.choice([Outcome.NONE, Outcome.TARGET if settings.regress else Outcome.LABEL])
+    loader = TableLoader(choices, outcome, POOL, is_lat_lon=settings.build_metric().is_lat_lon)
+    if outcome is Outcome.NONE:
+        is_self_search = rng.random() < 0.5
+        reference, queries, _, _ = loader.load(first, None if is_self_search else second)
+        problem = Problem(reference, reference if is_self_search else queries)
+        answering(settings, as_json=rng.random() < 0.5).solve([problem])
     else:
-        reading = TableReader(*arguments).read(first, second, rng.random() < 0.3)
-        style = rng.choice([JsonStyle(), CsvStyle(not settings.regress, "", reading.query_names)])
-        answering(settings, style).solve([Prediction(reading.training, reading.queries, 2)])
+        reference, queries, _, _ = loader.load(first, second, is_test=rng.random() < 0.3)
+        printing = rng.choice(["as_json", "as_csv" if settings.regress else "probabilities"])
+        answering(settings, **{printing: True}).solve([Problem(reference, queries, 2)])
 
 
 def exercise_filters(rng):
@@ -142,7 +144,7 @@ def exercise_filters(rng):
     k, settings = rng.randint(1, min(count, 64)), Settings()
     work = Workload(points, queries, k, settings.build_metric(), settings, POOL)
     screen = choice.axes_screen(work, 0) or choice.byte_screen(work)
-    indexes = build_ball(work), build_kd(work), build_brute(work, screen)
+    indexes = build_ball(work), build_kd(work), build_screened(work, screen)
     found = [index.search(queries, Buffer.repeat(k, 101), UNLIMITED) for index in indexes]
     assert all(own.of(query) == found[0].of(query) for own in found for query in range(101))
 
@@ -152,9 +154,7 @@ def exercise(seed):
     text, answer = rng.choice(PAIRS)
     settings, target = random_settings(rng, len(text.partition(b"\n")[0].split()) == 4), rng.randrange(200)
     if target < 80:
-        answering(settings, JsonStyle() if target < 20 else Style()).solve_stream(
-            io.BytesIO(mutated(rng, text)), None
-        )
+        answering(settings, as_json=target < 20).solve_input(io.BytesIO(mutated(rng, text)))
     elif target < 100:
         validate_input(mutated(rng, text), settings, POOL)
     elif target < 120:

@@ -4,11 +4,15 @@ from typing import Any
 
 import click
 
-from knn_cli.cli import options as shared
+from knn_cli.cli.click_options import PATH, Command, Values
 from knn_cli.cli.console import failure_line, printable
-from knn_cli.cli.files import read_input, refuse_to_overwrite
+from knn_cli.cli.files import read_input
+from knn_cli.cli.judging import ANSWER_RULES, judging_settings
+from knn_cli.cli.output_file import refuse_to_overwrite
+from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.cli.streams import open_input, write_error
 from knn_cli.core.errors import KnnError, counted
+from knn_cli.core.options import Options, option
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.protocols import FAIL, MALFORMED, OK, PROTOCOLS, TESTLIB_CODES, WRONG
@@ -16,11 +20,22 @@ from knn_cli.judge.check.rejections import Malformed
 from knn_cli.judge.check.rules import CheckRules
 
 
-def _judge(paths: dict[str, str], rules: CheckRules, options: shared.Given) -> tuple[str, str]:
-    settings = shared.judging_settings(options)
+class CheckOptions(Options):
+    """The options of `check` itself."""
+
+    protocol: str = option(
+        "--protocol", "Whose arguments and exit codes to use.", "testlib", choices=PROTOCOLS
+    )
+    strict: bool = option(
+        "--strict", "Demand knn's own tie rule, and integer points as plain integers.", default=False
+    )
+
+
+def _judge(paths: dict[str, str], rules: CheckRules, values: Values) -> tuple[str, str]:
+    settings = judging_settings(values)
     answer = read_input(paths["answer"]) if paths.get("answer") else b""
     has_answer = bool(answer.strip())  # a judge that has none passes an empty file
-    with open_input(paths["input"]) as source, Pool(options["threads"]) as pool:
+    with open_input(paths["input"]) as source, Pool(ProcessOptions.from_values(values).threads) as pool:
         try:
             text = read_input(paths["output"])
         except FileNotFoundError:
@@ -45,7 +60,7 @@ def _cause(error: Exception) -> str:
         return f"a bug in knn: {error!r}"
 
 
-class CheckCommand(click.Command):
+class CheckCommand(Command):
     """A usage error must not exit with 2, which would blame the contestant's output."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -62,14 +77,11 @@ class CheckCommand(click.Command):
             ctx.exit(TESTLIB_CODES[FAIL])
 
 
-@click.command(cls=CheckCommand)
-@click.argument("files", nargs=-1, type=click.Path(readable=False), metavar="INPUT OUTPUT [ANSWER]")
-@shared.choice("--protocol", list(PROTOCOLS), "Whose arguments and exit codes to use.")
-@click.option(
-    "--strict", is_flag=True, help="Demand knn's own tie rule, and integer points as plain integers."
+@click.command(
+    cls=CheckCommand, options=CheckOptions.declared | ANSWER_RULES | ProcessOptions.only("threads")
 )
-@shared.bundle(shared.answer_rules, shared.threads)
-def check(files: tuple[str, ...], strict: bool, **options: Any) -> int:
+@click.argument("files", nargs=-1, type=PATH, metavar="INPUT OUTPUT [ANSWER]")
+def check(files: tuple[str, ...], **values: Any) -> int:
     """Check an output; any valid tie passes.
 
     \b
@@ -81,10 +93,12 @@ def check(files: tuple[str, ...], strict: bool, **options: Any) -> int:
     Example:
       knn check samples/hdu4347.in samples/hdu4347.out
     """
-    protocol, call = PROTOCOLS[options["protocol"]], None
+    options = CheckOptions.from_values(values)
+    protocol, call = PROTOCOLS[options.protocol], None
+    rules = CheckRules(own_ties=options.strict, plain_integers=options.strict)
     try:
         call = protocol.call(list(files))
-        outcome, message = _judge(call.paths, protocol.rules(call, CheckRules(strict, strict)), options)
+        outcome, message = _judge(call.paths, protocol.rules(call, rules), values)
     except Exception as error:
         outcome, message = FAIL, _cause(error)
     try:

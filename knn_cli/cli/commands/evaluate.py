@@ -6,49 +6,60 @@ from typing import Any
 
 import click
 
-from knn_cli.cli import options as shared
+from knn_cli.cli.click_options import Command, input_file
 from knn_cli.cli.console import Console, printable
-from knn_cli.cli.files import open_output, refuse_to_overwrite
-from knn_cli.cli.pictures import PICTURE, require_matplotlib, save_picture
+from knn_cli.cli.output_file import open_output, refuse_to_overwrite
+from knn_cli.cli.pictures import picture_path, require_matplotlib, save_picture
+from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.cli.streams import write_error
-from knn_cli.cli.table_files import point_out_swamping, read_plain_test, read_tables, source_at
+from knn_cli.cli.table_files import load_tables, note_swamping, read_plain_test, source_at
+from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import UsageError
+from knn_cli.core.options import OUTPUT, Options, option
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Training
 from knn_cli.evaluate.evaluation import Evaluation
 from knn_cli.evaluate.report_text import report_lines
 from knn_cli.evaluate.settings import EvaluationSettings
-from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.detection import training_format
-from knn_cli.search.placing import refuse_misfit
+from knn_cli.formats.table.options import TableOptions
+
+
+class ReportOptions(Options):
+    """The options that choose how the scores are shown."""
+
+    heading = OUTPUT
+
+    as_json: bool = option("--json", "Print one object.", default=False)
+    plot: str | None = option(
+        "--plot", "Also draw the scores, to a .png or .svg file.", check=picture_path, metavar="FILE"
+    )
 
 
 def _read(
-    options: shared.Given, settings: EvaluationSettings, pool: Pool, console: Console
-) -> tuple[Training, Training | None]:
-    """The training rows, and the test rows if any."""
-    source, choices = source_at(options["file"]), shared.values_of(TableOptions, options)
-    training = None if choices.given else training_format(source.data, settings.regress, pool)
+    file: str, table_options: TableOptions, settings: EvaluationSettings, pool: Pool, console: Console
+) -> tuple[Dataset, Dataset | None]:
+    """Return the training rows, from a table or the training format, and the rows of --test if it is given."""
+    source = source_at(file)
+    training = None if table_options.given else training_format(source.data, settings.regress, pool)
     if training is None:
-        reading = read_tables(source, settings.test, True, choices, settings, pool, console)
-        return reading.training, reading.test
-    if settings.scale == "none":  # a fold would number the rows afresh
-        refuse_misfit(settings.build_metric(), training.points, "point")
+        tables = load_tables(source, settings.test, table_options, settings, pool, console, is_test=True)
+        return tables.reference, tables.queries if settings.test else None
+    if settings.scale == "none":
+        training.validate(settings.build_metric(), training.points)
     test = read_plain_test(settings.test, training, settings, pool, console) if settings.test else None
-    point_out_swamping(
-        training, [f"column {axis + 1}" for axis in range(training.points.dims)], settings, console
-    )
+    note_swamping(training, [f"column {axis + 1}" for axis in range(training.points.dims)], settings, console)
     return training, test
 
 
-@click.command()
-@shared.input_file
-@shared.declared(EvaluationSettings, "ks", "folds", "holdout", "test", "regress", "centroid")
-@shared.bundle(shared.distance, shared.weighing, shared.indexing, shared.declared(TableOptions))
-@click.option("--json", "as_json", is_flag=True, help="Print one object.")
-@click.option("--plot", type=PICTURE, metavar="FILE", help="Also draw the scores, to a .png or .svg file.")
-@shared.bundle(shared.timed, shared.output_file)
-def evaluate(**options: Any) -> None:
+@click.command(
+    cls=Command,
+    options=EvaluationSettings.without("k", "none")
+    | TableOptions.declared
+    | ReportOptions.declared
+    | ProcessOptions.declared,
+)
+@input_file
+def evaluate(file: str, **values: Any) -> None:
     """Score each k on a table, to choose one.
 
     FILE, or stdin, is a table or in the training format.
@@ -57,30 +68,34 @@ def evaluate(**options: Any) -> None:
     Example:
       knn evaluate samples/birds.csv -k 1-9 --scale zscore
     """
-    settings, started = shared.values_of(EvaluationSettings, options), perf_counter()
-    file, test = options["file"], settings.test
+    settings, started = EvaluationSettings.from_values(values), perf_counter()
+    showing, process, test = (
+        ReportOptions.from_values(values),
+        ProcessOptions.from_values(values),
+        settings.test,
+    )
     if test == file == "-":
         raise UsageError("--test and the training rows cannot both come from stdin")
-    if options["plot"]:
+    if showing.plot:
         require_matplotlib()
-        refuse_to_overwrite(options["plot"], file, test)
+        refuse_to_overwrite(showing.plot, file, test)
     with (
         Console() as console,
-        open_output(options["output"], file, test) as output,
-        Pool(options["threads"]) as pool,
+        open_output(process.output, file, test) as output,
+        Pool(process.threads) as pool,
     ):
-        training, held_out = _read(options, settings, pool, console)
+        training, held_out = _read(file, TableOptions.from_values(values), settings, pool, console)
         read = perf_counter()
         evaluation = Evaluation(settings, pool, console)
         report = evaluation.report(training, held_out)
         console.clear()
-        if options["timed"]:
+        if process.timed:
             phases = f"read {read - started:.3f} s  score {perf_counter() - read:.3f} s"
             write_error(f"{phases}  index {evaluation.index_name}\n")
-        if options["plot"]:
+        if showing.plot:
             from knn_cli.plot.scores import scores_figure
 
             pairs = evaluation.pairs(training, held_out, report["best_k"]) if settings.regress else None
-            save_picture(scores_figure(report, pairs), options["plot"], console)
-        lines = [json.dumps(report)] if options["as_json"] else map(printable, report_lines(report))
+            save_picture(scores_figure(report, pairs), showing.plot, console)
+        lines = [json.dumps(report)] if showing.as_json else map(printable, report_lines(report))
         output.write("".join(line + "\n" for line in lines).encode())

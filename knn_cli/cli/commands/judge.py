@@ -9,11 +9,12 @@ from typing import Any
 import click
 
 import knn_cli
-from knn_cli.cli import grade_reports, options as shared
+from knn_cli.cli import grade_reports
+from knn_cli.cli.click_options import PATH
 from knn_cli.cli.console import Console
-from knn_cli.cli.judging import RunningCommand, judging_options
-from knn_cli.core.errors import UsageError
+from knn_cli.cli.judging import ANSWER_RULES, RunningCommand, judging_settings
 from knn_cli.core.limits import MAX_THREADS
+from knn_cli.core.options import OUTPUT, Options, integer_in, option
 from knn_cli.core.pool import Pool
 from knn_cli.judge.run.grading import Grader, RunResult
 from knn_cli.judge.run.programs import Program
@@ -26,6 +27,21 @@ from knn_cli.judge.run.workspace import Workspace
 from knn_cli.solve.settings import Settings
 
 
+class JudgeOptions(Options):
+    """The options of `judge` itself."""
+
+    jobs: int = option("--jobs", "Runs at once.", 1, check=integer_in(1, MAX_THREADS), metavar="N")
+    fail_fast: bool = option("--fail-fast", "Stop each submission at its first failure.", default=False)
+    as_json: bool = option(
+        "--json",
+        "One object a test.",
+        default=False,
+        heading=OUTPUT,
+        unless=[(lambda self: self.as_csv, "and --csv are two ways to print; pick one")],
+    )
+    as_csv: bool = option("--csv", "One row a submission.", default=False, heading=OUTPUT)
+
+
 def _knn_itself(settings: Settings, running: RunSettings) -> Program:
     """With the options that decide the answer, and no limit on memory unless one is given."""
     limits = (
@@ -34,25 +50,16 @@ def _knn_itself(settings: Settings, running: RunSettings) -> Program:
         else running.limits()._replace(memory_mb=UNLIMITED)
     )
     return Program(
-        [sys.executable, os.path.join(knn_cli.__path__[0], "__main__.py"), *settings.words()], limits, "knn"
+        [sys.executable, os.path.join(knn_cli.__path__[0], "__main__.py"), *settings.command_line()],
+        limits,
+        "knn",
     )
 
 
-@click.command(cls=RunningCommand)
-@click.argument("tests_path", metavar="TESTS", type=click.Path(readable=False))
-@click.argument(
-    "submissions", nargs=-1, type=click.Path(readable=False), metavar="[SOURCE|FOLDER]... [-- COMMAND...]"
-)
-@click.option(
-    "--jobs", type=click.IntRange(1, MAX_THREADS), default=1, metavar="N", help="Runs at once.  [default: 1]"
-)
-@click.option("--fail-fast", is_flag=True, help="Stop each submission at its first failure.")
-@click.option("--json", "as_json", is_flag=True, help="One object a test.")
-@click.option("--csv", "as_csv", is_flag=True, help="One row a submission.")
-@judging_options
-def judge(
-    tests_path: str, submissions: tuple[str, ...], command: list[str], jobs: int, **options: Any
-) -> int:
+@click.command(cls=RunningCommand, options=JudgeOptions.declared | RunSettings.declared | ANSWER_RULES)
+@click.argument("tests_path", metavar="TESTS", type=PATH)
+@click.argument("submissions", nargs=-1, type=PATH, metavar="[SOURCE|FOLDER]... [-- COMMAND...]")
+def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **values: Any) -> int:
     """Run solutions on tests, and give verdicts.
 
     TESTS is a folder, a zip or one input. A SOURCE in C, C++, Python or Java is compiled, a FOLDER stands for
@@ -64,10 +71,9 @@ def judge(
       knn judge tests.zip class/ --jobs 4 --csv
       knn judge samples -- ./solution --fast
     """
-    if options["as_json"] and options["as_csv"]:
-        raise UsageError("--json and --csv are two ways to print; pick one")
-    settings, running = shared.judging_settings(options), shared.values_of(RunSettings, options)
-    with Workspace() as workspace, Console() as console, Pool(1 if jobs > 1 else None) as pool:
+    options = JudgeOptions.from_values(values)
+    settings, running = judging_settings(values), RunSettings.from_values(values)
+    with Workspace() as workspace, Console() as console, Pool(1 if options.jobs > 1 else None) as pool:
         tests, checker = find_tests(tests_path, workspace), OutputChecker(settings, pool, running.accept_pe)
         programs = [
             program for path in submissions for program in programs_in(path, running.limits(), console)
@@ -78,8 +84,8 @@ def judge(
             lambda test, output: checker.verdict(test.input_path, output, test.answer()),
             checker.passing,
             workspace,
-            jobs,
-            options["fail_fast"],
+            options.jobs,
+            options.fail_fast,
         )
         passes = []
 
@@ -93,9 +99,9 @@ def judge(
         report = grade_reports.line_a_submission if many else grade_reports.line_a_test
         report = (
             grade_reports.json_lines
-            if options["as_json"]
+            if options.as_json
             else grade_reports.csv_lines
-            if options["as_csv"]
+            if options.as_csv
             else report
         )
         with closing(results()) as pending:

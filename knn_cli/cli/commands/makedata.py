@@ -6,9 +6,12 @@ from typing import Any
 
 import click
 
-from knn_cli.cli import options as shared
+from knn_cli.cli.click_options import Command
 from knn_cli.cli.console import Console
-from knn_cli.cli.files import open_output, write_new_files
+from knn_cli.cli.files import write_new_files
+from knn_cli.cli.judging import seed_or_new
+from knn_cli.cli.output_file import open_output
+from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.core.errors import KnnError, UsageError
 from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
@@ -47,11 +50,9 @@ def _write_suite(form: str, random: RandomSource, folder: str, pool: Pool, conso
     console.note(f"wrote {number} tests to {folder}")
 
 
-@click.command()
+@click.command(cls=Command, options=DataSettings.declared | ProcessOptions.only("output"))
 @click.argument("form", type=click.Choice(["classify", "closest", "regress"]), default="classify")
-@shared.declared(DataSettings)
-@shared.output_file
-def makedata(form: str, **options: Any) -> None:
+def makedata(form: str, **values: Any) -> None:
     """Write a random test, or a whole suite.
 
     \b
@@ -59,15 +60,16 @@ def makedata(form: str, **options: Any) -> None:
       knn makedata closest -n 50000 -d 5 --cases 3 --seed 7 -o big.in
       knn makedata closest --suite tests --seed 7
     """
-    data = shared.values_of(ClosestDataSettings if form == "closest" else DataSettings, options)
-    if data.suite and options["output"]:
+    data = (ClosestDataSettings if form == "closest" else DataSettings).from_values(values)
+    path = ProcessOptions.from_values(values).output
+    if data.suite and path:
         raise UsageError("--output does not go with --suite, which names its own files")
     with Console() as console, Pool() as pool:
-        random = RandomSource(shared.seed_or_new(data.seed, console))
+        random = RandomSource(seed_or_new(data.seed, console))
         if data.suite:
             _write_suite(form, random, data.suite, pool, console)
             return
-        with open_output(options["output"]) as output:
+        with open_output(path) as output:
             written = 0
             for text in _test_text(form, random, data, pool):
                 console.write(output, text)

@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
-from knn_cli.cli import options as shared
+from knn_cli.cli.click_options import PATH, Command
 from knn_cli.cli.console import Console
 from knn_cli.cli.files import write_new_files
+from knn_cli.cli.judging import p_norm_metric
 from knn_cli.core.errors import KnnError, UsageError, counted
+from knn_cli.core.options import Options, option
 from knn_cli.core.pool import Pool
 from knn_cli.judge.package.problem import prepare_problem
 from knn_cli.judge.package.registry import PACKAGE_FORMATS
@@ -20,20 +22,28 @@ from knn_cli.judge.run.submissions import program_in
 from knn_cli.judge.run.workspace import Workspace
 from knn_cli.solve.settings import Settings
 
-ANY_PATH = click.Path(readable=False)
+
+class PackageOptions(Options):
+    """The options of `package` itself."""
+
+    output: str = option(
+        "--output", "A new folder, or a new .zip.", short="-o", check=os.fspath, metavar="OUT", required=True
+    )
+    solution: str = option(
+        "--solution", f"A right one, in {LANGUAGE_NAMES}.", check=os.fspath, metavar="FILE", required=True
+    )
 
 
-@click.command()
+@click.command(
+    cls=Command,
+    options=PackageOptions.declared
+    | RunSettings.only("memory_limit")
+    | p_norm_metric()
+    | Settings.only("power"),
+)
 @click.argument("judge", type=click.Choice(list(PACKAGE_FORMATS), case_sensitive=False))
-@click.argument("tests_path", metavar="TESTS", type=ANY_PATH)
-@click.option(
-    "-o", "--output", type=ANY_PATH, required=True, metavar="OUT", help="A new folder, or a new .zip."
-)
-@click.option(
-    "--solution", type=ANY_PATH, required=True, metavar="FILE", help=f"A right one, in {LANGUAGE_NAMES}."
-)
-@shared.bundle(shared.declared(RunSettings, "memory_limit"), shared.declared(Settings, "metric", "power"))
-def package(judge: str, tests_path: str, output: str, solution: str, **options: Any) -> None:
+@click.argument("tests_path", metavar="TESTS", type=PATH)
+def package(judge: str, tests_path: str, **values: Any) -> None:
     """Pack tests as a problem to upload.
 
     TESTS is a folder, a zip or one input, in the HDU 4347 format or for classify. They are validated, and the
@@ -43,9 +53,10 @@ def package(judge: str, tests_path: str, output: str, solution: str, **options: 
     Example:
       knn package kattis suite -o nearest.zip --solution solution.cpp
     """
-    settings, form = shared.values_of(Settings, options), PACKAGE_FORMATS[judge]
-    shared.refuse_sphere(settings)
-    program = program_in(solution, shared.values_of(RunSettings, options).limits())
+    settings, form = Settings.from_values(values), PACKAGE_FORMATS[judge]
+    options = PackageOptions.from_values(values)
+    output = options.output
+    program = program_in(options.solution, RunSettings.from_values(values).limits())
     if not isinstance(program, SourceProgram):
         raise UsageError(f"--solution must be a source file in {LANGUAGE_NAMES}")
     if os.path.lexists(output) and not (os.path.isdir(output) and not os.listdir(output)):

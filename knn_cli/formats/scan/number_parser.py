@@ -30,10 +30,10 @@ from cython import (
 from cython.cimports.knn_cli.core.intrinsics import Wide, leading_zeros, little_endian, trailing_zeros
 from cython.cimports.knn_cli.formats.scan.number_parser import (
     DECIMAL,
+    INTEGER,
     NOT_A_NUMBER,
     OUT_OF_RANGE,
     TOO_LONG,
-    INTEGER,
     WORD,
 )
 from cython.cimports.libc.math import fabs

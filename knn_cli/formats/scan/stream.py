@@ -45,11 +45,17 @@ class TokenStream:
     `on_idle` is called before a wait for a slow writer, and `on_read` with the bytes read so far.
     """
 
-    def __init__(self, source: BinaryIO, pool: Pool) -> None:
+    def __init__(
+        self,
+        source: BinaryIO,
+        pool: Pool,
+        on_idle: Callable[[], None] = lambda: None,
+        on_read: Callable[[int], None] = lambda size: None,
+    ) -> None:
         self.source = source
         self.pool = pool
-        self.on_idle: Callable[[], None] = lambda: None
-        self.on_read: Callable[[int], None] = lambda size: None
+        self.on_idle = on_idle
+        self.on_read = on_read
         self.chunk = Chunk()
         self.ahead: list[Job | Chunk] = []
         self.spare: list[Chunk] = []

@@ -1,9 +1,12 @@
 """An array in the shape of a table, so that its columns get their roles by the same rules."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from knn_cli.core.arrays import as_matrix, to_buffer
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import by_number
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.core.strings import Strings
@@ -53,9 +56,14 @@ class ArrayGrid:
 
 
 class ArrayTable(Table):
-    def __init__(self, points: Points) -> None:
+    def __init__(self, name: str, points: Points) -> None:
+        self.name = name
         self.dialect = Dialect(b"", ",")
         self.dialect.width = self.dialect.padded_width = points.dims
         self.dialect.is_array = True
         self.grid = ArrayGrid(points)  # type: ignore[assignment]
         self.columns = [Column(self.dialect, self.grid, number) for number in range(points.dims)]
+
+    def row_describer(self) -> Callable[[int], str]:
+        """Return a function that gives a row's file and number for a message."""
+        return by_number(f"{self.name}: row")

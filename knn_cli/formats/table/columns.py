@@ -1,7 +1,7 @@
 """The one summary of a table's columns, from which every role is decided."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import starmap
 from math import isnan
@@ -10,9 +10,10 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import InputError
 from knn_cli.core.pool import Pool
 from knn_cli.core.strings import Strings
+from knn_cli.formats.table.dialect import Dialect
 from knn_cli.formats.table.grid import Grid
 from knn_cli.formats.table.header import MISSING
-from knn_cli.formats.table.dialect import Dialect
+from knn_cli.formats.table.line_numbers import LineNumbers
 
 # Among numbers these can only be gaps. Among words they may be categories.
 MISSING_NUMBER = ("-", "--", ".", "None", "none", "NAN")
@@ -34,10 +35,7 @@ class Column:
         return self.dialect.describe(self.number)
 
     def place(self, row: int) -> str:
-        return f"{self.row_place(row)}, {self}"
-
-    def row_place(self, row: int) -> str:
-        return f"{'row' if self.dialect.is_array else 'line'} {self.grid.line_of(row)}"
+        return f"{'row' if self.dialect.is_array else 'line'} {self.grid.line_of(row)}, {self}"
 
     def cell(self, row: int) -> str:
         return self.grid.cells_of(row)[self.number]
@@ -113,7 +111,8 @@ class Column:
 
 
 class Table:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, name: str, dialect: Dialect) -> None:
+        self.name = name  # of its file
         self.dialect = dialect
         self.grid = Grid(dialect.splitter, max(dialect.width, 1))
         self.columns: list[Column] = []
@@ -132,6 +131,11 @@ class Table:
             place = self.dialect.describe(min(filled, self.dialect.width))
             raise InputError(self.grid.line_of(row), self.dialect.wrong_width(filled), place)
         self.columns = [Column(self.dialect, self.grid, number) for number in range(self.dialect.width)]
+
+    def row_describer(self) -> Callable[[int], str]:
+        """Return a function that gives a row's file and line for a message, and keeps no table alive."""
+        name, line_of = self.name, LineNumbers(self.grid.line_jumps).line_of
+        return lambda row: f"{name}: line {line_of(row)}"
 
     def spell_out(self, columns: list[Column], pool: Pool) -> None:
         """From now on those columns hold words alone, as they were written."""

@@ -3,11 +3,11 @@
 from io import BytesIO
 from itertools import islice
 
+from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import InputError
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Training
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK, TokenStream
-from knn_cli.formats.training import read_prediction
+from knn_cli.formats.training import read_training
 
 
 def _first_counts(data: bytes) -> list[bytes]:
@@ -21,14 +21,14 @@ def starts_as_hdu(data: bytes) -> bool:
     return len(_first_counts(data)) == 2
 
 
-def training_format(data: bytes, regress: bool, pool: Pool) -> Training | None:
+def training_format(data: bytes, regress: bool, pool: Pool) -> Dataset | None:
     """None for a table. Four whole numbers on the first line are a header, unless its counts do not fit
     and the lines below are more rows of the same kind."""
     header = _first_counts(data)
     if len(header) != 4:
         return None
     try:
-        return read_prediction(TokenStream(BytesIO(data), pool), regress).training
+        return read_training(TokenStream(BytesIO(data), pool), regress=regress).reference
     except InputError:
         rows = [row for row in map(bytes.split, data.rstrip(b"\x1a").splitlines()) if row][1:]
         full = [row for row in rows if len(row) == 4]

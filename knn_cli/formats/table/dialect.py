@@ -5,9 +5,9 @@ from functools import cached_property
 
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
 from knn_cli.formats.table.cells import Splitter, cell_number
-from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.header import is_header, is_word
 from knn_cli.formats.table.names import folded
+from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.sample import SampleRow, best_sample, commonest, is_number
 
 
@@ -67,18 +67,18 @@ class Dialect:
         return columns
 
 
-def detect_dialect(data: bytes, choices: TableOptions, model: Dialect | None = None) -> Dialect:
-    """A table of queries is read with the training table as its `model`."""
+def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None = None) -> Dialect:
+    """A table of queries is read with the training table as its `reference`."""
     start = 0
-    for _ in range(min(choices.skip, len(data))):
+    for _ in range(min(options.skip, len(data))):
         start = data.find(b"\n", start) + 1 or len(data)
-    least_width = 1 if model and (model.width <= 3 or choices.features or choices.ignore) else 2
-    sample = best_sample(data, start, least_width, model.separator if model else "\t")
+    least_width = 1 if reference and (reference.width <= 3 or options.features or options.ignore) else 2
+    sample = best_sample(data, start, least_width, reference.separator if reference else "\t")
     if sample.fault:
         raise sample.fault
     dialect = Dialect(data, sample.separator)
     if sample.rows:
-        _take_top(dialect, sample.rows, choices.header, model.names or [] if model else [])
+        _take_top(dialect, sample.rows, options.header, reference.names or [] if reference else [])
     return dialect
 
 

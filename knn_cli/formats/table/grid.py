@@ -36,6 +36,7 @@ from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_ROWS
 from knn_cli.core.pool import Pool
 from knn_cli.core.strings import Strings
+from knn_cli.formats.table.line_numbers import LineNumbers
 
 SHARED_CELLS = 50_000  # fewer are not worth a thread
 OVER_READ = declare(Size, 16)  # by the number parser, so the last row takes the careful way
@@ -60,6 +61,7 @@ class Grid:
     width = declare(Size, visibility="readonly")
     words = declare(list, visibility="readonly")
     spellings = declare(list, visibility="readonly")
+    line_jumps = declare(Buffer, visibility="readonly")  # see LineNumbers
     splitter: Splitter
     starts: Buffer
     mark: uchar
@@ -71,6 +73,10 @@ class Grid:
         """From that place on. Rows that hold nothing but separators and quotes are none."""
         splitter, text, cell = self.splitter, self.splitter.text, declare(Cell)
         self.starts = Buffer(b"l")
+        jumps: Buffer = Buffer(b"l")
+        self.line_jumps = jumps
+        line: Size = splitter.line_of(at)
+        line_after_row: Size = 0
         has_quotes = splitter.has_quote(at, splitter.size)
         while at < splitter.size:
             start, end = at, splitter.line_end(at)
@@ -90,7 +96,11 @@ class Grid:
                 if self.rows == self.starts.size:
                     self.starts.resize(2 * self.rows + 1024)
                 self.starts.longs[self.rows] = start
-                self.rows += 1
+                if line != line_after_row:
+                    jumps.resize(jumps.size + 2)
+                    jumps.longs[jumps.size - 2], jumps.longs[jumps.size - 1] = self.rows, line
+                self.rows, line_after_row = self.rows + 1, line + 1
+            line += splitter.data.count(b"\n", start, at) if at > end + 1 else 1
         self.starts.resize(self.rows)
         if self.rows > MAX_ROWS:
             raise KnnError(f"a table may have at most {MAX_ROWS} rows")
@@ -268,7 +278,7 @@ class Grid:
         return table.tokens(), codes, counts
 
     def line_of(self, row: Size) -> int:
-        return self.splitter.line_of(self.starts.longs[self.starts.checked(row)])
+        return LineNumbers(self.line_jumps).line_of(self.starts.checked(row))
 
     def cells_of(self, row: Size) -> list[str]:
         return self.splitter.row(self.starts.longs[self.starts.checked(row)])[0]

@@ -24,7 +24,9 @@ def _span(column: Column) -> float:
 def is_identifier(column: Column) -> bool:
     """For certain."""
     dialect, rows, is_first = column.dialect, column.grid.rows, column.number == 0
-    if (is_first and dialect.has_row_names) or (names_key(column.name) and (column.is_text or column.is_integer)):
+    if (is_first and dialect.has_row_names) or (
+        names_key(column.name) and (column.is_text or column.is_integer)
+    ):
         return True
     if not (is_first or column.is_integer) or not _all_differ(column):
         return False

@@ -87,8 +87,10 @@ def _is_categorical(column: Column) -> bool:
 
 
 def _ask(offered: list[Column], diagnostics: Diagnostics, more: str = "") -> None:
-    choices = " or ".join(map(str, offered[:MOST_OFFERED])) + " or another" * (len(offered) > MOST_OFFERED)
-    diagnostics.add(f"the label is not certain: it may be {choices}{more}", f"--label {option_list(offered[:1])}")
+    options = " or ".join(map(str, offered[:MOST_OFFERED])) + " or another" * (len(offered) > MOST_OFFERED)
+    diagnostics.add(
+        f"the label is not certain: it may be {options}{more}", f"--label {option_list(offered[:1])}"
+    )
 
 
 def _measurement(column: Column, others: list[Column], diagnostics: Diagnostics) -> Column:

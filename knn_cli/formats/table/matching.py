@@ -1,9 +1,11 @@
 """Where the training table's columns are in another table."""
 
-from knn_cli.core.errors import InputError, counted, quoted
+from knn_cli.core.errors import InputError, KnnError, counted, quoted
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.diagnostics import MOST_SHOWN, option_list
+from knn_cli.formats.table.identifiers import row_titles
 from knn_cli.formats.table.lat_lon import named_lat_lon
+from knn_cli.formats.table.names import names_key
 from knn_cli.formats.table.roles import Roles
 
 
@@ -29,8 +31,8 @@ def counterparts(training: Table, roles: Roles, wanted: list[Column], other: Tab
     if roles.label and roles.label not in wanted:
         expected += f", or {len(everything) - 1} without the label"
     line = other.grid.line_of(0) if other.grid.rows else other.dialect.header_line
-    model = "training" if roles.label else "first"
-    raise InputError(line, f"expected {expected}, as in the {model} table; found {other.dialect.width}")
+    reference = "training" if roles.label else "first"
+    raise InputError(line, f"expected {expected}, as in the {reference} table; found {other.dialect.width}")
 
 
 def _by_name(training: Table, wanted: list[Column], other: Table) -> dict[Column, Column]:
@@ -46,3 +48,25 @@ def _by_name(training: Table, wanted: list[Column], other: Table) -> dict[Column
         )
         raise InputError(other.dialect.header_line, cause)
     return {column: other.columns[numbers[0]] for column, numbers in found.items() if len(numbers) == 1}
+
+
+def query_identifier(
+    query_table: Table, roles: Roles, matched: dict[Column, Column], asked: str | None
+) -> Column | None:
+    """Return the column that names the queries, which the reference table need not have. `asked` is --id."""
+    candidates = [matched[column] for column in roles.identifiers if column in matched]
+    features = {matched[column] for column in roles.features}
+    if asked and (numbers := query_table.dialect.columns_named(asked)):
+        candidates = [query_table.columns[numbers[0]]]
+    elif asked:
+        names_only_the_points = roles.label is None and roles.identifiers
+        if not (names_only_the_points or (candidates and asked.strip().isdecimal())):
+            raise KnnError(f"--id {quoted(asked)} is not one of the columns")
+    candidates += [
+        column for column in query_table.columns if names_key(column.name) and column not in features
+    ]
+    if query_table.dialect.has_row_names:
+        candidates.append(query_table.columns[0])
+    if roles.label is None:
+        candidates += row_titles([column for column in query_table.columns if column.is_text])
+    return candidates[0] if candidates and candidates[0] not in features else None

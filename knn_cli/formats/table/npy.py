@@ -15,11 +15,11 @@ from knn_cli.core.points import Points
 STRETCH_VALUES = 1 << 17
 
 
-def read_array(raw: BinaryIO) -> Points:
-    """From just past the magic string."""
+def read_array(start: bytes, raw: BinaryIO) -> Points:
+    """Read the array. `start` is the magic string and the version, which have been read from `raw` already."""
     file = BufferedReader(raw)  # type: ignore[type-var]
     try:
-        read_header = npy.read_array_header_1_0 if file.read(2)[:1] == b"\1" else npy.read_array_header_2_0
+        read_header = npy.read_array_header_1_0 if start[6:7] == b"\1" else npy.read_array_header_2_0
         shape, by_column, kind = read_header(file)
     except Exception:  # NumPy lets its tokenizer's errors through
         raise KnnError("the header of this .npy file is damaged") from None

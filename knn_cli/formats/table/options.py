@@ -1,11 +1,16 @@
 """The options that say how to read a table. Columns go by name, by number from 1, or by a range."""
 
+from __future__ import annotations
+
 import codecs
 import os
-from collections.abc import Sequence
 
 from knn_cli.core.errors import quoted
-from knn_cli.core.options import Options, option, integer_in
+from knn_cli.core.options import TABLE_COLUMNS, TABLE_FORM, Options, integer_in, option
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 NEEDS_TABLE = [(lambda self: not self.has_table(), "describes a table, and needs {table_flag}")]
 DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
@@ -30,6 +35,10 @@ def _columns(flag: str, help: str) -> Sequence[str]:
 
 
 class TableOptions(Options):
+    """The options of a command whose main input may be a table."""
+
+    heading = TABLE_COLUMNS
+
     label: str | None = option(
         "--label",
         "The column to predict.  [default: found, if that is certain]",
@@ -49,13 +58,14 @@ class TableOptions(Options):
     )
     missing: str | None = option(
         "--missing",
-        "Drop training rows that have gaps, or fill in the median or commonest value.",
+        "Drop training rows with missing values, or fill in the median or commonest value.",
         choices=["drop", "impute"],
         unless=NEEDS_TABLE,
     )
     header: bool | None = option(
         "--header/--no-header",
         "Whether each table's first row names its columns.  [default: found]",
+        heading=TABLE_FORM,
         unless=NEEDS_TABLE,
     )
     skip: int = option(
@@ -64,6 +74,7 @@ class TableOptions(Options):
         0,
         check=integer_in(0),
         metavar="N",
+        heading=TABLE_FORM,
         unless=NEEDS_TABLE,
     )
     decimal: str | None = option(
@@ -71,37 +82,53 @@ class TableOptions(Options):
         "The decimal mark; the other then marks thousands.",
         check=_decimal_mark,
         metavar="point|comma",
+        heading=TABLE_FORM,
         unless=NEEDS_TABLE,
     )
     encoding: str = option(
-        "--encoding", "Of the tables.", "utf-8", check=_encoding, metavar="NAME", unless=NEEDS_TABLE
+        "--encoding",
+        "Of the tables.",
+        "utf-8",
+        check=_encoding,
+        metavar="NAME",
+        heading=TABLE_FORM,
+        unless=NEEDS_TABLE,
     )
 
     def has_table(self) -> bool:
+        """Return whether there is a table for these options to describe."""
         return True
 
 
 class TrainOptions(TableOptions):
+    """The table options of `classify` and `regress`, which read a table only under --train."""
+
     table_flag = "--train"
-    train: str | None = option(
+
+    reference_path: str | None = option(
         "--train", "Learn from this table; FILE is then a table of queries.", check=os.fspath, metavar="TABLE"
     )
 
     def has_table(self) -> bool:
-        return self.train is not None
+        """Return whether --train is given."""
+        return self.reference_path is not None
 
 
 class PointsOptions(TableOptions):
+    """The table options of `closest`, which reads a table only under --points."""
+
     table_flag = "--points"
-    points: str | None = option(
+
+    reference_path: str | None = option(
         "--points",
         "Search this table's rows; FILE is then a table of queries.",
         check=os.fspath,
         metavar="TABLE",
     )
-    among_itself: bool = option(
-        "--self", "Give each row of --points its nearest other rows.", False, unless=NEEDS_TABLE
+    is_self_search: bool = option(
+        "--self", "Give each row of --points its nearest other rows.", default=False, unless=NEEDS_TABLE
     )
 
     def has_table(self) -> bool:
-        return self.points is not None
+        """Return whether --points is given."""
+        return self.reference_path is not None

@@ -5,9 +5,9 @@ import unicodedata
 from decimal import Decimal
 
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import Labels
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_TOKEN_BYTES
-from knn_cli.core.problem import Labels
 from knn_cli.core.strings import Strings
 from knn_cli.formats.labels import ClassFinder, number_classes
 from knn_cli.formats.scan.number_parser import read_number
@@ -27,11 +27,14 @@ def labels_of(column: Column, rows: Buffer | None) -> Labels:
     for place, code in enumerate(used):
         places.view()[code] = place
     if not _are_codes(tokens):
-        return number_classes(Strings.of(tokens), places.take(codes))
+        labels = number_classes(Strings.of(tokens), places.take(codes))
+        return Labels(labels.values, labels.names, column.name)
     names = sorted(tokens, key=lambda token: (Decimal(token.decode()), token))
     classes = {name: number for number, name in enumerate(names)}
     return Labels(
-        Buffer.of(b"i", [classes[token] for token in tokens]).take(places).take(codes), Strings.of(names)
+        Buffer.of(b"i", [classes[token] for token in tokens]).take(places).take(codes),
+        Strings.of(names),
+        column.name,
     )
 
 
@@ -57,4 +60,4 @@ def in_classes_of(known: Labels, labels: Labels) -> Labels:
         number = finder.class_of(token)
         classes.append(alike.setdefault(likeness(token.decode()), len(names)) if number is None else number)
         names += [token] * (classes[-1] == len(names))
-    return Labels(Buffer.of(b"i", classes).take(labels.values), Strings.of(names))
+    return Labels(Buffer.of(b"i", classes).take(labels.values), Strings.of(names), known.title)

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from knn_cli.core.errors import KnnError, counted
+from knn_cli.core.errors import InputError, KnnError, counted
 from knn_cli.core.limits import MAX_DIMENSIONS
 from knn_cli.formats.table import feature_checks
-from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.diagnostics import Diagnostics, option_list
 from knn_cli.formats.table.identifiers import identifier_signs, is_identifier, row_titles
 from knn_cli.formats.table.label_choice import choose_label, choose_target
-from knn_cli.formats.table.names import names_key
 from knn_cli.formats.table.lat_lon import in_lat_lon_order, named_lat_lon
+from knn_cli.formats.table.names import names_key
+from knn_cli.formats.table.options import TableOptions
 
 
 class ColumnSelection(NamedTuple):
@@ -42,20 +42,16 @@ class Roles:
     is_lat_lon: bool
 
 
-class LabelledRoles(Roles):
-    label: Column
-
-
-def selected_columns(table: Table, choices: TableOptions) -> ColumnSelection:
+def selected_columns(table: Table, options: TableOptions) -> ColumnSelection:
     dialect = table.dialect
     selection = ColumnSelection(
-        None if choices.label is None else dialect.find(choices.label, "--label"),
+        None if options.label is None else dialect.find(options.label, "--label"),
         None
-        if choices.id is None or _is_only_in_queries(table, choices.id)
-        else dialect.find(choices.id, "--id"),
-        dialect.find_all(choices.features, "--features"),
-        set(dialect.find_all(choices.ignore, "--ignore")),
-        set(dialect.find_all(choices.keep, "--keep")),
+        if options.id is None or _is_only_in_queries(table, options.id)
+        else dialect.find(options.id, "--id"),
+        dialect.find_all(options.features, "--features"),
+        set(dialect.find_all(options.ignore, "--ignore")),
+        set(dialect.find_all(options.keep, "--keep")),
     )
     if selection.label is not None and not selection.may_use(selection.label):
         other = "--id" if selection.label == selection.id else "--ignore"
@@ -67,7 +63,9 @@ def _is_only_in_queries(table: Table, name: str) -> bool:
     return not table.dialect.columns_named(name) and not name.strip().isdecimal()
 
 
-def _set_aside(table: Table, selection: ColumnSelection, needed: int) -> tuple[list[Column], list[Column], list[Column]]:
+def _set_aside(
+    table: Table, selection: ColumnSelection, needed: int
+) -> tuple[list[Column], list[Column], list[Column]]:
     """The columns in play, the identifiers, and the empty ones."""
     usable = [column for column in table.columns if selection.may_use(column.number)]
     trusted = selection.trusted()
@@ -83,10 +81,14 @@ def _set_aside(table: Table, selection: ColumnSelection, needed: int) -> tuple[l
 def _with_lat_lon(table: Table, selection: ColumnSelection) -> ColumnSelection:
     """Columns with such names count as given."""
     usable = [
-        column for column in table.columns if selection.may_use(column.number) and column.number != selection.label
+        column
+        for column in table.columns
+        if selection.may_use(column.number) and column.number != selection.label
     ]
     return (
-        selection if selection.features else selection._replace(features=[column.number for column in named_lat_lon(usable)])
+        selection
+        if selection.features
+        else selection._replace(features=[column.number for column in named_lat_lon(usable)])
     )
 
 
@@ -100,15 +102,31 @@ def _features(rest: list[Column], selection: ColumnSelection, is_lat_lon: bool) 
     return in_lat_lon_order(features, bool(given)) if is_lat_lon else features
 
 
-def _check_features(roles: Roles, selection: ColumnSelection, regress: bool, diagnostics: Diagnostics) -> None:
+def _check_features(
+    roles: Roles, selection: ColumnSelection, regress: bool, diagnostics: Diagnostics
+) -> None:
     trusted, is_alone = selection.trusted(), len(roles.features) == 1
     for column in roles.features:
         if cause := _suspicion(column, column.number in trusted, roles.label, regress, is_alone):
             diagnostics.about(column, cause)
 
 
-def point_roles(table: Table, selection: ColumnSelection, is_lat_lon: bool, diagnostics: Diagnostics) -> Roles:
+def _refuse_split_decimals(table: Table) -> None:
+    """Raise InputError if two columns of integers may be one column with decimal commas, under its name."""
+    dialect = table.dialect
+    is_pairs = (
+        dialect.separator == "," and dialect.width == 2 and all(column.is_integer for column in table.columns)
+    )
+    if is_pairs and dialect.title_lines and not dialect.names:
+        cause = "this may head one column with decimal commas; write them as points, or drop it with --skip"
+        raise InputError(dialect.title_lines[-1], cause)
+
+
+def point_roles(
+    table: Table, selection: ColumnSelection, is_lat_lon: bool, diagnostics: Diagnostics
+) -> Roles:
     """Of a table without a label. Its text is no feature unless it is named."""
+    _refuse_split_decimals(table)
     selection = _with_lat_lon(table, selection) if is_lat_lon else selection
     rest, identifiers, empty = _set_aside(table, selection, 1 + is_lat_lon)
     trusted = selection.trusted()
@@ -123,9 +141,14 @@ def point_roles(table: Table, selection: ColumnSelection, is_lat_lon: bool, diag
 
 
 def decide_roles(
-    table: Table, selection: ColumnSelection, companion: Table | None, regress: bool, is_lat_lon: bool, diagnostics: Diagnostics
-) -> LabelledRoles:
-    """`companion` holds the queries, or the test rows."""
+    table: Table,
+    selection: ColumnSelection,
+    query_table: Table | None,
+    regress: bool,
+    is_lat_lon: bool,
+    diagnostics: Diagnostics,
+) -> Roles:
+    """`query_table` holds the queries, or the test rows."""
     selection = _with_lat_lon(table, selection) if is_lat_lon else selection
     rest, identifiers, empty = _set_aside(table, selection, 2)
     trusted = selection.trusted()
@@ -137,33 +160,37 @@ def decide_roles(
     else:
         likely = [column for column in candidates if column.number in trusted or not identifier_signs(column)]
         choose = choose_target if regress else choose_label
-        label = choose(candidates if regress else likely or candidates, _lacking(rest, companion), diagnostics)
+        label = choose(
+            candidates if regress else likely or candidates, _lacking(rest, query_table), diagnostics
+        )
     features = _features([column for column in rest if column is not label], selection, is_lat_lon)
-    roles = LabelledRoles(label, features, identifiers, empty, is_lat_lon)
+    roles = Roles(label, features, identifiers, empty, is_lat_lon)
     _check_label(label, selection, regress, diagnostics)
     _check_features(roles, selection, regress, diagnostics)
     return roles
 
 
-def _lacking(columns: list[Column], companion: Table | None) -> Column | None:
+def _lacking(columns: list[Column], query_table: Table | None) -> Column | None:
     """The one column that the companion does not have, or has empty."""
-    if not (companion and companion.dialect.names and columns[0].dialect.names):
+    if not (query_table and query_table.dialect.names and columns[0].dialect.names):
         return None
 
     def is_there(name: str) -> bool:
-        own = (companion.columns[number] for number in companion.dialect.columns_named(name))
-        return any(column.gaps(True) < companion.grid.rows or not companion.grid.rows for column in own)
+        own = (query_table.columns[number] for number in query_table.dialect.columns_named(name))
+        return any(column.gaps(True) < query_table.grid.rows or not query_table.grid.rows for column in own)
 
-    absent = [column for column in columns if not companion.dialect.columns_named(column.name)]
+    absent = [column for column in columns if not query_table.dialect.columns_named(column.name)]
     lacking = absent or [column for column in (columns[0], columns[-1]) if not is_there(column.name)]
-    return lacking[0] if len(lacking) == 1 and (absent or companion.grid.rows > 1) else None
+    return lacking[0] if len(lacking) == 1 and (absent or query_table.grid.rows > 1) else None
 
 
 def _check_label(label: Column, selection: ColumnSelection, regress: bool, diagnostics: Diagnostics) -> None:
     is_named, keeping = selection.label is not None, f"--keep {option_list([label])}"
     if label.stray_words and (regress or not (label.is_text or is_named)):
         if is_named or not label.is_text:
-            diagnostics.add(feature_checks.stray_word(label), "" if regress else f"--label {option_list([label])}")
+            diagnostics.add(
+                feature_checks.stray_word(label), "" if regress else f"--label {option_list([label])}"
+            )
     elif label.is_text and not label.kept and (cause := feature_checks.near_misses(label)):
         diagnostics.add(cause, keeping)
 

@@ -1,7 +1,9 @@
-"""A file's bytes as UTF-8 text, or the name of what they are instead."""
+"""Reads a table's file: as an array, as UTF-8 text, or not at all, naming what it is instead."""
 
 import os
 import re
+from collections.abc import Callable
+from importlib import import_module
 from io import BytesIO
 from typing import BinaryIO, NamedTuple
 
@@ -10,7 +12,7 @@ from knn_cli.core.points import Points
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 
 GZIP_START = b"\x1f\x8b"
-ARRAY_START = b"\x93NUMPY"
+MAGIC_BYTES = 8  # at the start of a file, by which its format is recognised
 SNIFFED_BYTES = 1 << 16
 NO_BREAK_SPACES = ["\u00a0", "\u202f"]
 OTHER_FILES = {
@@ -26,8 +28,21 @@ OTHER_TEXTS = {
 }
 
 
+class ArrayFormat(NamedTuple):
+    """A binary format of points. Its `module`, in this package, is imported only for a file in that format.
+
+    The module's `read_array(start, file)` gets the first MAGIC_BYTES and the file behind them, and returns Points.
+    """
+
+    module: str
+    recognises: Callable[[str, bytes], bool]  # from the file's name and its first bytes
+
+
+ARRAY_FORMATS = [ArrayFormat("npy", lambda name, start: start.startswith(b"\x93NUMPY"))]
+
+
 class Source(NamedTuple):
-    """A table's text or, from a .npy file, its `array`."""
+    """A table's text or, from a binary file, its `array`."""
 
     name: str
     data: bytes
@@ -35,21 +50,25 @@ class Source(NamedTuple):
 
 
 def read_source(name: str, file: BinaryIO) -> Source:
-    """`file` may be unbuffered. An array goes straight into its points."""
+    """Read a file, which may be unbuffered or compressed. An array goes straight into its points."""
     place = file.tell() if file.seekable() else None
     start = b""
-    while len(start) < len(ARRAY_START) and (more := file.read(len(ARRAY_START) - len(start))):
+    while len(start) < MAGIC_BYTES and (more := file.read(MAGIC_BYTES - len(start))):
         start += more
-    if start == ARRAY_START:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin beside ours
-        from knn_cli.formats.table.npy import read_array
-
-        return Source(name, b"", read_array(file))
+    for array_format in ARRAY_FORMATS:
+        if array_format.recognises(name, start):
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin beside ours
+            reader = import_module(f"knn_cli.formats.table.{array_format.module}")
+            return Source(name, b"", reader.read_array(start, file))
     if place is not None:  # joining would copy the whole file
         file.seek(place)
         start = b""
-    data = unpacked(start + file.read())
-    return read_source(name, BytesIO(data)) if data.startswith(ARRAY_START) else Source(name, data)
+    data = start + file.read()
+    if not data.startswith(GZIP_START):
+        return Source(name, data)
+    data = _gunzipped(data)
+    is_array = any(array_format.recognises(name, data[:MAGIC_BYTES]) for array_format in ARRAY_FORMATS)
+    return read_source(name, BytesIO(data)) if is_array else Source(name, data)
 
 
 def _refuse(kinds: dict[bytes, str], data: bytes) -> None:
@@ -58,9 +77,7 @@ def _refuse(kinds: dict[bytes, str], data: bytes) -> None:
             raise KnnError(f"this is {kind}")
 
 
-def unpacked(data: bytes) -> bytes:
-    if not data.startswith(GZIP_START):
-        return data
+def _gunzipped(data: bytes) -> bytes:
     import gzip
     import zlib
 

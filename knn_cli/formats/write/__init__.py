@@ -1,1 +1,1 @@
-"""Answers to bytes."""
+"""Results to bytes. `records.py` lays out each output format from the pieces in `fields.py`."""

@@ -1,14 +1,15 @@
 """Checks outputs against a recomputed answer. Text equal to ours passes; the rest goes to a referee."""
 
-from collections.abc import Callable
 from itertools import takewhile
 from typing import BinaryIO, Protocol
 
+from knn_cli.core.dataset import Problem
 from knn_cli.core.errors import quoted
 from knn_cli.core.pool import Pipeline, Pool
-from knn_cli.core.problem import Result, Case, Prediction
+from knn_cli.core.result import Result
+from knn_cli.formats.hdu import HEADING_START
 from knn_cli.formats.scan.stream import TokenStream
-from knn_cli.formats.write.text import HEADING_START, text_writer
+from knn_cli.formats.write.records import plain_writer
 from knn_cli.judge.check.printed import Printed
 from knn_cli.judge.check.rejections import Malformed, Rejection
 from knn_cli.judge.check.rules import CheckRules
@@ -18,7 +19,7 @@ from knn_cli.solve.solver import Solver
 
 
 class Comparator(Protocol):
-    def judge(self, answers: Result, printed: Printed) -> None:
+    def judge(self, result: Result, printed: Printed) -> None:
         """Reads on past those queries' answers, and raises Rejection at the first wrong one."""
 
 
@@ -43,39 +44,36 @@ class ProblemCheck:
     """One problem of the input, against each output."""
 
     def __init__(
-        self, problem: Case | Prediction, number: int, solver: Solver, settings: Settings, rules: CheckRules
+        self, problem: Problem, number: int, solver: Solver, settings: Settings, rules: CheckRules
     ) -> None:
         self.number = number
         self.solver = solver
         self.none = settings.no_answer()
         self.rules = rules
-        self.write: Callable[[Result], bytes] = text_writer(problem, self.none)
-        self.lists_points = isinstance(problem, Case)
+        self.writer = plain_writer(problem, self.none)
+        self.lists_points = problem.reference.outcomes is None
         self.comparators: dict[CheckedOutput, Comparator] = {}
 
     def solve(self, numbers: range) -> tuple[Result, bytes]:
-        answers = self.solver.answers(numbers)
-        return answers, self.write(answers)
+        result = self.solver.solve(numbers)
+        return result, self.writer.write(result)
 
-    def compare(self, answers: Result, text: bytes, output: CheckedOutput) -> None:
-        output.queries += answers.found.size
+    def compare(self, result: Result, text: bytes, output: CheckedOutput) -> None:
+        output.queries += result.neighbours.size
         if output.fault or output.printed.skip_identical(text, HEADING_START if self.lists_points else b""):
             return
         if output not in self.comparators:
             self.comparators[output] = self._new_comparator()
         try:
-            self.comparators[output].judge(answers, output.printed)
+            self.comparators[output].judge(result, output.printed)
         except Rejection as fault:
             output.fault = fault
 
     def _new_comparator(self) -> Comparator:
-        self.solver.expect_ties()
         if self.lists_points:
             from knn_cli.judge.check.point_lists import PointListComparator
 
-            return PointListComparator(
-                self.solver.searcher, self.solver.tie_finder.error_model, self.number, self.rules
-            )
+            return PointListComparator(self.solver, self.number, self.rules)
         from knn_cli.judge.check.comparators import prediction_comparator
 
         return prediction_comparator(self.solver, self.none, self.rules)  # type: ignore[arg-type]
@@ -97,7 +95,7 @@ def check_outputs(
             check.compare(*solved, output)
 
     pipeline = Pipeline(pool, compare)
-    for number, problem in enumerate(read_problems(TokenStream(source, pool), None, settings), 1):
+    for number, problem in enumerate(read_problems(TokenStream(source, pool), settings), 1):
         if all(output.fault for output in checked):
             if is_sound:
                 break
@@ -105,7 +103,7 @@ def check_outputs(
         solver = solver_for(problem, settings, pool)
         check = ProblemCheck(problem, number, solver, settings, rules)
         for batch in takewhile(lambda _: not all(output.fault for output in checked), solver.batches()):
-            pipeline.add(check.solve, batch, context=(check,), small=solver.searcher.is_small())
+            pipeline.add(check.solve, batch, context=(check,), small=solver.is_small)
     pipeline.drain()
     for output in checked:
         output.finish()

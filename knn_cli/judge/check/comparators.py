@@ -5,7 +5,7 @@ from typing import Any
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import quoted
-from knn_cli.core.problem import Result
+from knn_cli.core.result import Result
 from knn_cli.formats.labels import ClassFinder
 from knn_cli.formats.write.number_printer import shortest
 from knn_cli.judge.check.printed import Printed, any_number
@@ -22,27 +22,28 @@ class PredictionComparator:
         self.none = none
         self.rules = rules
 
-    def judge(self, answers: Result, printed: Printed) -> None:
-        tokens, ours = printed.lines(answers.found.size), answers.predictions.view().tolist()
+    def judge(self, result: Result, printed: Printed) -> None:
+        assert result.predictions
+        tokens, ours = printed.lines(result.neighbours.size), result.predictions.view().tolist()
         claims = self._claims(tokens)
         places = self._differing(claims, ours)
         if places and not self.rules.own_ties:
             passed = Buffer(b"i", len(places))
             marked = self._as_marked([claims[at] for at in places])
             for _, attainable in self.solver.attainable(
-                Buffer.of(b"i", [answers.first + at for at in places])
+                Buffer.of(b"i", [result.first_query + at for at in places])
             ):
                 attainable.mark_attainable(*marked, passed)
             places = [places[at] for at in passed.indices_of(0).view()]
         if places:
             at = places[0]
             expected = self._expected(
-                answers, at, None if self.rules.own_ties else self._others(answers.first + at)
+                result, at, None if self.rules.own_ties else self._others(result.first_query + at)
             )
             raise Rejection(
-                f"query {answers.first + at + 1}: printed {quoted(tokens[at])}, expected {expected}"
+                f"query {result.first_query + at + 1}: printed {quoted(tokens[at])}, expected {expected}"
             )
-        place = f"query {answers.first + len(claims) + 1}"
+        place = f"query {result.first_query + len(claims) + 1}"
         if len(claims) < len(tokens):
             raise Malformed(f"{place}: expected a number, found {quoted(tokens[len(claims)])}")
         if len(claims) < len(ours):
@@ -63,7 +64,7 @@ class PredictionComparator:
         """The arguments of `mark_attainable`."""
         raise NotImplementedError
 
-    def _expected(self, answers: Result, at: int, others: Any) -> str:
+    def _expected(self, result: Result, at: int, others: Any) -> str:
         raise NotImplementedError
 
 
@@ -93,9 +94,10 @@ class LabelComparator(PredictionComparator):
     def _as_marked(self, claims: list[int]) -> list[Buffer]:
         return [Buffer.of(b"i", claims)]
 
-    def _expected(self, answers: Result, at: int, others: list[int] | None) -> str:
-        names, classes, found = [*self.labels.names, self.none], self.labels.values.view(), answers.found
-        allowed = sorted({answers.predictions.view()[at], *(others or [])})
+    def _expected(self, result: Result, at: int, others: list[int] | None) -> str:
+        assert result.predictions
+        names, classes, found = [*self.labels.names, self.none], self.labels.values.view(), result.neighbours
+        allowed = sorted({result.predictions.view()[at], *(others or [])})
         nearest = [
             f"{quoted(names[classes[row]])} at {found.metric.distance_of(reduced):.10g}"
             for reduced, row in found.of(at)[: MOST_SHOWN + 1]
@@ -129,14 +131,17 @@ class MeanComparator(PredictionComparator):
             for side in (-1, 1)
         ]
 
-    def _expected(self, answers: Result, at: int, others: tuple[float, float] | None) -> str:
-        own = answers.predictions.view()[at]
+    def _expected(self, result: Result, at: int, others: tuple[float, float] | None) -> str:
+        assert result.predictions
+        own = result.predictions.view()[at]
         if others and others[1] - others[0] > self.rules.allowance(others[0]):
             return f"{others[0]:.12g} to {others[1]:.12g}"
         return self.none.decode(errors="replace") if isnan(own) else shortest(own)
 
 
-def prediction_comparator(solver: Classifier | Regressor, none: bytes, rules: CheckRules) -> PredictionComparator:
+def prediction_comparator(
+    solver: Classifier | Regressor, none: bytes, rules: CheckRules
+) -> PredictionComparator:
     return (
         LabelComparator(solver, none, rules)
         if isinstance(solver, Classifier)

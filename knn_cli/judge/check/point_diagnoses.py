@@ -5,31 +5,33 @@ from math import isfinite
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import counted, quoted
-from knn_cli.core.metrics import LARGEST_SIZE
+from knn_cli.core.metrics.metric import LINF, Metric
 from knn_cli.core.points import Points
+from knn_cli.core.pool import Pool
+from knn_cli.formats.hdu import HEADING_END, HEADING_START
 from knn_cli.formats.write.number_printer import canonical, shortest
-from knn_cli.formats.write.text import HEADING_END, HEADING_START
 from knn_cli.judge.check.printed import Printed
 from knn_cli.judge.check.rejections import Malformed, Rejection, listed
-from knn_cli.search.kernels.distances import reduced_distance
 from knn_cli.search.exact.units import decimal_places
-from knn_cli.search.searcher import Searcher
+from knn_cli.search.kernels.distances import reduced_distance
+from knn_cli.solve.prepared import Prepared
 
 Point = tuple[float, ...]
 EXACT_DIGITS = 60  # more than any reduced distance that is ranked exactly
 
 
 class PointDiagnoses:
-    def __init__(self, searcher: Searcher) -> None:
-        self.arithmetic = searcher.arithmetic
-        self.points = searcher.points
-        self.metric = self.arithmetic.settings.build_metric()
+    def __init__(self, prepared: Prepared, metric: Metric) -> None:
+        self.arithmetic = prepared.arithmetic
+        self.points = prepared.scaled.points
+        self.embedded_queries = prepared.embedded.queries
+        self.metric = metric
 
     def has_integer_points(self) -> bool:
         return decimal_places(self.points, 0, 0, self.points.count)[0] == 0
 
     def has_radius(self) -> bool:
-        return self.arithmetic.settings.radius is not None
+        return self.arithmetic.radius is not None
 
     def require_plain(self, token: bytes, place: str) -> None:
         plain = canonical(token)
@@ -78,25 +80,23 @@ class PointDiagnoses:
 
     def _described(self, query: int, point: Point) -> str:
         reduced = self._reduced(query, point)
-        is_integer = self.arithmetic.is_exact() and reduced == int(reduced)
+        is_integer = self.arithmetic.is_exact and reduced == int(reduced)
         digits = str(int(reduced)) if is_integer else canonical(str(reduced).encode()).decode()
         if self.metric.power == 1:
             return f"{self._shown(point)} at distance {digits}"
         distance = self.metric.distance_of(float(reduced))
-        square = f" (squared {digits})" * self.metric.is_plain()
+        square = f" (squared {digits})" if self.metric.is_p_norm and self.metric.power == 2 else ""
         return f"{self._shown(point)} at distance {distance:.10g}{square}"
 
     def _reduced(self, query: int, point: Point) -> Decimal:
-        origin = self.arithmetic.queries.row(query)
-        if self.metric.on_sphere:
-            alone = Points(Buffer.of(b"d", list(point)), len(point))
-            point = self.metric.unit_vectors(alone, self.arithmetic.pool).row(0)  # type: ignore[attr-defined]
-        if not self.arithmetic.is_exact():
-            return Decimal(shortest(reduced_distance(self.metric.fold, origin, point)))
+        origin = self.embedded_queries.row(query)
+        point = self.metric.embed(Points(Buffer.of(b"d", list(point)), len(point)), Pool(1)).row(0)
+        if not self.arithmetic.is_exact:
+            return Decimal(shortest(reduced_distance(self.metric, origin, point)))
         with localcontext() as context:
             context.prec = EXACT_DIGITS
             gaps = [
                 abs(Decimal(shortest(a)) - Decimal(shortest(b))) for a, b in zip(origin, point, strict=True)
             ]
             powers = [gap**self.metric.power for gap in gaps]
-            return max(powers) if self.metric.fold == LARGEST_SIZE else sum(powers, Decimal(0))
+            return max(powers) if self.metric.norm == LINF else sum(powers, Decimal(0))

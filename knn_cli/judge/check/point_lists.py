@@ -22,20 +22,20 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.formats.scan.number_parser import TOO_LONG, INTEGER, WORD, read_token
+from cython.cimports.knn_cli.formats.scan.number_parser import INTEGER, TOO_LONG, WORD, read_token
 from cython.cimports.knn_cli.judge.check.printed import Printed
-from cython.cimports.knn_cli.search.kernels.duplicates import PointTable
-from cython.cimports.knn_cli.search.kernels.distances import distances_from
 from cython.cimports.knn_cli.search.exact.error_models import ErrorModel, Interval
+from cython.cimports.knn_cli.search.kernels.distances import distances_from
+from cython.cimports.knn_cli.search.kernels.duplicates import PointTable
 from cython.cimports.libc.string import memcmp
 
 from knn_cli.core.errors import counted, quoted
-from knn_cli.core.problem import Result
-from knn_cli.formats.write.text import HEADING_END, HEADING_START
+from knn_cli.core.result import Result
+from knn_cli.formats.hdu import HEADING_END, HEADING_START
 from knn_cli.judge.check.point_diagnoses import PointDiagnoses
 from knn_cli.judge.check.rejections import Malformed, Rejection
 from knn_cli.judge.check.rules import CheckRules
-from knn_cli.search.searcher import Searcher
+from knn_cli.solve.solver import Solver
 
 HEADING_WORDS: list[bytes] = [*HEADING_START.split(), b"", *HEADING_END.split()]  # the gap is the count
 
@@ -45,7 +45,7 @@ HEADING_WORDS: list[bytes] = [*HEADING_START.split(), b"", *HEADING_END.split()]
 class PointListComparator:
     """A list is right if no point is printed while one that is surely nearer is still missing."""
 
-    searcher: Searcher
+    solver: Solver
     diagnoses: PointDiagnoses
     case_number: Size
     own_ties: bint
@@ -64,23 +64,27 @@ class PointListComparator:
     values: Buffer
     rows: Buffer
 
-    def __init__(self, searcher: Searcher, error_model: ErrorModel, case_number: Size, rules: CheckRules) -> None:
-        self.searcher, self.error_model, self.case_number = searcher, error_model, case_number
-        self.diagnoses = PointDiagnoses(searcher)
+    def __init__(self, solver: Solver, case_number: Size, rules: CheckRules) -> None:
+        self.solver, self.error_model, self.case_number = solver, solver.tie_finder().error_model, case_number
+        self.diagnoses = PointDiagnoses(solver.prepared, solver.settings.build_metric())
         self.own_ties = rules.own_ties
         self.plain_integers = rules.plain_integers and self.diagnoses.has_integer_points()
-        self.points, self.table = searcher.points, PointTable(searcher.points)
-        self.ranked_points, self.ranked_queries = searcher.work.points, searcher.work.queries
+        self.points = solver.problem.reference.points
+        self.table = PointTable(self.points)
+        self.ranked_points, self.ranked_queries = (
+            solver.prepared.ranked.points,
+            solver.prepared.ranked.queries,
+        )
         self.printed_times, self.met_times = (
             Buffer.zeros(b"i", self.points.count),
             Buffer.zeros(b"i", self.points.count),
         )
         self.values, self.rows = Buffer(b"d"), Buffer(b"i")
 
-    def judge(self, answers: Result, printed: Printed) -> None:
-        found: Neighbours = answers.found
-        first: Size = answers.first
-        asked: Buffer = self.searcher.asked_by(range(first, first + found.size))
+    def judge(self, result: Result, printed: Printed) -> None:
+        found: Neighbours = result.neighbours
+        first: Size = result.first_query
+        asked: Buffer = self.solver.k_per_query(range(first, first + found.size))
         for query in range(found.size):
             self.number = first + query
             ours = found.counts.ints[query]
@@ -161,7 +165,7 @@ class PointListComparator:
         query: p_double = self.ranked_queries.values.doubles + self.number * dims
         reduced = declare(double)
         distances_from(
-            self.error_model.metric.fold,
+            self.error_model.metric,
             query,
             self.ranked_points.values.doubles,
             address(row),

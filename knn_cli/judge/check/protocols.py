@@ -5,7 +5,7 @@ from html import escape
 from typing import NamedTuple
 
 from knn_cli.core.errors import UsageError
-from knn_cli.core.options import amount
+from knn_cli.core.options import non_negative_number
 from knn_cli.judge.check.rules import CheckRules
 
 OK, WRONG, MALFORMED, FAIL = "ok", "wrong answer", "wrong output format", "FAIL"
@@ -83,7 +83,7 @@ class Kattis(Protocol):
         for flag, following in zip(call.flags, [*call.flags[1:], ""], strict=False):
             for name in KATTIS_TOLERANCES.get(flag, []):
                 try:
-                    given[name] = amount(following)
+                    given[name] = non_negative_number(following)
                 except ValueError as error:
                     raise UsageError(f"{flag}: {error}") from None
         if not given:

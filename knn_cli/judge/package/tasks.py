@@ -10,7 +10,7 @@ from knn_cli.core.limits import HDU_BOUNDS
 from knn_cli.formats.input_format import InputFormat
 from knn_cli.formats.registry import HDU, TRAINING
 from knn_cli.formats.scan.stream import TokenStream
-from knn_cli.formats.training import read_prediction
+from knn_cli.formats.training import read_training
 from knn_cli.judge.check.layout import Layout
 
 Bounds = dict[str, tuple[int, int]]
@@ -102,8 +102,9 @@ REP(m) REP(dims, SPACE) @coordinate END NEWLINE END
         self.most = dict.fromkeys(["n", "d", "k", "m", "x", "places", "exponents"], 0)
 
     def cover(self, stream: TokenStream, layout: Layout) -> None:
-        problem = read_prediction(stream, False)
-        points, queries = problem.training.points, problem.queries
+        problem = read_training(stream, regress=False)
+        assert isinstance(problem.k, int)
+        points, queries = problem.reference.points, problem.queries.points
         reach = ceil(max(points.reach(), queries.reach()))
         own = (
             points.count,
@@ -123,7 +124,9 @@ REP(m) REP(dims, SPACE) @coordinate END NEWLINE END
         }
         ends = f"{-most['x']}, {most['x']}"
         is_integer = not (most["places"] or most["exponents"])
-        self.patterns = {"coordinate": f"INT({ends})" if is_integer else f"FLOATP({ends}, 0, {most['places']})"}
+        self.patterns = {
+            "coordinate": f"INT({ends})" if is_integer else f"FLOATP({ends}, 0, {most['places']})"
+        }
 
 
 TASKS: dict[InputFormat, type[Task]] = {HDU: ClosestPoints, TRAINING: NearestVote}

@@ -6,8 +6,9 @@ from itertools import combinations
 from time import monotonic
 from typing import NamedTuple, TypeVar
 
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import Problem
 from knn_cli.core.pool import Pool
-from knn_cli.core.problem import Case, Prediction
 from knn_cli.formats.registry import detect_format
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.formats.write.number_printer import shortest
@@ -51,19 +52,15 @@ class Draft(NamedTuple):
         return Draft(points, queries, self.k)
 
 
-def _draft(problem: Case | Prediction) -> Draft:
-    if isinstance(problem, Case):
-        points = [Row(problem.points.row(row)) for row in range(problem.points.count)]
-        return Draft(
-            points,
-            [Row(problem.queries.row(row), asked) for row, asked in enumerate(problem.asked.view())],
-            None,
-        )
-    training = problem.training
-    points = [
-        Row(training.points.row(row), label) for row, label in enumerate(training.outcomes.values.view())
-    ]
-    return Draft(points, [Row(problem.queries.row(row)) for row in range(problem.queries.count)], problem.k)
+def _draft(problem: Problem) -> Draft:
+    points, queries, outcomes = problem.reference.points, problem.queries.points, problem.reference.outcomes
+    point_tails = outcomes.values.view() if outcomes else [None] * points.count
+    query_tails = problem.k.view() if isinstance(problem.k, Buffer) else [None] * queries.count
+    return Draft(
+        [Row(points.row(row), tail) for row, tail in enumerate(point_tails)],
+        [Row(queries.row(row), tail) for row, tail in enumerate(query_tails)],
+        problem.k if isinstance(problem.k, int) else None,
+    )
 
 
 def _with(items: list[Item], at: int, item: Item) -> list[Item]:
@@ -118,9 +115,7 @@ class Shrinker:
     def __init__(self, text: bytes, fails: Callable[[bytes], bool], seconds: float, pool: Pool) -> None:
         stream = TokenStream(BytesIO(text), pool)
         is_training = stream.more() and detect_format(stream).has_outcomes
-        self.drafts = [
-            _draft(problem) for problem in read_problems(stream, None, Settings(regress=is_training))
-        ]
+        self.drafts = [_draft(problem) for problem in read_problems(stream, Settings(regress=is_training))]
         self.fails = fails
         self.deadline = monotonic() + seconds
 

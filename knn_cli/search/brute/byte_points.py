@@ -19,13 +19,15 @@ from cython import (
     short,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics import SQUARES
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.kernels.distances import loose_distance
 from cython.cimports.libc.math import sqrt
 
+from knn_cli.core.metrics.p_norms import Euclidean
 from knn_cli.core.pool import Pool
 
+EUCLIDEAN = declare(Metric, Euclidean())
 SHARED_ROWS = 1000
 SLACK = declare(double, 2.0**-28)  # far above float64's rounding, at any d
 SMALLEST_STEP = declare(double, 2.0**-400)  # SLACK of it covers underflow
@@ -76,7 +78,7 @@ class BytePoints:
                     codes[axis] = cast(int32, min(max(moved[axis] * per_step + 0.5, 0.0), 255.0))
                 for axis in range(dims):
                     rounded[axis] = codes[axis] * step
-                self.radii.doubles[row] = sqrt(loose_distance(SQUARES, moved, rounded, dims))
+                self.radii.doubles[row] = sqrt(loose_distance(EUCLIDEAN, moved, rounded, dims))
 
     def lower_bound(self, row: Size, others: BytePoints, other: Size, exact: pointer[bint]) -> double:
         """On the reduced distance to one of `others`, which are on the same grid."""

@@ -38,8 +38,11 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics import Metric
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.search.brute.byte_screen import CHUNK, ROWS, VECTORS, Coded, Sums
+from cython.cimports.knn_cli.search.brute.principal_axes import PrincipalAxes
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, QueryBound, Screen
 from cython.cimports.knn_cli.search.kernels.vectors import (
     WIDTH,
     Floats,
@@ -52,9 +55,6 @@ from cython.cimports.knn_cli.search.kernels.vectors import (
     sum_of_halves,
     to_floats,
 )
-from cython.cimports.knn_cli.search.brute.principal_axes import PrincipalAxes
-from cython.cimports.knn_cli.search.brute.byte_screen import CHUNK, ROWS, VECTORS, Coded, Sums
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, QueryBound, Screen
 from cython.cimports.libc.math import INFINITY, fabsf, sqrt
 from cython.cimports.libc.string import memcpy
 
@@ -211,7 +211,11 @@ class ByteScreen(Screen):
                         ) - coded.radius * coded.radius * (1 + ROUNDING)
 
     def keep_query(self, coded: Coded, codes: p_uchar, out: p_int, query_bound: pointer[QueryBound]) -> void:
-        query_bound.offset, query_bound.error, query_bound.decides = coded.square * (1 - ROUNDING), coded.radius, False
+        query_bound.offset, query_bound.error, query_bound.decides = (
+            coded.square * (1 - ROUNDING),
+            coded.radius,
+            False,
+        )
         for chunk in range(self.chunks):
             first = chunk * CHUNK
             count = min(4 * self.code_words - first, CHUNK)
@@ -225,7 +229,10 @@ class ByteScreen(Screen):
         cast(p_float, out)[0] = 2 * coded.step
 
     def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], aims: p_float) -> void:
-        reach = sqrt(kth_distance * self.distance_scale * (1 + self.fine_slack)) * self.norm_bound + query_bound.error
+        reach = (
+            sqrt(kth_distance * self.distance_scale * (1 + self.fine_slack)) * self.norm_bound
+            + query_bound.error
+        )
         aims[0] = reach * reach * (1 + ROUNDING) - query_bound.offset
         aims[PANEL] = 2 * reach * (1 + ROUNDING)
 

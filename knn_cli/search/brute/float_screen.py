@@ -39,10 +39,10 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, SIZES, SQUARES, Metric
+from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, Metric, Norm
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.kernels.distances import loose_distance
 from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, QueryBound, Screen
+from cython.cimports.knn_cli.search.kernels.distances import loose_distance
 from cython.cimports.libc.float import FLT_MAX
 from cython.cimports.libc.math import INFINITY, fabsf, sqrt
 
@@ -71,7 +71,8 @@ def _raised(power: int32, size: float32) -> float32:
 @nogil
 @exceptval(check=False)
 def _filter_tile(
-    fold: int32,
+    norm: Norm,
+    power: int32,
     panel: p_float,
     strip: pointer[p_float],
     biases: p_float,
@@ -85,25 +86,25 @@ def _filter_tile(
     sums, thresholds, factors = declare("float[TILE]"), aims, aims + PANEL
     for point in range(STRIP):
         for lane in range(PANEL):
-            sums[point * PANEL + lane] = weights[point] * factors[lane] if fold == SQUARES else 0
+            sums[point * PANEL + lane] = weights[point] * factors[lane] if norm == L2 else 0
     for axis in range(dims):
         for point in range(STRIP):
             x = strip[point][axis]
             for lane in range(PANEL):
-                if fold == SQUARES:
+                if norm == L2:
                     sums[point * PANEL + lane] += x * panel[lane]
-                elif fold == SIZES:
+                elif norm == L1:
                     sums[point * PANEL + lane] += fabsf(x - panel[lane])
-                elif fold == LARGEST:
+                elif norm == LINF:
                     sums[point * PANEL + lane] = max(sums[point * PANEL + lane], fabsf(x - panel[lane]))
                 else:
-                    sums[point * PANEL + lane] += _raised(fold, fabsf(x - panel[lane]))
+                    sums[point * PANEL + lane] += _raised(power, fabsf(x - panel[lane]))
         panel += PANEL
 
-    for at in range(TILE if fold >= CUBES else 0):  # infinity would cancel the bias of a point too far out
+    for at in range(TILE if norm == LP else 0):  # infinity would cancel the bias of a point too far out
         sums[at] = min(sums[at], FLT_MAX)
     any_passed: int32 = 0
-    times: float32 = -2 if fold == SQUARES else 1
+    times: float32 = -2 if norm == L2 else 1
     for lane in range(PANEL):
         least: float32 = times * sums[lane] + biases[0]
         for point in range(1, STRIP):
@@ -126,14 +127,14 @@ def _filter_tile(
 class FloatScreen(Screen):
     lows: Buffer
     highs: Buffer
-    largest_norm: double
+    largest_from_centre: double
 
     def __init__(self, points: Points, metric: Metric, is_integer: bint, pool: Pool) -> None:
         Screen.__init__(self, points, metric, is_integer)
         self.quantized = Buffer(b"f", points.values.size)
-        if metric.fold == SIZES:
+        if metric.norm == L1:
             self.lows, self.highs = points.bounds()
-        self.largest_norm = max(
+        self.largest_from_centre = max(
             pool.over_range(self._coarsen_rows, points.count, SHARED_COORDINATES // self.dims)
         )
 
@@ -142,16 +143,16 @@ class FloatScreen(Screen):
         largest = 0.0
         with nogil:
             for row in range(start, end):
-                norm = self.to_float32(
+                from_centre = self.to_float32(
                     self.points.values.doubles + row * self.dims, self.quantized.floats + row * self.dims
                 )
-                largest = max(largest, norm)
-                fits: bint = norm < INFINITY
-                norm = 0.0 if self.metric.fold >= CUBES else norm
+                largest = max(largest, from_centre)
+                fits: bint = from_centre < INFINITY
+                from_centre = 0.0 if self.metric.norm == LP else from_centre
                 self.biases.floats[row] = (
-                    norm * ((self.metric.fold == SQUARES) - self.slack) if fits else -INFINITY
+                    from_centre * ((self.metric.norm == L2) - self.slack) if fits else -INFINITY
                 )
-                self.weights.floats[row] = sqrt(norm) + FLUSHED_WEIGHT if fits else 0.0
+                self.weights.floats[row] = sqrt(from_centre) + FLUSHED_WEIGHT if fits else 0.0
         return largest
 
     @cfunc
@@ -162,7 +163,10 @@ class FloatScreen(Screen):
             for number in range(queries.count):
                 place = number * self.dims
                 self.prepare_query(
-                    queries.values.doubles + place, spare.doubles, quantized.floats + place, query_bounds + number
+                    queries.values.doubles + place,
+                    spare.doubles,
+                    quantized.floats + place,
+                    query_bounds + number,
                 )
         return quantized
 
@@ -173,24 +177,27 @@ class FloatScreen(Screen):
         self, query: p_double, spare: p_double, out: p_float, query_bound: pointer[QueryBound]
     ) -> void:
         """`spare` is room for one point."""
-        fold, outside = self.metric.fold, 0.0
-        if fold == SIZES:
+        norm, outside = self.metric.norm, 0.0
+        if norm == L1:
             for axis in range(self.dims):
                 spare[axis] = min(max(query[axis], self.lows.doubles[axis]), self.highs.doubles[axis])
-            outside = loose_distance(fold, query, spare, self.dims) * self.distance_scale
+            outside = loose_distance(self.metric, query, spare, self.dims) * self.distance_scale
             query = spare
-        norm = self.to_float32(query, out)
+        from_centre = self.to_float32(query, out)
         query_bound.error = 0
-        if norm == INFINITY or outside == INFINITY:
+        if from_centre == INFINITY or outside == INFINITY:
             query_bound.offset = -INFINITY
-        elif fold >= CUBES:
-            query_bound.offset, query_bound.error = 0, self.slack * norm
-        elif fold == SQUARES:
-            query_bound.offset, query_bound.error = norm * (1 - self.fine_slack), self.slack * sqrt(norm)
+        elif norm == LP:
+            query_bound.offset, query_bound.error = 0, self.slack * from_centre
+        elif norm == L2:
+            query_bound.offset, query_bound.error = (
+                from_centre * (1 - self.fine_slack),
+                self.slack * sqrt(from_centre),
+            )
         else:
-            query_bound.offset = outside * (1 - self.fine_slack) - self.slack * norm
-        looseness = 4 * self.slack * (self.largest_norm + norm) + 2 * self.fine_slack * outside
-        query_bound.decides = self.is_integer and fold < CUBES and looseness < self.distance_scale / 2
+            query_bound.offset = outside * (1 - self.fine_slack) - self.slack * from_centre
+        looseness = 4 * self.slack * (self.largest_from_centre + from_centre) + 2 * self.fine_slack * outside
+        query_bound.decides = self.is_integer and norm != LP and looseness < self.distance_scale / 2
 
     @cfunc
     @nogil
@@ -198,7 +205,7 @@ class FloatScreen(Screen):
     def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], aims: p_float) -> void:
         """Rounding the threshold to float32 keeps its order with the estimates."""
         floor = self.dims * FLOOR_PER_AXIS
-        if self.metric.fold >= CUBES:  # below the smallest reduced distance, float64 itself may have lost any
+        if self.metric.norm == LP:  # below the smallest reduced distance, float64 itself may have lost any
             longest = self.metric.length(max(kth_distance, 1e-290)) * self.scale * (1 + 2 * self.slack)
             aims[0] = self.metric.reduced(longest + query_bound.error + floor) + floor - query_bound.offset
         else:
@@ -217,13 +224,15 @@ class FloatScreen(Screen):
         for point in range(STRIP):
             strip[point] = self.quantized.floats + rows[point] * self.dims
             biases[point], weights[point] = self.biases.floats[rows[point]], self.weights.floats[rows[point]]
-        fold, dims = self.metric.fold, self.dims
-        if fold == SQUARES:
-            return _filter_tile(SQUARES, panel, strip, biases, weights, dims, aims, estimates, passed)
-        if fold == SIZES:
-            return _filter_tile(SIZES, panel, strip, biases, weights, dims, aims, estimates, passed)
-        if fold == LARGEST:
-            return _filter_tile(LARGEST, panel, strip, biases, weights, dims, aims, estimates, passed)
-        if fold == CUBES:
-            return _filter_tile(CUBES, panel, strip, biases, weights, dims, aims, estimates, passed)
-        return _filter_tile(max(fold, CUBES), panel, strip, biases, weights, dims, aims, estimates, passed)
+        norm, dims = self.metric.norm, self.dims
+        if norm == L2:
+            return _filter_tile(L2, 2, panel, strip, biases, weights, dims, aims, estimates, passed)
+        if norm == L1:
+            return _filter_tile(L1, 1, panel, strip, biases, weights, dims, aims, estimates, passed)
+        if norm == LINF:
+            return _filter_tile(LINF, 1, panel, strip, biases, weights, dims, aims, estimates, passed)
+        if self.metric.power == 3:
+            return _filter_tile(LP, 3, panel, strip, biases, weights, dims, aims, estimates, passed)
+        return _filter_tile(
+            LP, self.metric.power, panel, strip, biases, weights, dims, aims, estimates, passed
+        )

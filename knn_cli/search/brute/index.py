@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.neighbours import Neighbours
-from knn_cli.search.kernels.top_k import radius_search_slots
-from knn_cli.search.kernels.duplicates import PointTable
 from knn_cli.search.brute.screen_choice import cheapest_screen
 from knn_cli.search.brute.sweep import Sweep
 from knn_cli.search.index import Index
+from knn_cli.search.kernels.duplicates import PointTable
+from knn_cli.search.kernels.top_k import radius_search_slots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,8 +49,10 @@ class BruteIndex(Index):
         return sweep.result()
 
 
-def build_brute(work: Workload, screen: Screen | None = None) -> BruteIndex:
+def build_screened(work: Workload, screen: Screen | None = None) -> BruteIndex:
     screen = screen or cheapest_screen(work)
     # Copies tie, and ties may pass the screen. Looking for ties takes a spare neighbour or two.
     max_k, has_copies = work.max_k + 2, PointTable(work.points.sample(COPY_SAMPLE)).max_duplicates > 1
-    return BruteIndex(screen, PointTable(work.points).without_late_duplicates(max_k) if has_copies else None, max_k)
+    return BruteIndex(
+        screen, PointTable(work.points).without_late_duplicates(max_k) if has_copies else None, max_k
+    )

@@ -22,9 +22,9 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.kernels.vectors import WIDTH, Floats, all_floats
 from cython.cimports.knn_cli.search.brute.principal_axes import Products
 from cython.cimports.knn_cli.search.brute.screen import Screen
+from cython.cimports.knn_cli.search.kernels.vectors import WIDTH, Floats, all_floats
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 
 FEWEST_AXES, MOST_AXES = 32, 128

@@ -1,5 +1,5 @@
 from knn_cli.core.buffer cimport Buffer
-from knn_cli.core.metrics cimport Metric
+from knn_cli.core.metrics.metric cimport Metric
 from knn_cli.core.points cimport Points
 from knn_cli.search.brute.byte_points cimport BytePoints
 
@@ -34,7 +34,7 @@ cdef class Screen:
     cdef bint is_rough  # so many pairs pass that a second test pays: in any order of summing, or on `second`
     cdef public BytePoints second
     cdef bint is_integer
-    cdef int norm_fold  # of N; higher powers would overflow, and take the largest gap
+    cdef Metric centre_metric  # measures N; under LP it is Chebyshev, as high powers would overflow
     cdef Buffer centre, quantized, biases, weights
     cdef double slack, fine_slack, distance_scale
 

@@ -10,13 +10,15 @@ from __future__ import annotations
 
 from cython import bint, cast, declare, double, p_double, p_float, p_int, pointer, ulonglong as Bits, void
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics import CUBES, LARGEST, Metric
+from cython.cimports.knn_cli.core.metrics.metric import LINF, LP, Metric
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import select_pairs
-from cython.cimports.knn_cli.search.kernels.distances import distances_from, loose_distance, rounding_bound
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
 from cython.cimports.knn_cli.search.brute.screen import PANEL, QueryBound
+from cython.cimports.knn_cli.search.kernels.distances import distances_from, loose_distance, rounding_bound
 from cython.cimports.libc.math import INFINITY, fabs
+
+from knn_cli.core.metrics.p_norms import Chebyshev
 
 PANEL_WIDTH: int = PANEL
 CENTRE_SAMPLE = 63
@@ -34,9 +36,9 @@ class Screen:
         self.metric = metric
         self.is_integer = is_integer
         self.is_rough = False
-        self.norm_fold = LARGEST if metric.fold >= CUBES else metric.fold
+        self.centre_metric = Chebyshev() if metric.norm == LP else metric
         self.dims = self.words = points.dims
-        self.slack = 2.0**-22 if metric.fold == LARGEST else (self.dims + 8) * 2.0**-23
+        self.slack = 2.0**-22 if metric.norm == LINF else (self.dims + 8) * 2.0**-23
         self.fine_slack = 4 * rounding_bound(self.dims)  # for what is computed in float64
         self.biases = Buffer(b"f", points.count)
         self.weights = Buffer(b"f", points.count)
@@ -72,7 +74,7 @@ class Screen:
             select_pairs(keys.doubles, rows.ints, sample.count, middle)
             self.centre.doubles[axis] = keys.doubles[middle]
         distances_from(
-            LARGEST,
+            Chebyshev(),
             self.centre.doubles,
             sample.values.doubles,
             rows.ints,
@@ -82,17 +84,17 @@ class Screen:
         )
         select_pairs(keys.doubles, rows.ints, sample.count, middle)
         self.scale = 1 / keys.doubles[middle] if keys.doubles[middle] > 0 else 1
-        self.distance_scale = self.scale if self.metric.fold >= CUBES else self.metric.reduced(self.scale)
+        self.distance_scale = self.scale if self.metric.norm == LP else self.metric.reduced(self.scale)
 
     def to_float32(self, point: p_double, out: p_float) -> double:
         """Returns N, scaled, or infinity for a point that float32 cannot hold."""
-        dims, centre, scale, fold = self.dims, self.centre.doubles, self.scale, self.norm_fold
+        dims, centre, scale = self.dims, self.centre.doubles, self.scale
         for axis in range(dims):
             x: double = (point[axis] - centre[axis]) * scale
             out[axis] = x if fabs(x) > SMALLEST_COARSE else 0.0
-        norm: double = loose_distance(fold, point, centre, dims) * self.distance_scale
-        if norm < LARGEST_NORM:
-            return norm
+        from_centre: double = loose_distance(self.centre_metric, point, centre, dims) * self.distance_scale
+        if from_centre < LARGEST_NORM:
+            return from_centre
         for axis in range(dims):
             out[axis] = 0
         return cast(double, INFINITY)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from math import log
 
-from knn_cli.core.metrics import SUM_OF_SQUARES
+from knn_cli.core.metrics.metric import L2
 from knn_cli.search.brute.screen import PANEL_WIDTH
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ def usual_survivors(work: Workload) -> float:
 
 def float_cost(work: Workload, survivors: float) -> float:
     """For one query."""
-    per_axis = PRODUCT_AXIS if work.metric.fold == SUM_OF_SQUARES else DIFFERENCE_AXIS
+    per_axis = PRODUCT_AXIS if work.metric.norm == L2 else DIFFERENCE_AXIS
     return _cost(work, PAIR + work.points.dims * per_axis, survivors)
 
 
@@ -58,7 +58,7 @@ def _cost(work: Workload, per_pair: float, survivors: float) -> float:
 def bytes_may_pay(work: Workload) -> bool:
     dims, queries, survivors = work.points.dims, work.queries.count, usual_survivors(work)
     return (
-        work.metric.fold == SUM_OF_SQUARES
+        work.metric.norm == L2
         and dims >= BYTES_FROM_AXES
         and queries >= BYTES_FROM_QUERIES
         and queries * work.points.values.size >= BYTES_FROM_WORK
@@ -82,9 +82,9 @@ def byte_screen(work: Workload) -> Screen:
 
 def axes_screen(work: Workload, least_share: float = LEAST_SHARE) -> Screen | None:
     """None if no few axes keep enough of the points' spread."""
-    from knn_cli.search.brute.principal_axes import FEWEST_AXES, MOST_AXES, PrincipalAxes, directions
     from knn_cli.search.brute.byte_points import BytePoints, grid_for
     from knn_cli.search.brute.byte_screen import ByteScreen
+    from knn_cli.search.brute.principal_axes import FEWEST_AXES, MOST_AXES, PrincipalAxes, directions
 
     dims = work.points.dims
     counts = [count for count in (FEWEST_AXES, 2 * FEWEST_AXES, MOST_AXES) if 2 * count <= dims]

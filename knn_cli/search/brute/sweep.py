@@ -25,11 +25,18 @@ from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import sorting_space
-from cython.cimports.knn_cli.search.kernels.top_k import TopK, capacity_for, finish, push, start, start_radius_search
-from cython.cimports.knn_cli.search.kernels.distances import loose_distance, pair_distances
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
 from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, QueryBound, Screen
 from cython.cimports.knn_cli.search.brute.sweep import SURVIVORS
+from cython.cimports.knn_cli.search.kernels.distances import loose_distance, pair_distances
+from cython.cimports.knn_cli.search.kernels.top_k import (
+    TopK,
+    capacity_for,
+    finish,
+    push,
+    start,
+    start_radius_search,
+)
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import NAN
 
@@ -89,7 +96,9 @@ class Sweep:
 
     def start_radius_search(self, limits: Buffer) -> None:
         for number in range(self.queries.count):
-            start_radius_search(self.lists + number, self.found, number, limits.doubles[limits.checked(number)])
+            start_radius_search(
+                self.lists + number, self.found, number, limits.doubles[limits.checked(number)]
+            )
 
     def compare_all(self, rows: Buffer, numbers: Buffer) -> None:
         with nogil:
@@ -190,7 +199,7 @@ class Sweep:
         for at in range(count):
             queries[at] = self.queries.values.doubles + numbers[lanes[at]] * dims
             points[at] = self.screen.points.values.doubles + rows[at] * dims
-        pair_distances(self.screen.metric.fold, queries, points, count, dims, distances)
+        pair_distances(self.screen.metric, queries, points, count, dims, distances)
         self.measured += count
         for at in range(count):
             self.admit(numbers[lanes[at]], distances[at], rows[at], aims + lanes[at])
@@ -198,7 +207,7 @@ class Sweep:
     def test_again(self, rows: p_int, lanes: p_int, count: Size, numbers: p_int, aims: p_float) -> Size:
         """Keeps the pairs that still need measuring, and returns how many they are."""
         exact: bint = False
-        dims, fold, shrink = self.queries.dims, self.screen.metric.fold, 1 - self.screen.fine_slack
+        dims, shrink = self.queries.dims, 1 - self.screen.fine_slack
         kept: Size = 0
         for at in range(count):
             number = numbers[lanes[at]]
@@ -209,7 +218,7 @@ class Sweep:
                     self.queries.values.doubles + number * dims,
                     self.screen.points.values.doubles + rows[at] * dims,
                 )
-                bound = loose_distance(fold, query, point, dims) * shrink
+                bound = loose_distance(self.screen.metric, query, point, dims) * shrink
             if exact:
                 self.admit(number, bound, rows[at], aims + lanes[at])
             elif bound <= self.lists[number].kth_distance:

@@ -1,140 +1,139 @@
-"""Decides how a problem is ranked: exactly, in whole units, or in float64. docs/formats.md has the rule."""
+"""Decides how a problem is ranked: exactly, in integer units, or in float64. docs/formats.md has the rule."""
 
 from __future__ import annotations
 
-from knn_cli.core.buffer import Buffer
 from knn_cli.core.limits import EXACT_INTEGERS
-from knn_cli.core.points import Points
-from knn_cli.search.kernels.distances import reduced_distance
+from knn_cli.core.metrics.p_norms import PNorm
 from knn_cli.search.exact import units
 from knn_cli.search.index import UNLIMITED
+from knn_cli.search.kernels.distances import reduced_distance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from knn_cli.core.metrics.metric import Metric
+    from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
-    from knn_cli.core.problem import Uncertainty
-    from knn_cli.search.settings import SearchSettings
+    from knn_cli.core.uncertainty import Uncertainty
 
-SAMPLE_VALUES = 2048  # enough to show that most float64 inputs are such, without reading the rest
+SAMPLE_VALUES = 2048  # enough to show that most float64 inputs have no unit, without reading the rest
 SHARED_VALUES = 200_000  # fewer are not worth a thread
 
 
-def chord_tolerance(dims: int) -> float:
-    """Above what rounding can put between two equal chords: each errs by under (d + 16) 2^-52."""
-    return (dims + 16) * 2.0**-51
+class Unit:
+    """The power of ten, 10^-decimal_places, of which every coordinate is an integer multiple."""
+
+    def __init__(
+        self, decimal_places: int, *, outgrows_float64: bool = False, origin: list[int] | None = None
+    ) -> None:
+        self.decimal_places = decimal_places
+        self.outgrows_float64 = outgrows_float64  # whether a reduced distance can pass 2^53
+        self.origin = origin  # to count the units from, if the coordinates are too large to count from zero
 
 
 class Arithmetic:
-    """Of one problem. If `is_integer`, its coordinates are whole numbers of the unit 10^-places.
-
-    `limit` is the largest reduced distance within the radius: an integer wherever ranking is exact.
-    """
+    """How one problem's distances are computed and compared. Without a `unit`, plain float64 ranks them."""
 
     def __init__(
         self,
-        points: Points,
-        queries: Points,
-        settings: SearchSettings,
-        pool: Pool,
+        metric: Metric,
+        dims: int,
+        unit: Unit | None,
         uncertainty: Uncertainty | None,
+        radius: float | None,
     ) -> None:
-        self.points = points
-        self.queries = queries
-        self.settings = settings
-        self.pool = pool
-        self.uncertainty = uncertainty
-        self.metric = settings.build_metric()
-        self.is_integer = self.outgrows_float64 = False
-        self.places = 0
-        self.origin: list[int] | None = None  # in units; only where coordinates are too large without
-        self.limit: float = UNLIMITED
+        self.unit = unit
+        self.uncertainty = uncertainty  # None if the coordinates are as they were read
+        self.radius = radius
+        self.is_integer = unit is not None  # whether the index sees nothing but integers
+        self.is_exact = self.is_integer and uncertainty is None
+        self.decimal_places = unit.decimal_places if unit else 0
+        self.outgrows_float64 = bool(unit and unit.outgrows_float64)
+        if self.decimal_places and isinstance(metric, PNorm):
+            metric = metric.in_units(10**self.decimal_places)
+        self.metric = metric  # for coordinates in units
+        # The largest reduced distance within the radius. It is an integer wherever ranking is exact.
+        self.limit = UNLIMITED if radius is None else self._limit_for(radius, dims)
 
-    def is_exact(self) -> bool:
-        return self.is_integer and self.uncertainty is None
-
-    def find_unit(self) -> None:
-        if self.points.values.size > SAMPLE_VALUES:
-            rows = SAMPLE_VALUES // self.points.dims + 1
-            if self._unit_of(self.points.sample(rows), self.queries.sample(rows)) is None:
-                return
-        if unit := self._unit_of(self.points, self.queries):
-            self.is_integer = True
-            self.places, self.outgrows_float64, self.origin = unit
-            if self.places:
-                self.metric = self.settings.build_metric(10**self.places)
-
-    def find_limit(self, radius: float) -> None:
-        if not self.is_exact():
-            self.limit = self.metric.largest_within(radius)
-            if self.metric.on_sphere:
-                chord = self.metric.length_of(self.limit) + chord_tolerance(self.points.dims)
-                self.limit = chord * chord
-            return
-        from decimal import Decimal
-
-        top, bottom = Decimal(str(radius)).as_integer_ratio()
-        limit = (top * 10**self.places) ** self.metric.power // bottom**self.metric.power
-        self.limit = min(limit, 1 << 127 if self.outgrows_float64 else EXACT_INTEGERS)
-
-    def in_units(self, overwrites: bool) -> tuple[Points, Points]:
-        """The points and the queries as the index sees them."""
-        if not self.places:
-            return self.points, self.queries
-        points = self._converted(self.points, overwrites)
-        return points, points if self.queries is self.points else self._converted(self.queries, overwrites)
-
-    def _unit_of(self, points: Points, queries: Points) -> tuple[int, bool, list[int] | None] | None:
-        """The places, whether distances outgrow float64, and the origin. None where float64 ranks."""
-        places, reach = 0, 0.0
-        for part in (queries, points):
-            places, part_reach = self._places_of(part, places)
-            if places == units.NOT_SHORT or (places and self.uncertainty):
-                return None
-            reach = max(reach, part_reach)
-        reach *= 10**places
-        small = reach < units.DIGITS_BELOW
-        if not queries.count or (
-            small and points.dims * int(2 * reach + 2) ** self.metric.power < EXACT_INTEGERS
-        ):
-            return (places, False, None) if small else None
-        ends = [units.units_of(end, places) for part in (points, queries) for end in part.bounds()]
-        axes = list(zip(*ends, strict=True))
-        gaps = tuple([float(max(high - first, last - low)) for low, high, first, last in axes])
-        outgrows = reduced_distance(self.metric.fold, gaps, (0.0,) * len(gaps)) >= EXACT_INTEGERS
-        if outgrows and (places or self.uncertainty or self.metric.power > 2):
-            return None
-        return places, outgrows, None if small else [(min(axis) + max(axis)) // 2 for axis in axes]
-
-    def _places_of(self, points: Points, least: int) -> tuple[int, float]:
-        if points.values.size < SHARED_VALUES:
-            return units.decimal_places(points, least, 0, points.count)
-        parts = self.pool.over_range(
-            lambda start, end: units.decimal_places(points, least, start, end),
-            points.count,
-            SHARED_VALUES // points.dims,
-        )
-        places, reaches = zip(*parts, strict=True)
-        return units.NOT_SHORT if units.NOT_SHORT in places else max(places), max(reaches)
-
-    def _converted(self, points: Points, overwrites: bool) -> Points:
-        out = points if overwrites else Points(Buffer(b"d", points.values.size), points.dims)
-        if self.origin:
-            units.shift_to_units(points, self.places, self.origin, out)
+    def to_units(self, points: Points, pool: Pool) -> Points:
+        """Return the points as the index must see them. Released points may be overwritten."""
+        if not (self.unit and self.decimal_places):
+            return points
+        out = points.reuse_or_allocate()
+        if self.unit.origin:
+            units.shift_to_units(points, self.decimal_places, self.unit.origin, out)
         else:
-            self.pool.over_range(
-                lambda start, end: units.scale_to_units(points, self.places, out, start, end),
+            pool.over_range(
+                lambda start, end: units.scale_to_units(points, self.decimal_places, out, start, end),
                 points.count,
                 SHARED_VALUES // points.dims,
             )
         return out
 
+    def _limit_for(self, radius: float, dims: int) -> float:
+        metric = self.metric
+        if not self.is_exact:
+            limit, tolerance = metric.largest_within(radius), metric.tie_tolerance(dims)
+            return metric.reduced_of(metric.length_of(limit) + tolerance) if tolerance else limit
+        from decimal import Decimal
+
+        top, bottom = Decimal(str(radius)).as_integer_ratio()
+        exact_limit: int = (top * 10**self.decimal_places) ** metric.power // bottom**metric.power
+        return min(exact_limit, 1 << 127 if self.outgrows_float64 else EXACT_INTEGERS)
+
 
 def choose_arithmetic(
-    points: Points, queries: Points, settings: SearchSettings, pool: Pool, uncertainty: Uncertainty | None
+    points: Points,
+    queries: Points,
+    metric: Metric,
+    uncertainty: Uncertainty | None,
+    radius: float | None,
+    pool: Pool,
 ) -> Arithmetic:
-    arithmetic = Arithmetic(points, queries, settings, pool, uncertainty)
-    if not arithmetic.metric.on_sphere:
-        arithmetic.find_unit()
-    if settings.radius is not None:
-        arithmetic.find_limit(settings.radius)
-    return arithmetic
+    """Look at the coordinates, and return the arithmetic that ranks them. A sample settles most inputs."""
+    are_computed, rows = uncertainty is not None, SAMPLE_VALUES // points.dims + 1
+    may_have_unit = metric.is_p_norm and (
+        points.values.size <= SAMPLE_VALUES
+        or _find_unit(points.sample(rows), queries.sample(rows), metric, are_computed, pool)
+    )
+    unit = _find_unit(points, queries, metric, are_computed, pool) if may_have_unit else None
+    return Arithmetic(metric, points.dims, unit, uncertainty, radius)
+
+
+def _find_unit(
+    points: Points, queries: Points, metric: Metric, are_computed: bool, pool: Pool
+) -> Unit | None:
+    """Return the unit in which those coordinates can be ranked exactly, or None if there is none."""
+    places, magnitude = 0, 0.0
+    for part in (queries, points):
+        places, part_magnitude = _decimal_places(part, places, pool)
+        if places == units.NOT_SHORT or (places and are_computed):
+            return None
+        magnitude = max(magnitude, part_magnitude)
+    magnitude *= 10**places
+    is_small = magnitude < units.DIGITS_BELOW
+    if not queries.count or (
+        is_small and points.dims * int(2 * magnitude + 2) ** metric.power < EXACT_INTEGERS
+    ):
+        return Unit(places) if is_small else None
+    # The magnitude alone leaves a doubt, so take the largest distance between the two bounding boxes.
+    corners = [units.units_of(corner, places) for part in (points, queries) for corner in part.bounds()]
+    axes = list(zip(*corners, strict=True))
+    differences = tuple([float(max(high - first, last - low)) for low, high, first, last in axes])
+    outgrows = reduced_distance(metric, differences, (0.0,) * len(differences)) >= EXACT_INTEGERS
+    if outgrows and (places or are_computed or metric.power > 2):
+        return None
+    origin = None if is_small else [(min(axis) + max(axis)) // 2 for axis in axes]
+    return Unit(places, outgrows_float64=outgrows, origin=origin)
+
+
+def _decimal_places(points: Points, at_least: int, pool: Pool) -> tuple[int, float]:
+    """Return the most decimal places that a coordinate has, or NOT_SHORT, and the largest magnitude."""
+    if points.values.size < SHARED_VALUES:
+        return units.decimal_places(points, at_least, 0, points.count)
+    parts = pool.over_range(
+        lambda start, end: units.decimal_places(points, at_least, start, end),
+        points.count,
+        SHARED_VALUES // points.dims,
+    )
+    places, magnitudes = zip(*parts, strict=True)
+    return units.NOT_SHORT if units.NOT_SHORT in places else max(places), max(magnitudes)

@@ -1,5 +1,5 @@
 from knn_cli.core.intrinsics cimport Wide
-from knn_cli.core.metrics cimport Metric
+from knn_cli.core.metrics.metric cimport Metric
 from knn_cli.core.points cimport Points
 
 cdef struct Interval:

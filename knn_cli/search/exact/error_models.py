@@ -26,14 +26,14 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import Wide
-from cython.cimports.knn_cli.core.metrics import Metric
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.kernels.distances import fold_gap, rounding_bound, wide_distance
 from cython.cimports.knn_cli.search.exact.error_models import Interval
+from cython.cimports.knn_cli.search.kernels.distances import add_difference, rounding_bound, wide_distance
 from cython.cimports.libc.float import DBL_EPSILON
 from cython.cimports.libc.math import INFINITY, fabs
 
-from knn_cli.core.problem import Uncertainty
+from knn_cli.core.uncertainty import Uncertainty
 
 # Different numbers stay different, however close: no gap shrinks below this share of itself.
 LEAST_SHARE = declare(double, 2.0**-20)
@@ -126,7 +126,7 @@ class LargeIntegerErrorModel(ErrorModel):
     def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]) -> void:
         dims = self.points.dims
         key: Wide = wide_distance(
-            self.metric.fold,
+            self.metric,
             self.queries.values.doubles + query * dims,
             self.points.values.doubles + row * dims,
             dims,
@@ -159,7 +159,7 @@ class DecimalErrorModel(ErrorModel):
         ErrorModel.__init__(self, points, queries, metric)
         dims = points.dims
         self.by_row, self.computed = by_pair, uncertainty is not None
-        known = uncertainty or Uncertainty([0.0] * dims, [0.0] * dims, True)
+        known = uncertainty or Uncertainty.none(dims)
         self.keeps_equals = known.keeps_equals
         self.absolute, self.relative = Buffer.of(b"d", known.absolute), Buffer.of(b"d", known.relative)
         self.growth = rounding_bound(dims) + DBL_EPSILON + max(known.relative)
@@ -223,7 +223,7 @@ class DecimalErrorModel(ErrorModel):
     @nogil
     @exceptval(check=False)
     def span_by_axis(self, query: Size, row: Size, reduced: double, out: pointer[Interval]) -> void:
-        dims, fold, per_unit = self.points.dims, self.metric.fold, self.metric.per_unit
+        dims, per_unit = self.points.dims, self.metric.per_unit
         first, second = self.queries.values.doubles + query * dims, self.points.values.doubles + row * dims
         near = far = 0.0
         for axis in range(dims):
@@ -231,6 +231,6 @@ class DecimalErrorModel(ErrorModel):
             if gap or not self.keeps_equals:
                 slack = self.own_error(first[axis]) + self.own_error(second[axis])
                 slack += self.absolute.doubles[axis] + self.relative.doubles[axis] * gap
-                near = fold_gap(fold, near, max(gap - slack, gap * LEAST_SHARE) * per_unit)
-                far = fold_gap(fold, far, (gap + slack) * per_unit)
+                near = add_difference(self.metric, near, max(gap - slack, gap * LEAST_SHARE) * per_unit)
+                far = add_difference(self.metric, far, (gap + slack) * per_unit)
         _set(out, near * (1 - rounding_bound(dims)), reduced, far * (1 + rounding_bound(dims)))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from knn_cli.search.exact.arithmetic import chord_tolerance
 from knn_cli.search.exact.near_ties import finish_runs, order_runs
-from knn_cli.search.index import RefiningIndex
+from knn_cli.search.exact.refining_index import RefiningIndex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +15,10 @@ if TYPE_CHECKING:
 class NearTieIndex(RefiningIndex):
     def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
         found = self.inner.search(queries, k_per_query.capped(self.work.points.count, 1), limit)
-        unfinished, reaches = order_runs(found, k_per_query, chord_tolerance(queries.dims), limit)
+        unfinished, reaches = order_runs(
+            found, k_per_query, self.work.metric.tie_tolerance(queries.dims), limit
+        )
         if unfinished.size:
-            for places, bands in self.bands.within(queries.take(unfinished), reaches):
-                finish_runs(found, unfinished.take(places), bands, self.bands.groups())
+            for places, bands in self.tie_sets.within(queries.take(unfinished), reaches):
+                finish_runs(found, unfinished.take(places), bands, self.tie_sets.groups())
         return found

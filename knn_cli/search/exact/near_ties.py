@@ -7,25 +7,29 @@ chord that is within rounding of the first of a run joins that run, and takes it
 from __future__ import annotations
 
 from cython import Py_ssize_t as Size, address, bint, declare, double, nogil
-from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.boundary_ties import DuplicateGroups
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.sorting import sort_pairs, sorting_space
-from cython.cimports.knn_cli.search.kernels.top_k import TopK, capacity_for, push, start, compact
+from cython.cimports.knn_cli.search.kernels.top_k import TopK, capacity_for, compact, push, start
 from cython.cimports.libc.math import INFINITY, sqrt
 
 
-def order_runs(found: Neighbours, k_per_query: Buffer, tolerance: double, limit: double) -> tuple[Buffer, Buffer]:
+def order_runs(
+    found: Neighbours, k_per_query: Buffer, tolerance: double, limit: double
+) -> tuple[Buffer, Buffer]:
     """Drops each list's spare neighbour. Returns the queries whose last run may go on, and how far."""
     space: Buffer = Buffer(b"d", sorting_space(found.max_k))
     unfinished: Buffer = Buffer(b"i", found.size)
     reaches: Buffer = Buffer(b"d", found.size)
     unfinished.size = 0
+    is_squared: bint = found.metric.power == 2
+    reach_of_zero = found.metric.reduced(tolerance)
     with nogil:
         for query in range(found.size):
             first, count = found.starts.longs[query], found.counts.ints[query]
             distances, rows = found.distances.doubles + first, found.rows.ints + first
-            anchor, reach = 0.0, tolerance * tolerance
+            anchor, reach = 0.0, reach_of_zero
             joined: bint = False
             any_joined: bint = False
             for rank in range(count):
@@ -35,7 +39,10 @@ def order_runs(found: Neighbours, k_per_query: Buffer, tolerance: double, limit:
                     distances[rank] = anchor
                 else:
                     anchor = distances[rank]
-                    reach = anchor + tolerance * (2 * sqrt(anchor) + tolerance)
+                    if is_squared:  # the commonest case, spared two calls
+                        reach = anchor + tolerance * (2 * sqrt(anchor) + tolerance)
+                    else:
+                        reach = found.metric.reduced(found.metric.length(anchor) + tolerance)
             if any_joined:
                 sort_pairs(distances, rows, count, space.doubles)
             if count > k_per_query.ints[query]:

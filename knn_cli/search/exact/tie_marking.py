@@ -21,8 +21,8 @@ from cython import (
     pointer,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.boundary_ties import JOINED, SURE, BoundaryTies, DuplicateGroups
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import Wide
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.search.exact.error_models import ErrorModel, Interval
@@ -153,7 +153,9 @@ class TieMarker:
         for slot in range(start, start + most):
             if not roughly:
                 self.measure(self.found.rows.ints[slot], self.found.distances.doubles[slot], address(span))
-            elif not self.error_model.rough_span(self.error, self.found.distances.doubles[slot], address(span)):
+            elif not self.error_model.rough_span(
+                self.error, self.found.distances.doubles[slot], address(span)
+            ):
                 return -1
             if span.key > self.error_model.radius.key:
                 return slot - start

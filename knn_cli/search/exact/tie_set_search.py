@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from _thread import allocate_lock
 
-from knn_cli.core.buffer import Buffer
 from knn_cli.core.boundary_ties import DuplicateGroups
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.pool import Pool
-from knn_cli.search.auto import FEW_DIMENSIONS
-from knn_cli.search.kernels.duplicates import PointTable
 from knn_cli.search.index import UNLIMITED
-from knn_cli.search.registry import INDEXES
+from knn_cli.search.kernels.duplicates import PointTable
+from knn_cli.search.planner import FEW_DIMENSIONS, build_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ class TieSetSearch:
     def _brute(self) -> Index:
         with self._merging:
             if self.index.name != "brute":
-                self.index = INDEXES["brute"].build(self.work.replace(pool=Pool(1)))
+                self.index = build_index("brute", self.work.replace(pool=Pool(1)))
         return self.index
 
     def _merge(self) -> DuplicateGroups:
@@ -87,5 +86,5 @@ class TieSetSearch:
         self.work = self.work.replace(
             points=distinct, k=min(self.work.k, distinct.count), limit=UNLIMITED, pool=Pool(1)
         )
-        self.index = INDEXES["auto"].build(self.work)
+        self.index = build_index("auto", self.work)
         return groups

@@ -18,10 +18,10 @@ from cython import (
     pointer,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.boundary_ties import DuplicateGroups
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import Wide
-from cython.cimports.knn_cli.core.metrics import Metric
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import select_pairs, sort_pairs, sorting_space
@@ -135,7 +135,9 @@ class WideRanking:
                     self.fill(found, query, count)
         return doubtful.part(0, total), reaches.part(0, total)
 
-    def rank_bands(self, found: Neighbours, queries: Buffer, bands: Neighbours, groups: DuplicateGroups) -> None:
+    def rank_bands(
+        self, found: Neighbours, queries: Buffer, bands: Neighbours, groups: DuplicateGroups
+    ) -> None:
         """Only a group's first rows can be neighbours."""
         for at in range(bands.size):
             query = queries.ints[at]
@@ -168,7 +170,7 @@ class WideRanking:
     def key(self, query: Size, row: Size) -> Wide:
         dims = self.points.dims
         return wide_distance(
-            self.metric.fold,
+            self.metric,
             self.queries.values.doubles + query * dims,
             self.points.values.doubles + row * dims,
             dims,

@@ -28,8 +28,8 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import trailing_zeros
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.sorting import sort_pairs
-from cython.cimports.knn_cli.search.kernels.top_k import TopK
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK
+from cython.cimports.knn_cli.search.kernels.top_k import TopK
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import INFINITY
 

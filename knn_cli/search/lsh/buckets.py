@@ -125,7 +125,9 @@ class HashTables:
                 for query in range(count):
                     projection = projections.floats + query * GROUP_LANES
                     if table % TABLE_GROUP == 0:
-                        self.project_group(sweep.quantized.floats + query * self.screen.dims, table, projection)
+                        self.project_group(
+                            sweep.quantized.floats + query * self.screen.dims, table, projection
+                        )
                     self.hasher.probe_keys(
                         table,
                         projection + table % TABLE_GROUP * HASHES,

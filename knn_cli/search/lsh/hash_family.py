@@ -7,7 +7,7 @@ from math import pi, tan
 from random import Random
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.metrics import SUM_OF_SIZES, SUM_OF_SQUARES
+from knn_cli.core.metrics.metric import L1, L2
 from knn_cli.search.index import Workload
 from knn_cli.search.lsh.hashing import MOST_HASHES, Hasher
 
@@ -17,8 +17,8 @@ DIRECTION_STEPS = 256  # directions are rounded, so that the C library's last bi
 
 # For each fold: its stable distribution, and the bucket widths to try, in neighbour distances.
 STABLE: dict[int, tuple[Callable[[Random], float], tuple[float, ...]]] = {
-    SUM_OF_SQUARES: (lambda random: random.gauss(0, 1), (1.5, 3, 5, 8, 14, 40)),
-    SUM_OF_SIZES: (lambda random: tan(pi * (random.random() - 0.5) * 0.9999), (3, 6, 12, 24, 50, 200)),
+    L2: (lambda random: random.gauss(0, 1), (1.5, 3, 5, 8, 14, 40)),
+    L1: (lambda random: tan(pi * (random.random() - 0.5) * 0.9999), (3, 6, 12, 24, 50, 200)),
 }
 
 
@@ -41,8 +41,8 @@ def probe_sequence(hash_count: int) -> list[int]:
 
 class HashFamily:
     def __init__(self, work: Workload) -> None:
-        random, lanes = Random(work.settings.seed), MOST_TABLES * MOST_HASHES
-        draw, self.widths = STABLE[work.metric.fold]
+        random, lanes = Random(work.options.seed), MOST_TABLES * MOST_HASHES
+        draw, self.widths = STABLE[work.metric.norm]
         self.directions = Buffer.of(
             b"f",
             [

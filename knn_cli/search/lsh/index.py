@@ -3,8 +3,8 @@
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.neighbours import Neighbours
 from knn_cli.core.points import Points
+from knn_cli.search.brute.index import BruteIndex, build_screened
 from knn_cli.search.brute.screen_choice import bytes_may_pay, float_screen
-from knn_cli.search.brute.index import BruteIndex, build_brute
 from knn_cli.search.brute.sweep import Sweep
 from knn_cli.search.index import UNLIMITED, Index, Workload
 from knn_cli.search.lsh.buckets import HashTables
@@ -35,11 +35,11 @@ class LshIndex(Index):
 
 
 def build_lsh(work: Workload) -> LshIndex:
-    exact, family = build_brute(work, float_screen(work)), HashFamily(work)
-    plan = cheapest_plan(work, exact, family) if work.settings.recall < 1 and work.queries.count else None
+    exact, family = build_screened(work, float_screen(work)), HashFamily(work)
+    plan = cheapest_plan(work, exact, family) if work.options.recall < 1 and work.queries.count else None
     if plan is None:
         name = "lsh (estimated recall 1.000: no hashing reaches the target, so every point is compared)"
-        return LshIndex(name, build_brute(work) if bytes_may_pay(work) else exact, None)
+        return LshIndex(name, build_screened(work) if bytes_may_pay(work) else exact, None)
     hasher = family.hasher(plan.width, plan.hash_count, plan.probes)
     tables = HashTables(exact.screen, hasher, family.directions, plan.tables)
     tables.build(work.pool)

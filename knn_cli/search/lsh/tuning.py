@@ -41,7 +41,7 @@ def cheapest_plan(work: Workload, exact: BruteIndex, family: HashFamily) -> Plan
 
     def sound_plans(width: float, hash_count: int) -> list[Plan]:
         """Those whose recall, less two standard errors, is within the allowance of the target."""
-        hasher, size, target = family.hasher(width, hash_count), sample.count, work.settings.recall
+        hasher, size, target = family.hasher(width, hash_count), sample.count, work.options.recall
         plans = []
         sums = (column.view() for column in estimator.run(hasher))
         for at, (recalls, squares, cost) in enumerate(zip(*sums, strict=True)):

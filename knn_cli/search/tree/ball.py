@@ -19,7 +19,7 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics import SQUARES, Metric
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.kernels.distances import (
     FAN,
@@ -30,6 +30,10 @@ from cython.cimports.knn_cli.search.kernels.distances import (
 from cython.cimports.knn_cli.search.tree.nodes import Tree
 from cython.cimports.knn_cli.search.tree.partition import Partition
 from cython.cimports.libc.string import memcpy
+
+from knn_cli.core.metrics.p_norms import Euclidean
+
+EUCLIDEAN = declare(Metric, Euclidean())  # parts are split by it under every metric
 
 
 @cfunc
@@ -88,9 +92,13 @@ class BallPartition(Partition):
         to_a, to_b = self.to_a.doubles + start, self.to_b.doubles + start
         centroid = self.centroids.doubles + start // self.leaf_size * dims
         _centroid(self.points, rows, count, centroid)
-        distances_from(SQUARES, centroid, values, rows, count, dims, to_a)
-        distances_from(SQUARES, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_a)
-        distances_from(SQUARES, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_b)
+        distances_from(EUCLIDEAN, centroid, values, rows, count, dims, to_a)
+        distances_from(
+            EUCLIDEAN, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_a
+        )
+        distances_from(
+            EUCLIDEAN, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_b
+        )
         middle: Size = 0
         for at in range(count):
             row = rows[at]
@@ -128,7 +136,7 @@ class BallTree(Tree):
         centre = self.centres.doubles + branch * self.dims
         rows, distances = self.rows.ints + start, self.distances.doubles + start
         _centroid(self.points, rows, count, centre)
-        distances_from(self.fold, centre, self.points.values.doubles, rows, count, self.dims, distances)
+        distances_from(self.metric, centre, self.points.values.doubles, rows, count, self.dims, distances)
         reach = distances[_farthest(distances, count)]
         shape = self.shapes.doubles + node * self.shape_size + slot
         for axis in range(self.dims):
@@ -144,7 +152,7 @@ class BallTree(Tree):
         centres = self.shapes.doubles + node * self.shape_size
         radii = centres + self.dims * FAN
         reduced = declare("double[FAN]")
-        centre_distances(self.fold, query, centres, self.dims, reduced)
+        centre_distances(self.metric, query, centres, self.dims, reduced)
         for lane in range(FAN):
             out[lane] = reduced[lane]
         self.metric.to_lengths(out, FAN)

@@ -24,7 +24,7 @@ FEW_DIMENSIONS, POINTS_PER_QUERY_IN_FEW, POINTS_PER_QUERY_IN_MORE, FEWEST_QUERIE
 def packets_pay(work: Workload) -> bool:
     per_query = POINTS_PER_QUERY_IN_FEW if work.points.dims <= FEW_DIMENSIONS else POINTS_PER_QUERY_IN_MORE
     crowded = work.queries.count >= max(work.points.count / per_query, FEWEST_QUERIES)
-    return crowded and packets_serve(work.metric.fold, work.points.dims, work.max_k)
+    return crowded and packets_serve(work.metric.norm, work.points.dims, work.max_k)
 
 
 def leaf_size_for(work: Workload) -> int:
@@ -49,8 +49,12 @@ class TreeIndex(Index):
             self.batches_per_thread, self.values_per_point = 1, 5
 
     def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
-        in_packets = self.in_packets and packets_serve(self.tree.metric.fold, queries.dims, k_per_query.largest())
-        return TreeSearch(self.tree).find_nearest(queries, self._order(queries), k_per_query, limit, in_packets)
+        in_packets = self.in_packets and packets_serve(
+            self.tree.metric.norm, queries.dims, k_per_query.largest()
+        )
+        return TreeSearch(self.tree).find_nearest(
+            queries, self._order(queries), k_per_query, limit, in_packets
+        )
 
     def radius_search(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
         return TreeSearch(self.tree).radius_search(queries, self._order(queries), limits, room)
@@ -75,7 +79,7 @@ def build_kd(work: Workload) -> TreeIndex:
     leaf_size = leaf_size_for(work)
     if in_packets:
         leaf_size = 32 if work.points.dims <= 3 and work.queries.count > 4 * work.points.count else 64
-    tree = KdTree(SPLIT_RULES[work.settings.split](work.points, leaf_size), work.metric)
+    tree = KdTree(SPLIT_RULES[work.options.split](work.points, leaf_size), work.metric)
     tree.build(work.pool)
     return TreeIndex("kd", tree, in_packets)
 

@@ -19,7 +19,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
-from cython.cimports.knn_cli.core.metrics import Metric
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import select_pairs
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN, box_distances
@@ -187,7 +187,7 @@ class KdTree(Tree):
     @nogil
     @exceptval(check=False)
     def lower_bounds(self, node: int32, query: p_double, out: p_double) -> void:
-        box_distances(self.fold, query, self.shapes.doubles + node * self.shape_size, self.dims, out)
+        box_distances(self.metric, query, self.shapes.doubles + node * self.shape_size, self.dims, out)
 
     @cfunc
     @nogil

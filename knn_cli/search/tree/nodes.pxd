@@ -1,5 +1,5 @@
 from knn_cli.core.buffer cimport Buffer
-from knn_cli.core.metrics cimport Metric
+from knn_cli.core.metrics.metric cimport Metric
 from knn_cli.core.points cimport Points
 from knn_cli.search.kernels.distances cimport FAN
 from knn_cli.search.tree.partition cimport Partition
@@ -16,7 +16,6 @@ cdef struct Node:
 cdef class Tree:
     cdef readonly Points points
     cdef readonly Metric metric
-    cdef int fold
     cdef Partition partition
     cdef readonly Buffer rows, shapes
     cdef readonly Py_ssize_t node_count

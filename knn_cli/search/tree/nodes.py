@@ -20,7 +20,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
-from cython.cimports.knn_cli.core.metrics import Metric
+from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Node
 from cython.cimports.knn_cli.search.tree.partition import Partition
@@ -40,7 +40,6 @@ class Tree:
         self.rows = partition.rows
         self.dims = self.points.dims
         self.metric = metric
-        self.fold = metric.fold
         self.node_count = 0
         self.node_bytes = Buffer(b"B")
         self.shape_size = shape_values * FAN

@@ -33,7 +33,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
-from cython.cimports.knn_cli.core.metrics import LARGEST, SIZES, SQUARES
+from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, Norm
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN, pair_distances
@@ -74,19 +74,19 @@ assert (MOST_AXES + 5) * 2.0**-24 < SLACK
 assert PACKET_AXES == MOST_AXES * WIDTH and PACKET_KEYS == (MOST_WANTED + 1) * WIDTH
 
 
-def packets_serve(fold: int32, dims: Size, max_k: Size) -> bool:
-    return fold in (SQUARES, SIZES, LARGEST) and dims <= MOST_AXES and max_k <= MOST_WANTED
+def packets_serve(norm: Norm, dims: Size, max_k: Size) -> bool:
+    return norm in (L2, L1, LINF) and dims <= MOST_AXES and max_k <= MOST_WANTED
 
 
 @inline
 @cfunc
 @nogil
 @exceptval(check=False)
-def _fold(fold: int32, total: Floats, gap: Floats) -> Floats:
-    if fold == SQUARES:
+def _add_difference(norm: Norm, total: Floats, gap: Floats) -> Floats:
+    if norm == L2:
         return total + gap * gap
     size: Ints = bits_of(gap) & all_ints(INT_MAX)
-    if fold == SIZES:
+    if norm == L1:
         return total + floats_of(size)
     return floats_of(most(bits_of(total), size))
 
@@ -105,7 +105,7 @@ def _gap(under: Floats, over: Floats) -> Floats:
 @nogil
 @exceptval(check=False)
 def _measure_block(
-    fold: int32, lanes: pointer[Lanes], block: p_float, width: Size, dims: Size, out: pointer[Ints]
+    norm: Norm, lanes: pointer[Lanes], block: p_float, width: Size, dims: Size, out: pointer[Ints]
 ) -> uint:
     """Returns a bit for each point that is within some lane's bound."""
     queries, bounds = cast(pointer[Floats], lanes.queries), cast(pointer[Ints], lanes.bounds)
@@ -113,11 +113,13 @@ def _measure_block(
     near: uint = 0
     for first in range(0, width, 4):
         for point in range(4):
-            totals.at[point] = _fold(fold, all_floats(-0.0), queries[0] - all_floats(block[first + point]))
+            totals.at[point] = _add_difference(
+                norm, all_floats(-0.0), queries[0] - all_floats(block[first + point])
+            )
         for axis in range(1, dims):
             for point in range(4):
                 gap: Floats = queries[axis] - all_floats(block[axis * BLOCK + first + point])
-                totals.at[point] = _fold(fold, totals.at[point], gap)
+                totals.at[point] = _add_difference(norm, totals.at[point], gap)
         for point in range(4):
             out[first + point] = bits_of(totals.at[point])
             near |= cast(uint, below(bits_of(totals.at[point]), bounds[0]) != 0) << (first + point)
@@ -210,7 +212,7 @@ class Packets:
                 x: float32 = min(max(queries[lane][axis] - lanes.centre[axis], -FARTHEST), FARTHEST)
                 lanes.queries[axis * WIDTH + lane], low, high = x, min(low, x), max(high, x)
             lanes.lows[axis], lanes.highs[axis] = low, high
-        pair_distances(self.tree.fold, queries, centres, WIDTH, dims, lanes.away)
+        pair_distances(self.tree.metric, queries, centres, WIDTH, dims, lanes.away)
         self.tree.metric.to_lengths(lanes.away, WIDTH)
         reach = min(self.tree.metric.length(self.limit) * STRETCH, FARTHEST)
         spans = declare("double[SIDES]")
@@ -228,7 +230,7 @@ class Packets:
 
     def visit(self, number: int32) -> void:
         lanes: pointer[Lanes] = self.lanes
-        node, dims, fold = self.tree.nodes + number, self.tree.dims, self.tree.fold
+        node, dims, norm = self.tree.nodes + number, self.tree.dims, self.tree.metric.norm
         boxes = self.tree.shapes.doubles + number * self.tree.shape_size
         sides = declare("float[SIDES]")
         for axis in range(dims):
@@ -247,7 +249,7 @@ class Packets:
                 gap: Floats = _gap(
                     lows[0] - all_floats(lanes.highs[axis]), all_floats(lanes.lows[axis]) - highs[0]
                 )
-                total = _fold(fold, total, gap)
+                total = _add_difference(norm, total, gap)
             cast(pointer[Ints], order + first)[0] = bits_of(total)
         for slot in range(FAN):
             order[slot] = order[slot] & -FAN | slot if slot < node.size else INT_MAX
@@ -265,8 +267,8 @@ class Packets:
             total = all_floats(0)
             for axis in range(dims):
                 low, high = sides[axis * 2 * FAN + child], sides[axis * 2 * FAN + FAN + child]
-                total = _fold(
-                    fold, total, _gap(all_floats(low) - queries[axis], queries[axis] - all_floats(high))
+                total = _add_difference(
+                    norm, total, _gap(all_floats(low) - queries[axis], queries[axis] - all_floats(high))
                 )
             if below(bits_of(total), bounds[0]):
                 if node.children[child] == LEAF:
@@ -276,7 +278,7 @@ class Packets:
 
     def scan(self, place: Size, end: Size) -> void:
         lanes: pointer[Lanes] = self.lanes
-        dims, fold = self.tree.dims, self.tree.fold
+        dims, norm = self.tree.dims, self.tree.metric.norm
         quantized = declare("float[SIDES]")
         offers = cast(pointer[Ints], lanes.offers)
         kept_rows, kept_points = self.candidate_rows.ints, self.candidate_points.doubles
@@ -290,10 +292,10 @@ class Packets:
                 for point in range(BLOCK):
                     quantized[axis * BLOCK + point] = block[axis * width + point] - centre
             near: uint
-            if fold == SQUARES:
-                near = _measure_block(SQUARES, lanes, quantized, width, dims, offers)
+            if norm == L2:
+                near = _measure_block(L2, lanes, quantized, width, dims, offers)
             else:
-                near = _measure_block(fold, lanes, quantized, width, dims, offers)
+                near = _measure_block(norm, lanes, quantized, width, dims, offers)
             place += width
             count = self.candidates
             if count > CANDIDATES - BLOCK:  # ends the walk, with every lane unsure
@@ -330,7 +332,7 @@ class Packets:
             queries[count], points[count] = query, self.candidate_points.doubles + candidate * dims
             rows[count] = self.candidate_rows.ints[candidate]
             count += 1
-        pair_distances(self.tree.fold, queries, points, count, dims, distances)
+        pair_distances(self.tree.metric, queries, points, count, dims, distances)
         for rank in range(1, count):  # nearly always in order already
             distance, row, at = distances[rank], rows[rank], rank
             while (

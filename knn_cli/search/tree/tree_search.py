@@ -27,9 +27,16 @@ from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import sorting_space
-from cython.cimports.knn_cli.search.kernels.top_k import TopK, capacity_for, finish, push, start, start_radius_search
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN, block_distances
 from cython.cimports.knn_cli.search.kernels.lanes import LANES, lanes_at_most
+from cython.cimports.knn_cli.search.kernels.top_k import (
+    TopK,
+    capacity_for,
+    finish,
+    push,
+    start,
+    start_radius_search,
+)
 from cython.cimports.knn_cli.search.kernels.vectors import WIDTH
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Tree
 from cython.cimports.knn_cli.search.tree.packet import Packets
@@ -230,7 +237,7 @@ class TreeSearch:
             prefetch(self.tree.rows.ints + place)
             prefetch(self.tree.rows.ints + place + 16)
             within = block_distances(
-                self.tree.fold, self.query, block, width, dims, self.top.kth_distance, distances
+                self.tree.metric, self.query, block, width, dims, self.top.kth_distance, distances
             )
             within &= UINT_MAX >> (BLOCK - width)  # the lanes past `width` read other coordinates
             if within:

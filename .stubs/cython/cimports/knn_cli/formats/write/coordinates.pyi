@@ -1,1 +1,0 @@
-from knn_cli.formats.write.coordinates import *

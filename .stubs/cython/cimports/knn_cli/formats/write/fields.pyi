@@ -1,0 +1,6 @@
+from typing import Any
+
+class Step:
+    text: Any
+    length: int
+    field: Any

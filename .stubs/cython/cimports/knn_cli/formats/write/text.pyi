@@ -1,3 +1,0 @@
-from knn_cli.formats.write.text import *
-
-HEADING_BYTES: int

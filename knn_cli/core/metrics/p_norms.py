@@ -1,0 +1,85 @@
+"""The metrics that are a p-norm of the differences between two points' coordinates."""
+
+from __future__ import annotations
+
+from cython import Py_ssize_t as Size, cclass, cfunc, double, exceptval, int as int32, nogil, p_double, void
+from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, Metric
+from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.libc.math import fabs
+
+from knn_cli.core.limits import LARGEST_REDUCED
+from knn_cli.core.metrics.metric import MEAN, MEDIAN
+
+
+@cclass
+class PNorm(Metric):
+    """What the p-norms share."""
+
+    is_p_norm = True
+
+    def in_units(self, per_unit: double) -> PNorm:
+        """Return this metric for coordinates that have been multiplied by `per_unit`."""
+        return PNorm(self.norm, self.power, per_unit)
+
+    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+        """Find a number so large that its power could overflow. The limits on input keep squares safe."""
+        if self.norm != LP:
+            return None
+        largest = self.length(LARGEST_REDUCED / points.dims) / 2
+        for at in range(points.values.size):
+            if fabs(points.values.doubles[at]) > largest:
+                cause = f"with -p {self.power}, numbers past {largest:.3g} in size would overflow"
+                return at // points.dims, cause
+        return None
+
+    def centre(self) -> str | None:
+        """Return the median for L1, whose sum of distances it makes least, and no centre for high powers."""
+        return MEDIAN if self.norm == L1 else None if self.norm == LP else MEAN
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def squares_beyond(
+        self, reduced: p_double, count: Size, nearest: double, width: double, out: p_double
+    ) -> void:
+        """Use L2's own squares, which spares the rounding of a root."""
+        if self.norm != L2:
+            Metric.squares_beyond(self, reduced, count, nearest, width, out)
+            return
+        units = width * self.per_unit
+        for at in range(count):
+            out[at] = (reduced[at] - nearest) / units / units
+
+
+@cclass
+class Euclidean(PNorm):
+    """The straight-line distance."""
+
+    def __init__(self) -> None:
+        PNorm.__init__(self, L2, power=2)
+
+
+@cclass
+class Manhattan(PNorm):
+    """The sum of the distances along the axes."""
+
+    def __init__(self) -> None:
+        PNorm.__init__(self, L1)
+
+
+@cclass
+class Chebyshev(PNorm):
+    """The largest distance along one axis."""
+
+    def __init__(self) -> None:
+        PNorm.__init__(self, LINF)
+
+
+@cclass
+class Minkowski(PNorm):
+    """The p-norm for any integer power."""
+
+    takes_power = True
+
+    def __init__(self, power: int32) -> None:
+        PNorm.__init__(self, L1 if power == 1 else L2 if power == 2 else LP, power)

@@ -1,0 +1,164 @@
+"""The metrics of angles. Points become unit vectors, and the chord between two grows with their angle.
+
+Sines are summed here from their series, as the C library's last bits differ from one machine to the next.
+"""
+
+from __future__ import annotations
+
+from cython import (
+    Py_ssize_t as Size,
+    address,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    inline,
+    int as int32,
+    nogil,
+    p_double,
+    void,
+)
+from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.metrics.metric import L2, Metric
+from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.libc.math import M_PI, fabs, floor, sqrt
+
+from knn_cli.core.metrics.metric import MEAN
+from knn_cli.core.pool import Pool
+
+EARTH_RADIUS = declare(double, 6371.0088)  # the mean radius of WGS 84, in kilometres
+SHARED_VALUES = 50_000  # fewer are not worth a thread
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _sine_and_cosine(degrees: double, sine: p_double, cosine: p_double) -> void:
+    """Whole quarter turns are taken off exactly, which leaves at most 45 degrees."""
+    quarters = floor(degrees / 90 + 0.5)
+    x: double = (degrees - 90 * quarters) * (M_PI / 180)
+    odd = even = 1.0
+    for step in range(8):
+        term = 16 - 2 * step
+        odd = 1 - odd * (x * x * (1.0 / (term * (term + 1))))
+        even = 1 - even * (x * x * (1.0 / (term * (term - 1))))
+    turn = cast(int32, quarters) & 3
+    sine[0] = (even if turn & 1 else x * odd) * (1 - (turn & 2))
+    cosine[0] = (x * odd if turn & 1 else even) * (1 - ((turn + 1) & 2))
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _arcsine(sine: double) -> double:
+    """Halves the angle three times, for a short series. Every step rises with the sine."""
+    for _ in range(3):
+        sine /= sqrt(2 + 2 * sqrt(1 - sine * sine))
+    total = 1.0
+    for step in range(11):
+        term = 21 - 2 * step
+        total = 1 + total * (sine * sine * (1.0 * term * term / ((term + 1) * (term + 2))))
+    return 8 * sine * total
+
+
+@cclass
+class Cosine(Metric):
+    """One minus the cosine of the angle between two vectors, which is half their squared chord."""
+
+    def __init__(self) -> None:
+        Metric.__init__(self, L2, power=2)
+
+    def tie_tolerance(self, dims: int) -> float:
+        """Allow for two chords, each of which errs by under (d + 16) 2^-52."""
+        return (dims + 16) * 2.0**-51
+
+    def centre(self) -> str | None:
+        """Return MEAN: a class's centre is its mean direction."""
+        return MEAN
+
+    def for_embedded_points(self) -> Metric:
+        """Return the cosine metric, which takes any vector but zero back to the sphere."""
+        return Cosine()
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def distance(self, reduced: double) -> double:
+        return min(reduced / 2, 2.0)
+
+    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+        for row in range(points.count):
+            axis: Size = 0
+            while axis < points.dims and points.values.doubles[row * points.dims + axis] == 0:
+                axis += 1
+            if axis == points.dims:
+                return row, "all its numbers are zero, so it has no direction for --metric cosine"
+        return None
+
+    def embed(self, points: Points, pool: Pool) -> Points:
+        """Return the points as unit vectors."""
+        out = self._output_for(points)
+        pool.over_range(
+            lambda start, end: self._embed_rows(points, out, start, end),
+            points.count,
+            SHARED_VALUES // points.dims,
+        )
+        return out
+
+    def _output_for(self, points: Points) -> Points:
+        return points.reuse_or_allocate()
+
+    def _embed_rows(self, points: Points, out: Points, start: Size, end: Size) -> None:
+        dims, squares = points.dims, declare("double[4]")
+        with nogil:
+            for row in range(start, end):
+                point, unit = points.values.doubles + row * dims, out.values.doubles + row * dims
+                squares[0] = squares[1] = squares[2] = squares[3] = 0
+                for first in range(0, dims - 3, 4):
+                    for lane in range(4):
+                        squares[lane] += point[first + lane] * point[first + lane]
+                for axis in range(dims & -4, dims):
+                    squares[0] += point[axis] * point[axis]
+                length = sqrt(squares[0] + squares[1] + (squares[2] + squares[3]))
+                for axis in range(dims):
+                    unit[axis] = point[axis] / length
+
+
+@cclass
+class Haversine(Cosine):
+    """The great-circle distance in kilometres, between latitudes and longitudes in degrees."""
+
+    is_lat_lon = True
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def distance(self, reduced: double) -> double:
+        return 2 * EARTH_RADIUS * _arcsine(min(sqrt(reduced) / 2, 1.0))
+
+    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+        if points.dims != 2:
+            return 0, f"--metric haversine takes a latitude and a longitude, not {points.dims} numbers"
+        for row in range(points.count):
+            latitude, longitude = points.values.doubles[2 * row], points.values.doubles[2 * row + 1]
+            if fabs(latitude) > 90:
+                return row, f"the latitude {latitude:.15g} is past 90 degrees; is it the longitude?"
+            if fabs(longitude) > 360:
+                return row, f"the longitude {longitude:.15g} is past 360 degrees"
+        return None
+
+    def _output_for(self, points: Points) -> Points:
+        return Points(Buffer(b"d", 3 * points.count), 3)
+
+    def _embed_rows(self, points: Points, out: Points, start: Size, end: Size) -> None:
+        from_axis = declare(double)
+        with nogil:
+            for row in range(start, end):
+                place, unit = points.values.doubles + 2 * row, out.values.doubles + 3 * row
+                _sine_and_cosine(place[0], unit + 2, address(from_axis))
+                _sine_and_cosine(place[1], unit + 1, unit)
+                unit[0], unit[1] = unit[0] * from_axis + 0.0, unit[1] * from_axis + 0.0

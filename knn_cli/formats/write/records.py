@@ -1,0 +1,115 @@
+"""The output formats. Each is a record that is printed for every query, and perhaps a header above them."""
+
+from __future__ import annotations
+
+from knn_cli.core.dataset import Labels
+from knn_cli.core.strings import Strings
+from knn_cli.formats.hdu import HEADING_END, HEADING_START
+from knn_cli.formats.write import fields
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from knn_cli.core.dataset import Problem, Targets
+    from knn_cli.core.result import Result
+
+    Part = bytes | fields.Field
+
+
+class RecordWriter:
+    """Turns one problem's results into text. It is thread-safe."""
+
+    def __init__(self, record: list[Part], header: bytes = b"") -> None:
+        self.header = header
+        self._record = fields.Sequence(*record)
+
+    def write(self, result: Result) -> bytes:
+        """Return the records of those queries."""
+        return self._record.text_of(result)
+
+
+def plain_writer(problem: Problem, none: bytes) -> RecordWriter:
+    """Return the writer of the judge formats: a heading and the points, or one prediction a line.
+
+    `none` is printed in place of a prediction for a query without neighbours.
+    """
+    if outcomes := problem.reference.outcomes:
+        return RecordWriter([_prediction(outcomes, none, lambda names: names), b"\n"])
+    points = fields.EachNeighbour(fields.Coordinates(problem.reference, b" "), b"\n")
+    return RecordWriter([HEADING_START, fields.NeighbourCount(), HEADING_END, points])
+
+
+def csv_writer(problem: Problem, none: bytes, *, with_shares: bool) -> RecordWriter:
+    """Return a writer of CSV: a line for each prediction, or without any a line for each neighbour.
+
+    `with_shares` adds each class's share of the vote, which the results must then hold.
+    """
+    from knn_cli.formats.write.csv_cells import csv_line
+    from knn_cli.formats.write.escaping import csv_strings
+
+    query, neighbour = _row_names(problem, csv_strings)
+    outcomes, query_names = problem.reference.outcomes, problem.queries.names
+    if outcomes is None:
+        line = fields.EachNeighbour(
+            query, b",", fields.Rank(), b",", neighbour, b",", fields.Distance(), b"\n"
+        )
+        return RecordWriter([line], b"query,rank,neighbour,distance\n")
+    titles = [query_names.title if query_names else "query", outcomes.title or "prediction"]
+    record: list[Part] = [query, b",", _prediction(outcomes, csv_strings(Strings.of([none]))[0], csv_strings)]
+    if with_shares and isinstance(outcomes, Labels):
+        titles += [name.decode(errors="backslashreplace") for name in outcomes.names]
+        record.append(fields.VoteShares(len(outcomes.names)))
+    return RecordWriter([*record, b"\n"], csv_line(titles).encode() + b"\n")
+
+
+def json_writer(problem: Problem, case_number: int, *, with_rows: bool) -> RecordWriter:
+    """Return a writer of one JSON object for each query. The results must hold their ties and any votes.
+
+    Leave `with_rows` off if the neighbours are not rows of the input, but class centres.
+    """
+    from knn_cli.formats.write.escaping import json_strings
+
+    reference, outcomes = problem.reference, problem.reference.outcomes
+    query = fields.QueryName(problem.queries)
+    members: dict[str, list[Part]]
+    votes: dict[str, list[Part]] = {}
+    if isinstance(outcomes, Labels):
+        names = json_strings(outcomes.names)
+        members = {"query": [query], "answer": [fields.PredictedLabel(names, b"null")]}
+        votes = {"votes": [b"{", fields.VoteWeights(names), b"}"]}
+    elif outcomes:
+        members = {"query": [query], "answer": [fields.PredictedMean(b"null")]}
+    elif reference.is_table:
+        query, neighbour = _row_names(problem, json_strings)
+        members = {"query": [query], "answer": _json_array(neighbour)}
+    else:
+        points = _json_array(b"[", fields.Coordinates(reference, b", "), b"]")
+        members = {"case": [b"%d" % case_number], "query": [query], "answer": points}
+    if with_rows:
+        members["rows"] = _json_array(fields.NeighbourName(reference))
+    members |= {"distances": _json_array(fields.Distance()), **votes, "tie": [fields.HasTie()]}
+    record = [part for key, value in members.items() for part in (b", ", f'"{key}": '.encode(), *value)]
+    return RecordWriter([b"{", *record[1:], b"}\n"])
+
+
+def _json_array(*item: Part) -> list[Part]:
+    return [b"[", fields.EachNeighbour(*item, separator=b", "), b"]"]
+
+
+def _prediction(
+    outcomes: Labels | Targets, none: bytes, escape: Callable[[Strings], Strings]
+) -> fields.Field:
+    if isinstance(outcomes, Labels):
+        return fields.PredictedLabel(escape(outcomes.names), none)
+    return fields.PredictedMean(none)
+
+
+def _row_names(
+    problem: Problem, escape: Callable[[Strings], Strings]
+) -> tuple[fields.QueryName, fields.NeighbourName]:
+    """Return the fields that name a query and a neighbour. Names that both use are escaped only once."""
+    reference, queries = problem.reference, problem.queries
+    names = escape(reference.names.names) if reference.names else None
+    query_names = names if problem.is_self_search else escape(queries.names.names) if queries.names else None
+    return fields.QueryName(queries, query_names), fields.NeighbourName(reference, names)

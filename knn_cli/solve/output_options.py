@@ -1,0 +1,24 @@
+"""The options that choose how answers are printed."""
+
+from knn_cli.core.options import OUTPUT, Options, option
+
+ONE_WAY = (
+    lambda self: self.as_json,
+    "and --json are two ways to print, and --probabilities is part of --csv; pick one",
+)
+
+
+class OutputOptions(Options):
+    """Without any of these, answers are printed as a judge expects them, and a table's nearest rows as CSV."""
+
+    heading = OUTPUT
+
+    as_json: bool = option(
+        "--json", "One object a query, with its neighbours, votes and ties.", default=False
+    )
+    as_csv: bool = option(
+        "--csv", "A header, then each query's identifier and prediction.", default=False, unless=[ONE_WAY]
+    )
+    probabilities: bool = option(
+        "--probabilities", "As --csv, with each class's share of the vote.", default=False, unless=[ONE_WAY]
+    )

@@ -1,0 +1,94 @@
+"""A problem's coordinates, taken through the steps that come before the search.
+
+The steps are: impute missing values, scale, embed for the metric, reduce each class to its centre, and
+convert to integer units. Most problems need none of them, and then nothing is copied.
+"""
+
+from __future__ import annotations
+
+from knn_cli.core.dataset import Labels
+from knn_cli.search.exact.arithmetic import choose_arithmetic
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from knn_cli.core.dataset import Problem, Targets
+    from knn_cli.core.points import Points
+    from knn_cli.core.pool import Pool
+    from knn_cli.search.exact.arithmetic import Arithmetic
+    from knn_cli.solve.settings import Settings
+
+
+class Coordinates:
+    """The reference points and the queries at one step. In a self-search they are the same object."""
+
+    def __init__(self, points: Points, queries: Points) -> None:
+        self.points = points
+        self.queries = queries
+
+    def map(self, convert: Callable[[Points], Points]) -> Coordinates:
+        """Return both, converted. Points that are their own queries are converted only once."""
+        points = convert(self.points)
+        return Coordinates(points, points if self.queries is self.points else convert(self.queries))
+
+
+class Prepared:
+    """A problem that is ready to be searched.
+
+    If the problem released its points, each step may have written over the one before, and only `ranked`
+    may be read. Otherwise the problem is untouched, and all three stay valid.
+    """
+
+    def __init__(
+        self,
+        scaled: Coordinates,
+        embedded: Coordinates,
+        ranked: Coordinates,
+        outcomes: Labels | Targets | None,
+        arithmetic: Arithmetic,
+    ) -> None:
+        self.scaled = scaled  # imputed and scaled, on the input's own axes
+        self.embedded = embedded  # as the metric measures them; with --centroid, the points are the centres
+        self.ranked = ranked  # in the arithmetic's units, as the index sees them
+        self.outcomes = outcomes  # of the ranked points
+        self.arithmetic = arithmetic
+
+
+def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
+    """Take the problem through each step that it needs. Raise KnnError at a row that the metric refuses."""
+    reference, metric = problem.reference, settings.build_metric()
+    scaled, outcomes = Coordinates(reference.points, problem.queries.points), reference.outcomes
+    uncertainty = None
+    if reference.has_missing or problem.queries.has_missing:
+        from knn_cli.predict.imputation import imputed
+
+        scaled = Coordinates(*imputed(scaled.points, scaled.queries, reference.one_hot_ranges))
+    if settings.scale != "none":
+        from knn_cli.predict.scaling import Scaler
+
+        scaler = Scaler(scaled.points, settings.scale, reference.one_hot_ranges)
+        uncertainty = scaler.uncertainty(scaled.points, scaled.queries)
+        scaled = scaled.map(scaler.apply)
+    note = "" if settings.scale == "none" else ", once scaled"
+    reference.validate(metric, scaled.points, note)
+    if not problem.is_self_search:
+        problem.queries.validate(metric, scaled.queries, note)
+
+    embedded = scaled.map(lambda points: metric.embed(points, pool))
+    dims = embedded.points.dims
+    if tolerance := metric.tie_tolerance(dims):
+        from knn_cli.core.uncertainty import Uncertainty
+
+        uncertainty = Uncertainty.of_length(tolerance, dims)
+    if settings.centroid and isinstance(outcomes, Labels):
+        from knn_cli.predict.centroids import class_centres
+
+        centres, outcomes, uncertainty = class_centres(embedded.points, outcomes, metric, uncertainty, pool)
+        embedded = Coordinates(centres, embedded.queries)
+
+    arithmetic = choose_arithmetic(
+        embedded.points, embedded.queries, metric, uncertainty, settings.radius, pool
+    )
+    ranked = embedded.map(lambda points: arithmetic.to_units(points, pool))
+    return Prepared(scaled, embedded, ranked, outcomes, arithmetic)
