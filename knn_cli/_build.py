@@ -54,6 +54,8 @@ STOP_OPTIMISING = """
 #pragma GCC optimize("O0")
 #endif
 """
+# What Cython writes after a call that it cannot check for an exception without the GIL.
+TAKES_GIL_TO_CHECK = "if (unlikely(__Pyx_ErrOccurredWithGIL()))"
 
 DIRECTIVES = {
     "language_level": 3,
@@ -117,6 +119,10 @@ def translate(modules: dict[str, Path]) -> list[Extension]:
     for module in translated:
         (generated,) = module.sources
         code = Path(generated).read_text("utf-8")
+        if TAKES_GIL_TO_CHECK in code:
+            raise SystemExit(
+                f"{module.name}: give each @nogil function an @exceptval, or every call takes the GIL"
+            )
         edited = GENERATED / f"{module.name}.c"
         write_if_changed(edited, code.replace(START_OF_PLUMBING, STOP_OPTIMISING))
         module.sources = [str(edited)]

@@ -6,7 +6,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.pool import once
 from knn_cli.core.result import Result
 from knn_cli.predict.weights import Weighting
-from knn_cli.solve.solver import Solver
+from knn_cli.solve.solver import Solver, new_tie_finder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,8 +36,9 @@ class PredictionSolver(Solver):
         rule = settings.ties or ("share" if problem.reference.is_table else "first")
         shares_ties = rule == "share" and settings.index_kind.is_exact and not settings.centroid
         # Finds the rows that tie for the last places and share them. None if the earlier row wins.
-        self._sharers = self._new_tie_finder(lenient=False) if shares_ties else None
-        self._group_outcomes = once(lambda: self._summarise(self._searcher.tie_sets().groups()))
+        self._sharers = new_tie_finder(self._searcher, prepared, lenient=False) if shares_ties else None
+        summarise, outcomes, tie_sets = self._summarise, self.outcomes, self._searcher.tie_sets
+        self._group_outcomes = once(lambda: summarise(tie_sets().groups(), outcomes))
 
     def batches(self) -> list[range]:
         """Return ranges that cover the queries. They can be long, as no neighbour is printed."""
@@ -98,7 +99,8 @@ class PredictionSolver(Solver):
     def _new_attainable(self, found: Neighbours) -> Any:
         raise NotImplementedError
 
-    def _summarise(self, groups: DuplicateGroups) -> Any:
+    @staticmethod
+    def _summarise(groups: DuplicateGroups, outcomes: Any) -> Any:
         raise NotImplementedError
 
 
@@ -117,10 +119,11 @@ class Classifier(PredictionSolver):
 
         return AttainableClasses(found, self.outcomes, self._weighting)
 
-    def _summarise(self, groups: DuplicateGroups) -> Any:
+    @staticmethod
+    def _summarise(groups: DuplicateGroups, outcomes: Any) -> Any:
         from knn_cli.predict.tie_sets import GroupClasses
 
-        return GroupClasses(groups, self.outcomes.values, len(self.outcomes.names))
+        return GroupClasses(groups, outcomes.values, len(outcomes.names))
 
 
 class Regressor(PredictionSolver):
@@ -138,7 +141,8 @@ class Regressor(PredictionSolver):
 
         return AttainableMeans(found, self.outcomes, self._weighting)
 
-    def _summarise(self, groups: DuplicateGroups) -> Any:
+    @staticmethod
+    def _summarise(groups: DuplicateGroups, outcomes: Any) -> Any:
         from knn_cli.predict.tie_sets import GroupTargets
 
-        return GroupTargets(groups, self.outcomes.values)
+        return GroupTargets(groups, outcomes.values)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from knn_cli.core.dataset import Problem
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.pool import Pool
+    from knn_cli.search.searcher import Searcher
     from knn_cli.search.ties import TieFinder
     from knn_cli.solve.prepared import Prepared
     from knn_cli.solve.settings import Settings
@@ -32,13 +33,14 @@ class Solver:
         # A point that is its own query finds itself too, and is then left out.
         searched = self.k + 1 if problem.is_self_search and isinstance(self.k, int) else self.k
         ranked = prepared.ranked
-        self._searcher = build_searcher(
+        self._searcher = searcher = build_searcher(
             ranked.points, ranked.queries, searched, prepared.arithmetic, settings, pool
         )
         self.index_name = self._searcher.index.name
         self.is_small = is_small(self._searcher.work)  # whether threads would only slow it down
         # Returns the finder of every tie that another float64 program could break its own way.
-        self.tie_finder = once(lambda: self._new_tie_finder(lenient=True))
+        # The closure must not hold `self`, or a cycle would keep each case's index alive.
+        self.tie_finder = once(lambda: new_tie_finder(searcher, prepared, lenient=True))
 
     def batches(self) -> list[range]:
         """Return ranges that cover the queries, each a good size for one call of the methods below."""
@@ -77,12 +79,13 @@ class Solver:
             found.leave_out_own_rows(queries.start, self.k)
         return found
 
-    def _new_tie_finder(self, *, lenient: bool) -> TieFinder:
-        from knn_cli.search.ties import TieFinder, error_model_for
 
-        embedded = self.prepared.embedded
-        model = error_model_for(self.prepared.arithmetic, embedded.points, embedded.queries, lenient=lenient)
-        return TieFinder(self._searcher, model)
+def new_tie_finder(searcher: Searcher, prepared: Prepared, *, lenient: bool) -> TieFinder:
+    """Return a finder of the ties that knn's own arithmetic has or, if lenient, that any program's may have."""
+    from knn_cli.search.ties import TieFinder, error_model_for
+
+    points, queries = prepared.embedded.points, prepared.embedded.queries
+    return TieFinder(searcher, error_model_for(prepared.arithmetic, points, queries, lenient=lenient))
 
 
 def _neighbours_to_find(problem: Problem, prepared: Prepared, settings: Settings) -> tuple[int | Buffer, str]:

@@ -2,7 +2,8 @@
 
 Fields hold what is fixed for a problem, and read the rest from a `Page`, so threads can share them.
 Every `write` takes the place to write at and returns the end of what it wrote. It finds at least
-NUMBER_BYTES of room there, and asks the page for any more.
+NUMBER_BYTES of room there, and asks the page for any more. NULL stands for an exception.
+fields.pxd declares the classes' attributes.
 """
 
 from __future__ import annotations
@@ -10,14 +11,9 @@ from __future__ import annotations
 from cython import (
     NULL,
     Py_ssize_t as Size,
-    bint,
     cast,
-    cclass,
-    cfunc,
     declare,
-    final,
     gil,
-    inline,
     longlong,
     nogil,
     p_char,
@@ -46,48 +42,27 @@ if TYPE_CHECKING:
     from knn_cli.core.result import Result
 
 # A page starts with this much room for each query and each printed neighbour, and grows if that is too little.
-QUERY_BYTES, NEIGHBOUR_BYTES = 64, 48
+QUERY_BYTES, NEIGHBOUR_BYTES = 128, 96
 SHORT_TEXT = declare(Size, 16)  # text up to this length is copied in one step, along with what follows it
 
 
-@final
-@cclass
 class Page:
     """The text of one result while it is written, with the query and the neighbour whose turn it is."""
-
-    text: Buffer
-    end: p_uchar  # of the room in `text`
-    query: Size  # within the result
-    slot: Size  # of the neighbour, in `neighbours`
-    # The result's fields, typed for the kernels. Those that it lacks are None.
-    first_query: Size
-    neighbours: Neighbours
-    predictions: Buffer
-    ties: Buffer
-    vote_starts: Buffer
-    vote_counts: Buffer
-    vote_classes: Buffer
-    vote_weights: Buffer
-    scratch: Buffer  # float64 working space for the fields
 
     def __init__(self, result: Result, capacity: Size) -> None:
         self.text, self.scratch = Buffer(b"B", capacity), Buffer(b"d")
         self.end = self.text.chars + capacity
+        self.query = self.slot = 0
         self.first_query, self.neighbours = result.first_query, result.neighbours
         self.predictions, self.ties = cast(Buffer, result.predictions), cast(Buffer, result.ties)
         if votes := result.votes:
             self.vote_starts, self.vote_counts = votes.starts, votes.counts
             self.vote_classes, self.vote_weights = votes.classes, votes.weights
 
-    @inline
-    @cfunc
-    @nogil
     def room(self, out: p_uchar, size: Size) -> p_uchar:
         """Make room for `size` bytes and a number at `out`, and return `out`, which may have moved."""
         return out if size + NUMBER_BYTES <= self.end - out else self.grow(out, size + NUMBER_BYTES)
 
-    @cfunc
-    @nogil
     def grow(self, out: p_uchar, size: Size) -> p_uchar:
         """Enlarge the text to hold `size` more bytes at `out`, and return where that place now is."""
         used = out - self.text.chars
@@ -96,9 +71,6 @@ class Page:
         self.end = self.text.chars + self.text.capacity
         return self.text.chars + used
 
-    @inline
-    @cfunc
-    @nogil
     def put(self, out: p_uchar, text: p_uchar, length: Size) -> p_uchar:
         """Copy text that lies in a Buffer, whose padding may be read too, and leave room for a number."""
         out = self.room(out, length)
@@ -108,35 +80,22 @@ class Page:
             memcpy(out, text, length)
         return out + length
 
-    @inline
-    @cfunc
-    @nogil
     def put_string(self, out: p_uchar, strings: Strings, number: Size) -> p_uchar:
         """Copy one of those strings, and leave room for a number."""
         edges = strings.edges.longs + 2 * number
         return self.put(out, strings.text.chars + edges[0], edges[1] - edges[0])
 
 
-@cclass
 class Field:
     """Something that is printed for each query, or inside `EachNeighbour` for each neighbour."""
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print this field for the page's query or neighbour."""
         return out
 
 
-@cclass
 class Sequence(Field):
     """Fixed text and fields, one after another."""
-
-    lists_neighbours = declare(bint, visibility="readonly")
-    parts: tuple[bytes | Field, ...]  # keeps the fields alive
-    texts: Strings
-    steps: Buffer
-    step_count: Size
 
     def __init__(self, *parts: bytes | Field) -> None:
         self.parts = parts
@@ -156,10 +115,6 @@ class Sequence(Field):
             step.text, step.length = self.texts.at(at), self.texts.length(at)
             step.field = cast(p_void, fields[at]) if at < len(fields) else NULL
 
-    @final
-    @inline
-    @cfunc
-    @nogil
     def write_parts(self, page: Page, out: p_uchar) -> p_uchar:
         """Print each part once."""
         step = cast(pointer[Step], self.steps.chars)
@@ -168,8 +123,6 @@ class Sequence(Field):
             step += 1
         return page.put(out, step.text, step.length)
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print the parts for the page's query."""
         return self.write_parts(page, out)
@@ -187,19 +140,13 @@ class Sequence(Field):
         return page.text.up_to(out)
 
 
-@final
-@cclass
 class EachNeighbour(Sequence):
     """Fixed text and fields, repeated for each of the query's neighbours with `separator` in between."""
-
-    separator: Strings
 
     def __init__(self, *parts: bytes | Field, separator: bytes = b"") -> None:
         Sequence.__init__(self, *parts)
         self.separator, self.lists_neighbours = Strings.of([separator]), True
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print the parts for each neighbour."""
         first, gap = page.neighbours.starts.longs[page.query], self.separator.text.size
@@ -211,20 +158,12 @@ class EachNeighbour(Sequence):
         return out
 
 
-@cclass
 class RowName(Field):
     """A row's entry in `names`, which must be escaped already, or else its source row from 1."""
-
-    source_rows: Buffer
-    names: Strings
 
     def __init__(self, rows: Dataset, names: Strings | None = None) -> None:
         self.source_rows, self.names = cast(Buffer, rows.source_rows), cast(Strings, names)
 
-    @final
-    @inline
-    @cfunc
-    @nogil
     def write_row(self, page: Page, out: p_uchar, row: Size) -> p_uchar:
         """Print the name of that row."""
         source_row: Size = row if self.source_rows is None else self.source_rows.ints[row]
@@ -233,72 +172,44 @@ class RowName(Field):
         return page.put_string(out, self.names, source_row)
 
 
-@final
-@cclass
 class QueryName(RowName):
     """The name or the number of the query."""
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         return self.write_row(page, out, page.first_query + page.query)
 
 
-@final
-@cclass
 class NeighbourName(RowName):
     """The name or the number of the neighbour."""
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         return self.write_row(page, out, page.neighbours.rows.ints[page.slot])
 
 
-@final
-@cclass
 class NeighbourCount(Field):
     """How many neighbours the query has."""
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         return write_integer(out, page.neighbours.counts.ints[page.query])
 
 
-@final
-@cclass
 class Rank(Field):
     """The neighbour's position in its query's list, from 1."""
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         return write_integer(out, page.slot - page.neighbours.starts.longs[page.query] + 1)
 
 
-@final
-@cclass
 class Distance(Field):
     """The neighbour's distance from the query."""
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         reduced = page.neighbours.distances.doubles[page.slot]
         return write_shortest(out, page.neighbours.metric.distance(reduced))
 
 
-@final
-@cclass
 class Coordinates(Field):
     """The neighbour's coordinates, with exactly the values that were written, and `separator` in between."""
-
-    values: Buffer
-    dims: Size
-    spelling_text: Buffer  # None if all coordinates are small integers
-    spelling_starts: Buffer
-    separator: Buffer
 
     def __init__(self, reference: Dataset, separator: bytes) -> None:
         if not 1 <= len(separator) <= 2:
@@ -308,8 +219,6 @@ class Coordinates(Field):
         if spellings := reference.spellings:
             self.spelling_text, self.spelling_starts = spellings.text, spellings.starts
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         dims, values, rows = self.dims, self.values.doubles, page.neighbours.rows.ints + page.slot
         starts: pointer[Size] = NULL if self.spelling_text is None else self.spelling_starts.longs
@@ -329,69 +238,44 @@ class Coordinates(Field):
         return out - gap
 
 
-@final
-@cclass
 class PredictedLabel(Field):
     """The name of the class that won the vote, or `none`. Both must be escaped already."""
-
-    names: Strings
-    none: Strings
 
     def __init__(self, names: Strings, none: bytes) -> None:
         self.names, self.none = names, Strings.of([none])
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         winner = page.predictions.ints[page.query]
         return page.put_string(out, self.names, winner) if winner >= 0 else page.put_string(out, self.none, 0)
 
 
-@final
-@cclass
 class PredictedMean(Field):
     """The mean of the neighbours' targets, or `none`, which must be escaped already."""
-
-    none: Strings
 
     def __init__(self, none: bytes) -> None:
         self.none = Strings.of([none])
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         mean = page.predictions.doubles[page.query]
         return page.put_string(out, self.none, 0) if isnan(mean) else write_shortest(out, mean)
 
 
-@final
-@cclass
 class HasTie(Field):
     """`true` if another answer is as good, and otherwise `false`."""
-
-    words: Strings
 
     def __init__(self) -> None:
         self.words = Strings.of([b"false", b"true"])
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         return page.put_string(out, self.words, page.ties.ints[page.query] != 0)
 
 
-@final
-@cclass
 class VoteWeights(Field):
     """The members of a JSON object that maps each voted class's name, quoted already, to its weight."""
-
-    names: Strings
 
     def __init__(self, names: Strings) -> None:
         self.names = names
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         first = page.vote_starts.longs[page.query]
         for at in range(first, first + page.vote_counts.ints[page.query]):
@@ -403,18 +287,12 @@ class VoteWeights(Field):
         return out
 
 
-@final
-@cclass
 class VoteShares(Field):
     """A comma and a share of the vote for every class. The cells are empty for a query without neighbours."""
-
-    class_count: Size
 
     def __init__(self, class_count: Size) -> None:
         self.class_count = class_count
 
-    @cfunc
-    @nogil
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         if page.scratch.size < self.class_count:
             with gil:
