@@ -1,4 +1,7 @@
-"""Selection and sorting of (key, row) pairs, held as two arrays. No two pairs are equal."""
+"""Selection and sorting of (key, row) pairs, held in two parallel arrays.
+
+Pairs are ordered by key, and then by row. No two pairs may be equal, and no key may be NaN.
+"""
 
 from __future__ import annotations
 
@@ -24,9 +27,9 @@ from cython.cimports.knn_cli.core.buffer import PADDING
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
 from cython.cimports.libc.string import memcpy, memset
 
-SHORT_RUN = declare(Size, 12)  # up to here, insertion beats another partition
-SHORT_BUCKET = declare(Size, 24)  # up to here, one insertion sort can finish every bucket
-MOST_BUCKETS = declare(Size, 1 << 24)
+SHORT_RUN = declare(Size, 12)  # up to this many pairs, insertion sort beats another partition
+SHORT_BUCKET = declare(Size, 24)  # if no bucket has more pairs, one insertion sort finishes them all
+MAX_BUCKETS = declare(Size, 1 << 24)
 
 assert 32 * sizeof(double) <= PADDING, "the rank sort reads 64 keys where there may be 33"
 
@@ -36,6 +39,7 @@ assert 32 * sizeof(double) <= PADDING, "the rank sort reads 64 keys where there 
 @nogil
 @exceptval(check=False)
 def _precedes(key: double, row: int32, other_key: double, other_row: int32) -> bint:
+    """Return whether the first pair comes before the second, without a branch."""
     return (key < other_key) | ((key == other_key) & (row < other_row))
 
 
@@ -56,37 +60,47 @@ def _insertion_sort(keys: p_double, rows: p_int, count: Size) -> void:
 @nogil
 @exceptval(check=False)
 def _partition(keys: p_double, rows: p_int, count: Size) -> Size:
-    """Lomuto's scheme without branches, around a scattered pick. Returns the pivot's final place."""
+    """Move the pairs that precede a pivot before it and the others after it, and return the pivot's position.
+
+    This is Lomuto's scheme without branches. The pivot is picked by a hash, so sorted input is no worse than
+    any other.
+    """
     pick: Size = ((rows[0] + count) * SCATTER >> 32) * count >> 32
     pivot_key, pivot_row = keys[pick], rows[pick]
     last = count - 1
     keys[pick], rows[pick] = keys[last], rows[last]
-    place: Size = 0
+    position: Size = 0
     for at in range(last):
         key, row = keys[at], rows[at]
-        keys[at], rows[at] = keys[place], rows[place]
-        keys[place], rows[place] = key, row
-        place += _precedes(key, row, pivot_key, pivot_row)
-    keys[last], rows[last] = keys[place], rows[place]
-    keys[place], rows[place] = pivot_key, pivot_row
-    return place
+        keys[at], rows[at] = keys[position], rows[position]
+        keys[position], rows[position] = key, row
+        position += _precedes(key, row, pivot_key, pivot_row)
+    keys[last], rows[last] = keys[position], rows[position]
+    keys[position], rows[position] = pivot_key, pivot_row
+    return position
 
 
 def select_pairs(keys: p_double, rows: p_int, count: Size, rank: Size) -> void:
-    """Puts the pair of that rank in its place, with the smaller ones before it (Hoare's quickselect)."""
+    """Put at position `rank` the pair that sorting would, with smaller pairs before it and larger ones after.
+
+    This is Hoare's quickselect, which takes linear time on average.
+    """
     while count > 1:
-        place = _partition(keys, rows, count)
-        if place >= rank:
-            count = place if place > rank else 0
+        position = _partition(keys, rows, count)
+        if position >= rank:
+            count = position if position > rank else 0
         else:
-            keys += place + 1
-            rows += place + 1
-            count -= place + 1
-            rank -= place + 1
+            keys += position + 1
+            rows += position + 1
+            count -= position + 1
+            rank -= position + 1
 
 
 def middle_two(keys: p_double, rows: p_int, count: Size) -> double:
-    """Puts the upper middle key at count // 2, and returns the lower, which for an odd count is the same."""
+    """Return the lower of the two middle keys, and leave the upper one at keys[count // 2].
+
+    For an odd count they are the same key. Requires at least one pair, and reorders them all.
+    """
     select_pairs(keys, rows, count, count // 2)
     lower = keys[count // 2 if count % 2 else 0]
     for at in range(count // 2):
@@ -95,13 +109,13 @@ def middle_two(keys: p_double, rows: p_int, count: Size) -> double:
 
 
 def sort_signed_pairs(keys: p_double, rows: p_int, count: Size) -> void:
-    """Quicksort, for any keys."""
+    """Sort the pairs in place by quicksort. Keys may be negative; where none is, `sort_pairs` is faster."""
     while count > SHORT_RUN:
-        place = _partition(keys, rows, count)
-        sort_signed_pairs(keys, rows, place)
-        keys += place + 1
-        rows += place + 1
-        count -= place + 1
+        position = _partition(keys, rows, count)
+        sort_signed_pairs(keys, rows, position)
+        keys += position + 1
+        rows += position + 1
+        count -= position + 1
     _insertion_sort(keys, rows, count)
 
 
@@ -110,13 +124,17 @@ def sort_signed_pairs(keys: p_double, rows: p_int, count: Size) -> void:
 @nogil
 @exceptval(check=False)
 def _rank_sort(lanes: int32, keys: p_double, rows: p_int, count: Size) -> void:
-    """Counts each key's smaller ones, `lanes` keys at a time, by their leading 32 bits."""
-    held_keys = declare("double[64]")
-    held_rows = declare("int[64]")
+    """Sort up to `lanes` pairs by counting, for each key, the keys that are smaller: that count is its rank.
+
+    `lanes` must be a constant of at most 64, and that many items of each array are read. Only the keys'
+    leading 32 bits are compared, so that more fit in a vector. If those tie, quicksort takes over.
+    """
+    saved_keys = declare("double[64]")
+    saved_rows = declare("int[64]")
     leading = declare("int[64]")
     ranks = declare("int[64]")
     for lane in range(lanes):
-        held_keys[lane], held_rows[lane], ranks[lane] = keys[lane], rows[lane], 0
+        saved_keys[lane], saved_rows[lane], ranks[lane] = keys[lane], rows[lane], 0
         leading[lane] = cast(pointer[longlong], keys)[lane] >> 32
     for at in range(count):
         other = leading[at]
@@ -124,11 +142,11 @@ def _rank_sort(lanes: int32, keys: p_double, rows: p_int, count: Size) -> void:
             ranks[lane] += other < leading[lane]
     total: Size = 0
     for at in range(count):
-        keys[ranks[at]], rows[ranks[at]] = held_keys[at], held_rows[at]
+        keys[ranks[at]], rows[ranks[at]] = saved_keys[at], saved_rows[at]
         total += ranks[at]
-    if total != count * (count - 1) // 2:  # equal leading bits shared a rank
-        memcpy(keys, held_keys, count * sizeof(double))
-        memcpy(rows, held_rows, count * sizeof(int32))
+    if total != count * (count - 1) // 2:  # keys with equal leading bits shared a rank, so start again
+        memcpy(keys, saved_keys, count * sizeof(double))
+        memcpy(rows, saved_rows, count * sizeof(int32))
         sort_signed_pairs(keys, rows, count)
 
 
@@ -136,24 +154,26 @@ def _rank_sort(lanes: int32, keys: p_double, rows: p_int, count: Size) -> void:
 @nogil
 @exceptval(check=False)
 def _bucket_sort(keys: p_double, rows: p_int, count: Size, space: p_double) -> void:
-    """Deals the keys into equal ranges, which leaves little for an insertion sort to do."""
-    bucket_count = min(2 * count, MOST_BUCKETS)
-    held_rows = cast(p_int, space + count)
-    buckets, ends = held_rows + count, held_rows + 2 * count
+    """Sort by dealing the keys into buckets of equal width, which leaves little for an insertion sort to do.
+
+    If the keys bunch up in some bucket, each bucket is finished by quicksort instead.
+    """
+    bucket_count = min(2 * count, MAX_BUCKETS)
+    saved_rows = cast(p_int, space + count)
+    buckets, ends = saved_rows + count, saved_rows + 2 * count
     extremes = declare("long long[2]")
-    least = most = cast(pointer[longlong], keys)[0]
+    key_bits = cast(pointer[longlong], keys)  # the extremes are found on integers, which vectorise
+    min_bits = max_bits = key_bits[0]
     for at in range(count):
-        least, most = (
-            min(least, cast(pointer[longlong], keys)[at]),
-            max(most, cast(pointer[longlong], keys)[at]),
-        )
-    extremes[0], extremes[1] = least, most
+        min_bits, max_bits = min(min_bits, key_bits[at]), max(max_bits, key_bits[at])
+    extremes[0], extremes[1] = min_bits, max_bits
     low, high = cast(p_double, extremes)[0], cast(p_double, extremes)[1]
     scale = (bucket_count - 1) / max(high - low, 1e-290)
     for at in range(count):
-        space[at], held_rows[at] = keys[at], rows[at]
+        space[at], saved_rows[at] = keys[at], rows[at]
         buckets[at] = cast(int32, (keys[at] - low) * scale)
 
+    # A counting sort. `ends` holds the buckets' sizes, then their starts, and finally their ends.
     memset(ends, 0, bucket_count * sizeof(int32))
     for at in range(count):
         ends[buckets[at]] += 1
@@ -165,25 +185,29 @@ def _bucket_sort(keys: p_double, rows: p_int, count: Size, space: p_double) -> v
         total += size
         fullest = max(fullest, size)
     for at in range(count):
-        place = ends[buckets[at]]
-        ends[buckets[at]] = place + 1
-        keys[place], rows[place] = space[at], held_rows[at]
+        position = ends[buckets[at]]
+        ends[buckets[at]] = position + 1
+        keys[position], rows[position] = space[at], saved_rows[at]
     if fullest <= SHORT_BUCKET:
         _insertion_sort(keys, rows, count)
         return
-    place = 0
+    position = 0
     for at in range(bucket_count):
-        sort_signed_pairs(keys + place, rows + place, ends[at] - place)
-        place = ends[at]
+        sort_signed_pairs(keys + position, rows + position, ends[at] - position)
+        position = ends[at]
 
 
 def sorting_space(count: Size) -> Size:
-    """The doubles of working space that sorting that many pairs takes."""
+    """Return how many doubles of working space `sort_pairs` needs for that many pairs."""
     return 3 * count
 
 
 def sort_pairs(keys: p_double, rows: p_int, count: Size, space: p_double) -> void:
-    """Keys are not negative, so they order as their bits do. Both arrays are padded, as a Buffer is."""
+    """Sort the pairs in place, by the method that is fastest for their count.
+
+    No key may be negative, because keys are compared by their bits. `space` must hold `sorting_space(count)`
+    doubles. Both arrays are read past their ends, so they must be padded as a Buffer is.
+    """
     if count <= 3:
         _insertion_sort(keys, rows, count)
     elif count <= 16:

@@ -47,10 +47,10 @@ from cython.cimports.knn_cli.search.kernels.vectors import (
     WIDTH,
     Floats,
     Ints,
-    all_floats,
-    all_ints,
+    broadcast_float,
+    broadcast_int,
     byte_products,
-    no_more,
+    floats_at_most,
     shorts_of,
     sum_of_halves,
     to_floats,
@@ -131,7 +131,7 @@ def _add_chunk(
     for word in range(first, end):
         panel += VECTORS
         for point in range(STRIP):
-            codes: Ints = all_ints(strip[point][word])
+            codes: Ints = broadcast_int(strip[point][word])
             for vector in range(VECTORS):
                 sums.at[point * VECTORS + vector] += byte_products(codes, panel[vector])
     for point in range(STRIP):
@@ -253,14 +253,14 @@ class ByteScreen(Screen):
         any_passed: Bits = 0
         for point in range(STRIP):
             row = rows[point]
-            bias: Floats = all_floats(self.biases.floats[row])
-            radius: Floats = all_floats(self.weights.floats[row])
-            step: Floats = all_floats(self.steps.floats[row])
+            bias: Floats = broadcast_float(self.biases.floats[row])
+            radius: Floats = broadcast_float(self.weights.floats[row])
+            step: Floats = broadcast_float(self.steps.floats[row])
             lanes: Bits = 0
             for vector in range(VECTORS):
                 product: Floats = to_floats(totals[point * VECTORS + vector]) * steps[vector]
                 estimate: Floats = bias - radius * factors[vector] - step * product
-                lanes |= cast(Bits, no_more(estimate, thresholds[vector])) << vector * WIDTH
+                lanes |= cast(Bits, floats_at_most(estimate, thresholds[vector])) << vector * WIDTH
             passed[point] = lanes
             any_passed |= lanes
         return any_passed != 0

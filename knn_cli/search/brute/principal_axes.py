@@ -24,7 +24,7 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.brute.principal_axes import Products
 from cython.cimports.knn_cli.search.brute.screen import Screen
-from cython.cimports.knn_cli.search.kernels.vectors import WIDTH, Floats, all_floats
+from cython.cimports.knn_cli.search.kernels.vectors import WIDTH, Floats, broadcast_float
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 
 FEWEST_AXES, MOST_AXES = 32, 128
@@ -55,11 +55,11 @@ def _multiply(
         for first in range(0, rows, 6):
             for row in range(6):
                 lefts[row] = left + min(first + row, rows - 1) * row_step
-                sums.at[2 * row] = sums.at[2 * row + 1] = all_floats(0)
+                sums.at[2 * row] = sums.at[2 * row + 1] = broadcast_float(0)
             for at in range(inner):
                 factors = cast(pointer[Floats], right + at * columns + column)
                 for row in range(6):
-                    x: Floats = all_floats(lefts[row][at * inner_step])
+                    x: Floats = broadcast_float(lefts[row][at * inner_step])
                     sums.at[2 * row] += x * factors[0]
                     sums.at[2 * row + 1] += x * factors[1]
             for row in range(6):

@@ -107,7 +107,7 @@ class Sweep:
     def unfilled(self) -> Buffer:
         """The numbers of the queries that have fewer candidates than they want."""
         return Buffer.of(
-            b"i", [at for at in range(self.queries.count) if self.lists[at].count < self.lists[at].wanted]
+            b"i", [at for at in range(self.queries.count) if self.lists[at].count < self.lists[at].k]
         )
 
     def result(self) -> Neighbours:

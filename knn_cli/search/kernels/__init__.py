@@ -1,1 +1,1 @@
-"""What every index is made of: distances, the best-k list and copies."""
+"""The parts that every index is built from: distances, the TopK list, and the table of duplicates."""

@@ -3,9 +3,9 @@ from knn_cli.core.metrics.metric cimport Metric
 
 cdef enum:
     BLOCK = 32  # points whose distances are computed together
-    FAN = 16  # children of a tree node
+    FANOUT = 16  # the most children that a tree node has; their bounds are computed together
 
-cdef double add_difference(Metric metric, double total, double gap) noexcept nogil
+cdef double add_difference(Metric metric, double total, double difference) noexcept nogil
 cdef Wide wide_distance(Metric metric, double* first, double* second, Py_ssize_t dims) noexcept nogil
 cdef double loose_distance(Metric metric, double* first, double* second, Py_ssize_t dims) noexcept nogil
 cdef double rounding_bound(Py_ssize_t dims) noexcept nogil

@@ -1,8 +1,15 @@
-"""The one definition of each fold, applied to the layouts that the indexes use.
+"""The float64 distances by which neighbours are ranked, for each layout of points that the indexes use.
 
-A reduced distance folds the axes' gaps in order, from zero, in float64. Vector lanes hold different
-points, never different axes, so every layout and instruction set gives the same bits.
-Each public function passes the common folds on as constants, which compiles a loop for each.
+A reduced distance starts from zero and takes in the axes' differences in order. Vector lanes hold different
+points, never different axes, so every layout and every instruction set gives the same bits.
+
+This is not the only arithmetic for the norms. The packets of tree/packet.py and the screens in brute/ have
+approximations of their own, in float32 or in bytes, so a new norm needs a case and an error bound there too.
+Those only rule points out, except on small integers, where a screen's bound can be tight enough to give the
+very value that is computed here. `loose_distance` is likewise only for bounds.
+
+The public functions pass each common norm to an inline helper as a constant, so that the compiler makes a
+separate loop for it. Those that go through `pair_distances` serve any metric; the others require a norm.
 """
 
 from __future__ import annotations
@@ -30,55 +37,61 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import PADDING, Buffer
 from cython.cimports.knn_cli.core.intrinsics import Wide
 from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, NO_NORM, Metric, Norm
-from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN
+from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT
 from cython.cimports.knn_cli.search.kernels.lanes import LANES, lanes_at_most
 from cython.cimports.libc.float import DBL_EPSILON
 from cython.cimports.libc.math import fabs
 
-assert BLOCK * sizeof(double) <= PADDING, "a leaf's last block is read whole"
-assert FAN <= BLOCK <= 8 * sizeof(uint), "each lane has a bit in a mask"
+assert BLOCK * sizeof(double) <= PADDING, "BLOCK lanes are read even from a shorter last block"
+assert FANOUT <= BLOCK <= 8 * sizeof(uint), "each lane has a bit in a mask"
 
 
 @inline
 @cfunc
 @nogil
 @exceptval(check=False)
-def _add_difference(norm: Norm, power: int32, total: double, gap: double) -> double:
-    size: double = fabs(gap)
+def _add_difference(norm: Norm, power: int32, total: double, difference: double) -> double:
+    """Return the reduced distance `total` with one more axis's difference taken in. Only LP reads `power`."""
+    magnitude: double = fabs(difference)
     if norm == L2:
-        return total + gap * gap
+        return total + difference * difference
     if norm == L1:
-        return total + size
+        return total + magnitude
     if norm == LINF:
-        return max(total, size)
-    raised = size if power & 1 else 1.0
-    for bit in range(1, 6):  # a fixed number of steps, so that lanes still go together
-        size *= size
-        raised = raised * size if power >> bit & 1 else raised
+        return max(total, magnitude)
+    raised = magnitude if power & 1 else 1.0
+    for bit in range(1, 6):  # repeated squaring, in a fixed number of steps so that callers still vectorise
+        magnitude *= magnitude
+        raised = raised * magnitude if power >> bit & 1 else raised
     return total + raised
 
 
-def add_difference(metric: Metric, total: double, gap: double) -> double:
-    return _add_difference(metric.norm, metric.power, total, gap)
+def add_difference(metric: Metric, total: double, difference: double) -> double:
+    """Return the reduced distance `total` with one more axis's difference taken in, by the metric's norm."""
+    return _add_difference(metric.norm, metric.power, total, difference)
 
 
 def wide_distance(metric: Metric, first: p_double, second: p_double, dims: Size) -> Wide:
-    """The first three folds without rounding, for integers up to 2^53. At any d they fit 126 bits."""
+    """Return the exact reduced distance between two points, as a 128-bit integer.
+
+    Requires the norm L1, L2 or LINF, and integer coordinates of magnitude at most 2^53. The result then fits
+    126 bits in any allowed dimension.
+    """
     total: Wide = 0
     for axis in range(dims):
-        gap: longlong = cast(longlong, first[axis]) - cast(longlong, second[axis])
-        size: Wide = cast(Bits, -gap if gap < 0 else gap)
+        difference: longlong = cast(longlong, first[axis]) - cast(longlong, second[axis])
+        magnitude: Wide = cast(Bits, -difference if difference < 0 else difference)
         if metric.norm == L2:
-            total += size * size
+            total += magnitude * magnitude
         elif metric.norm == L1:
-            total += size
+            total += magnitude
         elif metric.norm == LINF:
-            total = max(total, size)
+            total = max(total, magnitude)
     return total
 
 
 def rounding_bound(dims: Size) -> double:
-    """Above the relative error of a reduced distance and of its length, summed in any order."""
+    """Return a bound on the relative error of a reduced distance, summed in any order, and of its length."""
     return cast(double, (dims + 4) * DBL_EPSILON)
 
 
@@ -86,31 +99,36 @@ def rounding_bound(dims: Size) -> double:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _across_axes(norm: Norm, power: int32, first: p_double, second: p_double, dims: Size) -> double:
+def _loose_distance(norm: Norm, power: int32, first: p_double, second: p_double, dims: Size) -> double:
+    """Return the reduced distance from 16 interleaved totals, so that the axes can share a vector."""
     totals = declare("double[16]")
-    total, whole = 0.0, dims - dims % 16
-    if whole:
+    total = 0.0
+    grouped_axes = dims - dims % 16
+    if grouped_axes:
         for lane in range(16):
             totals[lane] = 0
-        for start in range(0, whole, 16):
+        for start in range(0, grouped_axes, 16):
             for lane in range(16):
                 totals[lane] = _add_difference(
                     norm, power, totals[lane], first[start + lane] - second[start + lane]
                 )
         for lane in range(16):
             total = max(total, totals[lane]) if norm == LINF else total + totals[lane]
-    for axis in range(whole, dims):
+    for axis in range(grouped_axes, dims):
         total = _add_difference(norm, power, total, first[axis] - second[axis])
     return total
 
 
 def loose_distance(metric: Metric, first: p_double, second: p_double, dims: Size) -> double:
-    """Quick, but folded in another order: for bounds, never for ranking."""
+    """Return the reduced distance between two points quickly, by taking the axes in another order.
+
+    Its last bits may differ from those of the other functions here, so use it for bounds, never for ranking.
+    """
     if metric.norm == L2:
-        return _across_axes(L2, 2, first, second, dims)
+        return _loose_distance(L2, 2, first, second, dims)
     if metric.norm == L1:
-        return _across_axes(L1, 1, first, second, dims)
-    return _across_axes(metric.norm, metric.power, first, second, dims)
+        return _loose_distance(L1, 1, first, second, dims)
+    return _loose_distance(metric.norm, metric.power, first, second, dims)
 
 
 def reduced_distance(metric: Metric, first: tuple[float, ...], second: tuple[float, ...]) -> float:
@@ -128,10 +146,10 @@ def reduced_distance(metric: Metric, first: tuple[float, ...], second: tuple[flo
 @cfunc
 @nogil
 @exceptval(check=False)
-def _four_pairs(
+def _four_distances(
     norm: Norm, power: int32, firsts: pointer[p_double], seconds: pointer[p_double], dims: Size, out: p_double
 ) -> void:
-    """Four sums at once hide the latency of the additions."""
+    """Write the reduced distances of four pairs of points. Four sums at once hide the additions' latency."""
     totals = declare("double[4]")
     for pair in range(4):
         totals[pair] = 0
@@ -152,21 +170,22 @@ def pair_distances(
     dims: Size,
     out: p_double,
 ) -> void:
+    """Write the reduced distance between firsts[i] and seconds[i] to out[i], for each i < count."""
     if metric.norm == NO_NORM:
         for at in range(count):
             out[at] = metric.measure(firsts[at], seconds[at], dims)
         return
-    whole = count - count % 4
-    for at in range(0, whole, 4):
+    grouped_pairs = count - count % 4
+    for at in range(0, grouped_pairs, 4):
         if metric.norm == L2:
-            _four_pairs(L2, 2, firsts + at, seconds + at, dims, out + at)
+            _four_distances(L2, 2, firsts + at, seconds + at, dims, out + at)
         elif metric.norm == L1:
-            _four_pairs(L1, 1, firsts + at, seconds + at, dims, out + at)
+            _four_distances(L1, 1, firsts + at, seconds + at, dims, out + at)
         elif metric.power == 3:
-            _four_pairs(LP, 3, firsts + at, seconds + at, dims, out + at)
+            _four_distances(LP, 3, firsts + at, seconds + at, dims, out + at)
         else:
-            _four_pairs(metric.norm, metric.power, firsts + at, seconds + at, dims, out + at)
-    for at in range(whole, count):
+            _four_distances(metric.norm, metric.power, firsts + at, seconds + at, dims, out + at)
+    for at in range(grouped_pairs, count):
         total = 0.0
         for axis in range(dims):
             total = _add_difference(metric.norm, metric.power, total, firsts[at][axis] - seconds[at][axis])
@@ -176,7 +195,7 @@ def pair_distances(
 def distances_from(
     metric: Metric, origin: p_double, points: p_double, rows: p_int, count: Size, dims: Size, out: p_double
 ) -> void:
-    """From `origin` to the given rows of `points`."""
+    """Write the reduced distance from `origin` to row rows[i] of `points` to out[i], for each i < count."""
     origins = declare("double*[BLOCK]")
     others = declare("double*[BLOCK]")
     done: Size = 0
@@ -193,7 +212,7 @@ def distances_from(
 @cfunc
 @nogil
 @exceptval(check=False)
-def _lanes(
+def _lane_distances(
     norm: Norm,
     power: int32,
     lanes: int32,
@@ -203,6 +222,7 @@ def _lanes(
     dims: Size,
     out: p_double,
 ) -> void:
+    """Write the reduced distances to `lanes` points, of which point i is at block[axis * stride + i]."""
     totals = declare("double[BLOCK]")
     for lane in range(lanes):
         totals[lane] = _add_difference(norm, power, 0, query[0] - block[lane])
@@ -218,19 +238,20 @@ def _lanes(
 @cfunc
 @nogil
 @exceptval(check=False)
-def _lanes_by_norm(
+def _lane_distances_by_norm(
     metric: Metric, lanes: int32, query: p_double, block: p_double, stride: Size, dims: Size, out: p_double
 ) -> void:
+    """Call `_lane_distances` with the metric's norm as a constant."""
     if metric.norm == L2:
-        _lanes(L2, 2, lanes, query, block, stride, dims, out)
+        _lane_distances(L2, 2, lanes, query, block, stride, dims, out)
     elif metric.norm == L1:
-        _lanes(L1, 1, lanes, query, block, stride, dims, out)
+        _lane_distances(L1, 1, lanes, query, block, stride, dims, out)
     elif metric.norm == LINF:
-        _lanes(LINF, 1, lanes, query, block, stride, dims, out)
+        _lane_distances(LINF, 1, lanes, query, block, stride, dims, out)
     elif metric.power == 3:
-        _lanes(LP, 3, lanes, query, block, stride, dims, out)
+        _lane_distances(LP, 3, lanes, query, block, stride, dims, out)
     else:
-        _lanes(metric.norm, metric.power, lanes, query, block, stride, dims, out)
+        _lane_distances(metric.norm, metric.power, lanes, query, block, stride, dims, out)
 
 
 def block_distances(
@@ -242,8 +263,12 @@ def block_distances(
     kth_distance: double,
     out: p_double,
 ) -> uint:
-    """To BLOCK points stored axis by axis. Returns a bit for each that is no farther than `kth_distance`."""
-    _lanes_by_norm(metric, BLOCK, query, block, stride, dims, out)
+    """Write the reduced distances from the query to BLOCK points, and return a mask of those that are near.
+
+    Bit i of the mask is set if point i is no farther than `kth_distance`. Its coordinates are at
+    block[axis * stride + i]. If the block has fewer points, the caller must ignore the other lanes.
+    """
+    _lane_distances_by_norm(metric, BLOCK, query, block, stride, dims, out)
     within: uint = 0
     for vector in range(BLOCK // LANES):
         within |= cast(uint, lanes_at_most(out + vector * LANES, kth_distance)) << vector * LANES
@@ -251,41 +276,44 @@ def block_distances(
 
 
 def centre_distances(metric: Metric, query: p_double, centres: p_double, dims: Size, out: p_double) -> void:
-    """To FAN points stored axis by axis."""
-    _lanes_by_norm(metric, FAN, query, centres, FAN, dims, out)
+    """Write the reduced distances from the query to FANOUT points, which are stored axis by axis."""
+    _lane_distances_by_norm(metric, FANOUT, query, centres, FANOUT, dims, out)
 
 
 @inline
 @cfunc
 @nogil
 @exceptval(check=False)
-def _boxes(norm: Norm, power: int32, query: p_double, boxes: p_double, dims: Size, out: p_double) -> void:
-    totals = declare("double[FAN]")
-    for lane in range(FAN):
+def _box_distances(
+    norm: Norm, power: int32, query: p_double, boxes: p_double, dims: Size, out: p_double
+) -> void:
+    totals = declare("double[FANOUT]")
+    for lane in range(FANOUT):
         totals[lane] = 0
     for axis in range(dims):
         x = query[axis]
-        for lane in range(FAN):
+        for lane in range(FANOUT):
             totals[lane] = _add_difference(
-                norm, power, totals[lane], x - min(max(x, boxes[lane]), boxes[FAN + lane])
+                norm, power, totals[lane], x - min(max(x, boxes[lane]), boxes[FANOUT + lane])
             )
-        boxes += 2 * FAN
-    for lane in range(FAN):
+        boxes += 2 * FANOUT
+    for lane in range(FANOUT):
         out[lane] = totals[lane]
 
 
 def box_distances(metric: Metric, query: p_double, boxes: p_double, dims: Size, out: p_double) -> void:
-    """To the nearest point of FAN boxes, stored axis by axis as FAN low sides then FAN high sides.
+    """Write the reduced distance from the query to the nearest point of each of FANOUT boxes.
 
-    Rounding is monotone and the axes fold in the same order, so no point in a box comes out nearer.
+    For each axis in turn, `boxes` holds FANOUT low sides and then FANOUT high sides. Rounding is monotone and
+    the axes are taken in the usual order, so no point in a box has a smaller computed distance than the box.
     """
     if metric.norm == L2:
-        _boxes(L2, 2, query, boxes, dims, out)
+        _box_distances(L2, 2, query, boxes, dims, out)
     elif metric.norm == L1:
-        _boxes(L1, 1, query, boxes, dims, out)
+        _box_distances(L1, 1, query, boxes, dims, out)
     elif metric.norm == LINF:
-        _boxes(LINF, 1, query, boxes, dims, out)
+        _box_distances(LINF, 1, query, boxes, dims, out)
     elif metric.power == 3:
-        _boxes(LP, 3, query, boxes, dims, out)
+        _box_distances(LP, 3, query, boxes, dims, out)
     else:
-        _boxes(metric.norm, metric.power, query, boxes, dims, out)
+        _box_distances(metric.norm, metric.power, query, boxes, dims, out)

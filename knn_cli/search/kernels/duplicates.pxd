@@ -5,9 +5,11 @@ from knn_cli.core.points cimport Points
 @cython.final
 cdef class PointTable:
     cdef Points points
-    cdef Buffer slots, firsts, sizes
-    cdef int slot_bits
-    cdef readonly Py_ssize_t max_duplicates
+    cdef Buffer buckets  # each holds a distinct point's first row, or -1; at least half are empty
+    cdef int bucket_bits  # there are 2^bucket_bits buckets
+    cdef Buffer firsts  # for each row, the first row that holds the same point
+    cdef Buffer sizes  # at a first row, the size of its duplicate group; 0 at any other row
+    cdef readonly Py_ssize_t max_duplicates  # the size of the largest group: 1 if all points differ
 
-    cdef Py_ssize_t slot_of(self, double* point) noexcept nogil
+    cdef Py_ssize_t bucket_of(self, double* point) noexcept nogil
     cdef int find(self, double* point) noexcept nogil

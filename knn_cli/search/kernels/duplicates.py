@@ -1,4 +1,4 @@
-"""Finds the copies of each point."""
+"""Finds duplicates, which are rows that hold equal points."""
 
 from __future__ import annotations
 
@@ -11,36 +11,40 @@ from knn_cli.core.boundary_ties import DuplicateGroups
 
 
 class PointTable:
-    """A hash table of each distinct point's first row. `sizes` counts the copies, at that row."""
+    """A hash table from each distinct point to the first row that holds it. Building it takes linear time.
+
+    The rows that hold one point make a *duplicate group*, even if there is only one of them.
+    """
 
     def __init__(self, points: Points) -> None:
         self.points = points
-        self.slot_bits = 1
-        while cast(Size, 1) << self.slot_bits < 2 * points.count:
-            self.slot_bits += 1
-        self.slots = Buffer.repeat(-1, cast(Size, 1) << self.slot_bits)
+        self.bucket_bits = 1
+        while cast(Size, 1) << self.bucket_bits < 2 * points.count:
+            self.bucket_bits += 1
+        self.buckets = Buffer.repeat(-1, cast(Size, 1) << self.bucket_bits)
         self.firsts = Buffer(b"i", points.count)
         self.sizes = Buffer.zeros(b"i", points.count)
         sizes = self.sizes.ints
         with nogil:
             for row in range(points.count):
-                slot = self.slots.ints + self.slot_of(points.values.doubles + row * points.dims)
-                if slot[0] < 0:
-                    slot[0] = row
-                self.firsts.ints[row] = slot[0]
-                sizes[slot[0]] += 1
+                bucket = self.buckets.ints + self.bucket_of(points.values.doubles + row * points.dims)
+                if bucket[0] < 0:
+                    bucket[0] = row
+                self.firsts.ints[row] = bucket[0]
+                sizes[bucket[0]] += 1
         self.max_duplicates = self.sizes.largest()
 
-    def slot_of(self, point: p_double) -> Size:
+    def bucket_of(self, point: p_double) -> Size:
+        """Return the bucket that holds that point, or the empty one where linear probing would put it."""
         dims, words = self.points.dims, cast(pointer[Bits], point)
-        code: Bits = 0
+        hashed: Bits = 0
         for axis in range(dims):  # a sum of independent terms, which vectorises
-            word: Bits = words[axis] if words[axis] << 1 else 0  # -0 is 0
+            word: Bits = words[axis] if words[axis] << 1 else 0  # -0.0 must hash as 0.0 does
             word = ((word ^ word >> 32) + axis) * SCATTER
-            code += (word ^ word >> 29) * (2 * axis + 1)
-        slot: Size = code * SCATTER >> (64 - self.slot_bits)
-        while self.slots.ints[slot] >= 0:
-            other = self.points.values.doubles + self.slots.ints[slot] * dims
+            hashed += (word ^ word >> 29) * (2 * axis + 1)
+        bucket: Size = hashed * SCATTER >> (64 - self.bucket_bits)
+        while self.buckets.ints[bucket] >= 0:
+            other = self.points.values.doubles + self.buckets.ints[bucket] * dims
             same: bint = True
             axis = 0
             while same and axis < dims:
@@ -48,37 +52,37 @@ class PointTable:
                 axis += 1
             if same:
                 break
-            slot = (slot + 1) & (self.slots.size - 1)
-        return slot
+            bucket = (bucket + 1) & (self.buckets.size - 1)
+        return bucket
 
     def find(self, point: p_double) -> int32:
-        """The point's first row, or -1."""
-        return self.slots.ints[self.slot_of(point)]
+        """Return the first row that holds that point, or -1 if none does."""
+        return self.buckets.ints[self.bucket_of(point)]
 
-    def without_late_duplicates(self, most: Size) -> Buffer:
-        """Ascending rows, less each point's copies after the first `most`."""
+    def without_late_duplicates(self, max_kept: Size) -> Buffer:
+        """Return the rows in ascending order, keeping only the first `max_kept` of each duplicate group."""
         seen: Buffer = Buffer.zeros(b"i", self.points.count)
         kept: Buffer = Buffer(b"i", self.points.count)
         kept.size = 0
         for row in range(self.points.count):
             seen.ints[self.firsts.ints[row]] += 1
             kept.ints[kept.size] = row
-            kept.size += seen.ints[self.firsts.ints[row]] <= most
+            kept.size += seen.ints[self.firsts.ints[row]] <= max_kept
         return kept
 
     def groups(self) -> DuplicateGroups:
-        """In the order of their first rows."""
+        """Return all the duplicate groups, in the order of their first rows."""
         count = self.points.count
         starts: Buffer = Buffer.zeros(b"i", count + 1)
         rows: Buffer = Buffer(b"i", count)
-        places: Buffer = Buffer(b"i", count)  # by first row: where the next copy goes
+        next_positions: Buffer = Buffer(b"i", count)  # by first row: where the group's next row goes
         group: Size = 0
         for row in range(count):
             first = self.firsts.ints[row]
             if first == row:
-                places.ints[row] = starts.ints[group]
+                next_positions.ints[row] = starts.ints[group]
                 starts.ints[group + 1] = starts.ints[group] + self.sizes.ints[row]
                 group += 1
-            rows.ints[places.ints[first]] = row
-            places.ints[first] += 1
+            rows.ints[next_positions.ints[first]] = row
+            next_positions.ints[first] += 1
         return DuplicateGroups(starts.part(0, group + 1), rows)

@@ -1,4 +1,5 @@
-# The one vector operation that compilers do not find by themselves: a comparison to a bit mask.
+# Compares a vector of doubles with a limit, into a bit mask. This is the one operation of the float64 kernels
+# that compilers do not vectorise by themselves.
 cdef extern from * nogil:
     """
     #if defined(__AVX512F__)
@@ -15,5 +16,6 @@ cdef extern from * nogil:
     #endif
     """
     enum:
-        LANES "KNN_LANES"
-    unsigned int lanes_at_most "knn_at_most"(double* values, double most)
+        LANES "KNN_LANES"  # doubles in a vector
+    # Bit i is set if values[i] <= limit, for each i < LANES.
+    unsigned int lanes_at_most "knn_at_most"(double* values, double limit)

@@ -1,7 +1,9 @@
-"""The best-k list that every index fills. It keeps the smallest (distance, row) pairs.
+"""TopK, the list that every index fills. It keeps the k smallest (distance, row) pairs that are pushed to it.
 
-Candidates are appended, and sorted only now and then. A heap or a sorted insertion would mispredict
-a branch for nearly every candidate, which in few dimensions costs more than finding them.
+A search calls `start` or `start_radius_search`, then `push` for its candidates, and then `finish`.
+
+Candidates are appended, and sorted only now and then. A heap or a sorted insertion would mispredict a branch
+for nearly every candidate, which in few dimensions costs more than finding them.
 """
 
 from __future__ import annotations
@@ -34,45 +36,59 @@ from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import INFINITY
 
 
-def capacity_for(wanted: Size) -> Size:
-    """The slots that `TopK.distances` and `TopK.rows` must have."""
-    return 2 * wanted + BLOCK
+def capacity_for(k: Size) -> Size:
+    """Return how many items `TopK.distances` and `TopK.rows` must hold for a list of the k nearest."""
+    return 2 * k + BLOCK
 
 
-def start(top: pointer[TopK], wanted: Size, limit: double, eager: bint) -> void:
-    """An `eager` list tightens its bound sooner, for searches whose candidates are dear."""
-    top.wanted = wanted
+def start(top: pointer[TopK], k: Size, limit: double, eager: bint) -> void:
+    """Empty the list, and set it to keep the k nearest candidates within the reduced distance `limit`.
+
+    Requires k >= 1. The caller provides `distances` and `rows` of `capacity_for(k)` items, and the `space` to
+    sort that many. An `eager` list is compacted more often, so that `kth_distance` falls sooner; that pays
+    where measuring a candidate costs more than sorting it.
+    """
+    top.k = k
     top.count = 0
-    top.surplus = wanted // 3 + 1 if eager else wanted
-    top.compact_at = wanted if limit == INFINITY else wanted + top.surplus
+    top.surplus = k // 3 + 1 if eager else k
+    top.compact_at = k if limit == INFINITY else k + top.surplus
     top.kth_distance = limit
     top.kth_row = INT_MAX
     top.keeps_all = False
 
 
-def radius_search_slots(queries: Size, room: Size) -> Buffer:
-    """What `Neighbours` must want, for fewer than `room` points to be gathered for each query."""
-    return Buffer.repeat(room + BLOCK, queries)
+def radius_search_slots(query_count: Size, capacity: Size) -> Buffer:
+    """Return the k_per_query for the Neighbours of a radius search, in which `capacity` points overflow.
+
+    Each query gets BLOCK slots more, because a push is checked for overflow only after it is stored.
+    """
+    return Buffer.repeat(capacity + BLOCK, query_count)
 
 
 def start_radius_search(top: pointer[TopK], found: Neighbours, query: Size, limit: double) -> void:
-    """The candidates go straight into the query's slots."""
+    """Empty the list, and set it to keep every candidate within `limit`, directly in the query's slots.
+
+    `found` must have been made with `radius_search_slots`.
+    """
     first = found.starts.longs[query]
-    start(top, found.starts.longs[query + 1] - first, limit, False)
+    start(top, found.starts.longs[query + 1] - first, limit, eager=False)
     top.distances, top.rows = found.distances.doubles + first, found.rows.ints + first
-    top.compact_at = top.wanted - BLOCK
+    top.compact_at = top.k - BLOCK
     top.keeps_all = True
 
 
 def compact(top: pointer[TopK]) -> void:
-    """Sorts the candidates and drops all but the wanted."""
+    """Sort the candidates, drop all but the first k, and if k remain, lower `kth_distance` to the last one's.
+
+    A radius search can drop nothing, so there the list is marked as having overflowed instead.
+    """
     if top.keeps_all:
         top.kth_distance = -INFINITY
         return
     sort_pairs(top.distances, top.rows, top.count, top.space)
-    if top.count >= top.wanted:
-        top.count = top.wanted
-        top.compact_at = top.wanted + top.surplus
+    if top.count >= top.k:
+        top.count = top.k
+        top.compact_at = top.k + top.surplus
         top.kth_distance, top.kth_row = top.distances[top.count - 1], top.rows[top.count - 1]
 
 
@@ -81,32 +97,36 @@ def compact(top: pointer[TopK]) -> void:
 @nogil
 @exceptval(check=False)
 def _push_nearest(top: pointer[TopK], distances: p_double, rows: p_int, chosen: uint) -> void:
-    """A running minimum without branches. Distances order as their bits do."""
-    least: longlong = cast(pointer[longlong], address(top.kth_distance))[0]
-    least_row: int32 = top.kth_row
+    """Do `push` for k = 1, as a running minimum without branches. Distances are compared by their bits."""
+    min_bits: longlong = cast(pointer[longlong], address(top.kth_distance))[0]
+    min_row: int32 = top.kth_row
     top.count |= chosen != 0
     while chosen:
         at = trailing_zeros(chosen)
         chosen &= chosen - 1
-        excess: longlong = cast(pointer[longlong], distances)[at] - least
-        better: longlong = -cast(longlong, excess < (rows[at] < least_row))  # all ones or none
-        least += excess & better
-        least_row += (rows[at] - least_row) & better
-    cast(pointer[longlong], address(top.kth_distance))[0] = least
+        excess: longlong = cast(pointer[longlong], distances)[at] - min_bits
+        # All ones if the candidate is nearer, or as near with an earlier row; otherwise zero.
+        is_nearer: longlong = -cast(longlong, excess < (rows[at] < min_row))
+        min_bits += excess & is_nearer
+        min_row += (rows[at] - min_row) & is_nearer
+    cast(pointer[longlong], address(top.kth_distance))[0] = min_bits
     top.distances[0] = top.kth_distance
-    top.rows[0] = top.kth_row = least_row
+    top.rows[0] = top.kth_row = min_row
 
 
 def push(top: pointer[TopK], distances: p_double, rows: p_int, chosen: uint) -> void:
-    """Takes the candidates whose bits are set in `chosen`; none is farther than `top.kth_distance`."""
-    if top.wanted == 1:
+    """Add the candidate (distances[i], rows[i]) for each bit i that is set in `chosen`.
+
+    None of them may be farther than `top.kth_distance`, which may be lower afterwards.
+    """
+    if top.k == 1:
         _push_nearest(top, distances, rows, chosen)
         return
-    count, held_distances, held_rows = top.count, top.distances, top.rows
+    count, own_distances, own_rows = top.count, top.distances, top.rows
     while chosen:
         at = trailing_zeros(chosen)
         chosen &= chosen - 1
-        held_distances[count], held_rows[count] = distances[at], rows[at]
+        own_distances[count], own_rows[count] = distances[at], rows[at]
         count += 1
     top.count = count
     if count >= top.compact_at:
@@ -114,10 +134,11 @@ def push(top: pointer[TopK], distances: p_double, rows: p_int, chosen: uint) -> 
 
 
 def finish(top: pointer[TopK], found: Neighbours, query: Size) -> void:
+    """Write the list to `found` as that query's neighbours. A radius search that overflowed gets count -1."""
     if top.keeps_all:
         found.counts.ints[query] = -1 if top.kth_distance < 0 else top.count
         return
-    if top.count != top.wanted or top.kth_row == INT_MAX:
+    if top.count != top.k or top.kth_row == INT_MAX:  # otherwise it is unchanged since it was last compacted
         compact(top)
     first = found.starts.longs[query]
     distances, rows = found.distances.doubles + first, found.rows.ints + first

@@ -22,7 +22,7 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.kernels.distances import (
-    FAN,
+    FANOUT,
     centre_distances,
     distances_from,
     rounding_bound,
@@ -120,7 +120,7 @@ class BallTree(Tree):
     def __init__(self, partition: Partition, metric: Metric) -> None:
         dims = partition.points.dims
         self.distances = Buffer(b"d", partition.points.count)
-        self.centres = Buffer(b"d", FAN * dims)
+        self.centres = Buffer(b"d", FANOUT * dims)
         self.slack = rounding_bound(dims + 4)
         Tree.__init__(self, partition, metric, dims + 1)
 
@@ -140,8 +140,8 @@ class BallTree(Tree):
         reach = distances[_farthest(distances, count)]
         shape = self.shapes.doubles + node * self.shape_size + slot
         for axis in range(self.dims):
-            shape[axis * FAN] = centre[axis]
-        shape[self.dims * FAN] = self.metric.length(reach) * (1 + self.slack)
+            shape[axis * FANOUT] = centre[axis]
+        shape[self.dims * FANOUT] = self.metric.length(reach) * (1 + self.slack)
 
     @cfunc
     @nogil
@@ -150,17 +150,17 @@ class BallTree(Tree):
         """The triangle inequality, with room for rounding on both sides. A ball of radius zero holds
         copies of its centre, so its bound is exact and lets the search skip late ties."""
         centres = self.shapes.doubles + node * self.shape_size
-        radii = centres + self.dims * FAN
-        reduced = declare("double[FAN]")
+        radii = centres + self.dims * FANOUT
+        reduced = declare("double[FANOUT]")
         centre_distances(self.metric, query, centres, self.dims, reduced)
-        for lane in range(FAN):
+        for lane in range(FANOUT):
             out[lane] = reduced[lane]
-        self.metric.to_lengths(out, FAN)
+        self.metric.to_lengths(out, FANOUT)
         shrink = 1 - 2 * self.slack
-        for lane in range(FAN):
+        for lane in range(FANOUT):
             out[lane] = max(out[lane] * shrink - radii[lane], 0.0)
-        self.metric.to_reduced(out, FAN)
-        for lane in range(FAN):
+        self.metric.to_reduced(out, FANOUT)
+        for lane in range(FANOUT):
             # Any negative bound will do inside a ball; this one sends the search to the nearest centre first.
             bound: double = out[lane] if out[lane] > 0 else -reduced[lane]
             out[lane] = bound if radii[lane] > 0 else reduced[lane]
@@ -170,6 +170,6 @@ class BallTree(Tree):
         self.shapes.checked(node * self.shape_size)
         shape = self.shapes.doubles + node * self.shape_size
         return [
-            ([shape[axis * FAN + slot] for axis in range(self.dims)], shape[self.dims * FAN + slot])
+            ([shape[axis * FANOUT + slot] for axis in range(self.dims)], shape[self.dims * FANOUT + slot])
             for slot in range(self.nodes[node].size)
         ]

@@ -22,7 +22,7 @@ from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import select_pairs
-from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN, box_distances
+from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT, box_distances
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Tree
 from cython.cimports.knn_cli.search.tree.partition import Partition
 from cython.cimports.libc.math import INFINITY
@@ -207,7 +207,7 @@ class KdTree(Tree):
                         low, high = min(low, column[lane]), max(high, column[lane])
                     place += width
             else:
-                sides = self.shapes.doubles + child * self.shape_size + axis * 2 * FAN
+                sides = self.shapes.doubles + child * self.shape_size + axis * 2 * FANOUT
                 for lane in range(self.nodes[child].size):
-                    low, high = min(low, sides[lane]), max(high, sides[FAN + lane])
-            box[axis * 2 * FAN], box[axis * 2 * FAN + FAN] = low, high
+                    low, high = min(low, sides[lane]), max(high, sides[FANOUT + lane])
+            box[axis * 2 * FANOUT], box[axis * 2 * FANOUT + FANOUT] = low, high

@@ -1,7 +1,7 @@
 from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.metrics.metric cimport Metric
 from knn_cli.core.points cimport Points
-from knn_cli.search.kernels.distances cimport FAN
+from knn_cli.search.kernels.distances cimport FANOUT
 from knn_cli.search.tree.partition cimport Partition
 
 cdef enum:
@@ -9,9 +9,9 @@ cdef enum:
 
 cdef struct Node:
     int size
-    int edges[FAN + 1]  # child i holds the places from edges[i] to edges[i + 1]
-    int children[FAN]  # a node's number, or LEAF
-    int first_rows[FAN]  # the earliest input row in each child
+    int edges[FANOUT + 1]  # child i holds the places from edges[i] to edges[i + 1]
+    int children[FANOUT]  # a node's number, or LEAF
+    int first_rows[FANOUT]  # the earliest input row in each child
 
 cdef class Tree:
     cdef readonly Points points

@@ -21,7 +21,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.metrics.metric import Metric
-from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN
+from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Node
 from cython.cimports.knn_cli.search.tree.partition import Partition
 
@@ -42,7 +42,7 @@ class Tree:
         self.metric = metric
         self.node_count = 0
         self.node_bytes = Buffer(b"B")
-        self.shape_size = shape_values * FAN
+        self.shape_size = shape_values * FANOUT
 
     def build(self, pool: Pool) -> None:
         self.partition.run(pool)
@@ -68,9 +68,9 @@ class Tree:
         while largest_child * LEVEL_RATIO < end - start:
             largest_child *= LEVEL_RATIO
         node = declare(Node)
-        depths = declare("int[FAN]")
+        depths = declare("int[FANOUT]")
         node.size, node.edges[0], node.edges[1], depths[0] = 1, start, end, depth
-        while node.size < FAN:
+        while node.size < FANOUT:
             widest = 0
             for slot in range(1, node.size):
                 if node.edges[slot + 1] - node.edges[slot] > node.edges[widest + 1] - node.edges[widest]:

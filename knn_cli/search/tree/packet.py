@@ -36,18 +36,18 @@ from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, Norm
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN, pair_distances
+from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT, pair_distances
 from cython.cimports.knn_cli.search.kernels.vectors import (
     WIDTH,
     Floats,
     Ints,
-    all_floats,
-    all_ints,
-    below,
     bits_of,
+    broadcast_float,
+    broadcast_int,
     floats_of,
-    least,
-    most,
+    ints_below,
+    lane_max,
+    lane_min,
 )
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Tree
 from cython.cimports.knn_cli.search.tree.packet import (
@@ -85,10 +85,10 @@ def packets_serve(norm: Norm, dims: Size, max_k: Size) -> bool:
 def _add_difference(norm: Norm, total: Floats, gap: Floats) -> Floats:
     if norm == L2:
         return total + gap * gap
-    size: Ints = bits_of(gap) & all_ints(INT_MAX)
+    size: Ints = bits_of(gap) & broadcast_int(INT_MAX)
     if norm == L1:
         return total + floats_of(size)
-    return floats_of(most(bits_of(total), size))
+    return floats_of(lane_max(bits_of(total), size))
 
 
 @inline
@@ -97,7 +97,7 @@ def _add_difference(norm: Norm, total: Floats, gap: Floats) -> Floats:
 @exceptval(check=False)
 def _gap(under: Floats, over: Floats) -> Floats:
     """The one that is positive, if either is."""
-    return floats_of(most(most(bits_of(under), bits_of(over)), all_ints(0)))
+    return floats_of(lane_max(lane_max(bits_of(under), bits_of(over)), broadcast_int(0)))
 
 
 @inline
@@ -114,15 +114,15 @@ def _measure_block(
     for first in range(0, width, 4):
         for point in range(4):
             totals.at[point] = _add_difference(
-                norm, all_floats(-0.0), queries[0] - all_floats(block[first + point])
+                norm, broadcast_float(-0.0), queries[0] - broadcast_float(block[first + point])
             )
         for axis in range(1, dims):
             for point in range(4):
-                gap: Floats = queries[axis] - all_floats(block[axis * BLOCK + first + point])
+                gap: Floats = queries[axis] - broadcast_float(block[axis * BLOCK + first + point])
                 totals.at[point] = _add_difference(norm, totals.at[point], gap)
         for point in range(4):
             out[first + point] = bits_of(totals.at[point])
-            near |= cast(uint, below(bits_of(totals.at[point]), bounds[0]) != 0) << (first + point)
+            near |= cast(uint, ints_below(bits_of(totals.at[point]), bounds[0]) != 0) << (first + point)
     return near & (cast(uint, -1) >> (BLOCK - width))
 
 
@@ -135,7 +135,7 @@ def _insert(lanes: pointer[Lanes], count: Size) -> void:
     keys, offers, ranks = cast(pointer[Ints], lanes.keys), cast(pointer[Ints], lanes.offers), lanes.most + 1
     moving = declare(Four)
     for spare in range(3):
-        offers[count + spare] = all_ints(NO_KEY)
+        offers[count + spare] = broadcast_int(NO_KEY)
     for first in range(0, count, 4):
         for at in range(4):
             moving.at[at] = floats_of(offers[first + at])
@@ -143,8 +143,8 @@ def _insert(lanes: pointer[Lanes], count: Size) -> void:
             held: Ints = keys[rank]
             for at in range(4):
                 key: Ints = bits_of(moving.at[at])
-                moving.at[at] = floats_of(most(held, key))
-                held = least(held, key)
+                moving.at[at] = floats_of(lane_max(held, key))
+                held = lane_min(held, key)
             keys[rank] = held
 
 
@@ -155,14 +155,14 @@ def _insert(lanes: pointer[Lanes], count: Size) -> void:
 def _tighten(lanes: pointer[Lanes]) -> void:
     keys, ends_at = cast(pointer[Ints], lanes.keys), cast(pointer[Ints], lanes.ends_at)
     bounds = cast(pointer[Ints], lanes.bounds)
-    last: Ints = all_ints(0)
-    following: Ints = all_ints(0)
+    last: Ints = broadcast_int(0)
+    following: Ints = broadcast_int(0)
     for rank in range(lanes.fewest - 1, lanes.most):
         last |= keys[rank] & ends_at[rank]
         following |= keys[rank + 1] & ends_at[rank]
-    last &= all_ints(-CANDIDATES)
-    beyond: Floats = floats_of(last) * all_floats(STRETCH) + cast(pointer[Floats], lanes.pads)[0]
-    bounds[0] = least(bounds[0], least(following & all_ints(-CANDIDATES), bits_of(beyond)))
+    last &= broadcast_int(-CANDIDATES)
+    beyond: Floats = floats_of(last) * broadcast_float(STRETCH) + cast(pointer[Floats], lanes.pads)[0]
+    bounds[0] = lane_min(bounds[0], lane_min(following & broadcast_int(-CANDIDATES), bits_of(beyond)))
 
 
 class Packets:
@@ -235,42 +235,44 @@ class Packets:
         sides = declare("float[SIDES]")
         for axis in range(dims):
             centre = lanes.centre[axis]
-            for side in range(2 * FAN):
-                sides[axis * 2 * FAN + side] = boxes[axis * 2 * FAN + side] - centre
+            for side in range(2 * FANOUT):
+                sides[axis * 2 * FANOUT + side] = boxes[axis * 2 * FANOUT + side] - centre
 
         # Children are taken by their distance from the box around the packet. The slot is in the low bits.
-        order = declare("int[FAN]")
-        for vector in range(FAN // WIDTH):
+        order = declare("int[FANOUT]")
+        for vector in range(FANOUT // WIDTH):
             first = vector * WIDTH
-            total: Floats = all_floats(0)
+            total: Floats = broadcast_float(0)
             for axis in range(dims):
-                lows = cast(pointer[Floats], sides + axis * 2 * FAN + first)
-                highs = cast(pointer[Floats], sides + axis * 2 * FAN + FAN + first)
+                lows = cast(pointer[Floats], sides + axis * 2 * FANOUT + first)
+                highs = cast(pointer[Floats], sides + axis * 2 * FANOUT + FANOUT + first)
                 gap: Floats = _gap(
-                    lows[0] - all_floats(lanes.highs[axis]), all_floats(lanes.lows[axis]) - highs[0]
+                    lows[0] - broadcast_float(lanes.highs[axis]), broadcast_float(lanes.lows[axis]) - highs[0]
                 )
                 total = _add_difference(norm, total, gap)
             cast(pointer[Ints], order + first)[0] = bits_of(total)
-        for slot in range(FAN):
-            order[slot] = order[slot] & -FAN | slot if slot < node.size else INT_MAX
+        for slot in range(FANOUT):
+            order[slot] = order[slot] & -FANOUT | slot if slot < node.size else INT_MAX
 
         queries, bounds = cast(pointer[Floats], lanes.queries), cast(pointer[Ints], lanes.bounds)
         taken: int32 = -1
         while True:
             step: uint = cast(uint, -1)
-            for slot in range(FAN):  # those taken already wrap around to large numbers
+            for slot in range(FANOUT):  # those taken already wrap around to large numbers
                 step = min(step, cast(uint, order[slot]) - cast(uint, taken + 1))
             taken = cast(int32, min(step + cast(uint, taken + 1), cast(uint, INT_MAX)))
-            if step > cast(uint, INT_MAX) or not below(all_ints(taken & -FAN), bounds[0]):
+            if step > cast(uint, INT_MAX) or not ints_below(broadcast_int(taken & -FANOUT), bounds[0]):
                 return
-            child = taken & (FAN - 1)
-            total = all_floats(0)
+            child = taken & (FANOUT - 1)
+            total = broadcast_float(0)
             for axis in range(dims):
-                low, high = sides[axis * 2 * FAN + child], sides[axis * 2 * FAN + FAN + child]
+                low, high = sides[axis * 2 * FANOUT + child], sides[axis * 2 * FANOUT + FANOUT + child]
                 total = _add_difference(
-                    norm, total, _gap(all_floats(low) - queries[axis], queries[axis] - all_floats(high))
+                    norm,
+                    total,
+                    _gap(broadcast_float(low) - queries[axis], queries[axis] - broadcast_float(high)),
                 )
-            if below(bits_of(total), bounds[0]):
+            if ints_below(bits_of(total), bounds[0]):
                 if node.children[child] == LEAF:
                     self.scan(node.edges[child], node.edges[child + 1])
                 else:
@@ -299,7 +301,7 @@ class Packets:
             place += width
             count = self.candidates
             if count > CANDIDATES - BLOCK:  # ends the walk, with every lane unsure
-                cast(pointer[Ints], lanes.bounds)[0] = all_ints(0)
+                cast(pointer[Ints], lanes.bounds)[0] = broadcast_int(0)
                 return
             if not near:
                 continue
@@ -307,7 +309,7 @@ class Packets:
             while near:
                 at = trailing_zeros(near)
                 near &= near - 1
-                offered[count] = offers[at] & all_ints(-CANDIDATES) | all_ints(count)
+                offered[count] = offers[at] & broadcast_int(-CANDIDATES) | broadcast_int(count)
                 kept_rows[count] = rows[at]
                 for first in range(0, dims, 4):  # a fixed length needs no branch; the excess is written over
                     for axis in range(first, first + 4):

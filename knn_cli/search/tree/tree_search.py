@@ -27,7 +27,7 @@ from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import sorting_space
-from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FAN, block_distances
+from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT, block_distances
 from cython.cimports.knn_cli.search.kernels.lanes import LANES, lanes_at_most
 from cython.cimports.knn_cli.search.kernels.top_k import (
     TopK,
@@ -64,7 +64,7 @@ CHEAP_DIMENSIONS = declare(Size, 4)  # up to here, measuring a candidate costs l
 @exceptval(check=False)
 def _at_most(bounds: p_double, most: double) -> uint:
     slots: uint = 0
-    for vector in range(FAN // LANES):
+    for vector in range(FANOUT // LANES):
         slots |= cast(uint, lanes_at_most(bounds + vector * LANES, most)) << vector * LANES
     return slots
 
@@ -76,10 +76,10 @@ def _at_most(bounds: p_double, most: double) -> uint:
 def _nearest(bounds: p_double, slots: uint) -> int32:
     """Compares leading bits, with the slot in the lowest. Negative bounds come first, smallest size first."""
     least: int32 = INT_MAX
-    for lane in range(FAN):
-        key: int32 = cast(int32, cast(pointer[longlong], bounds)[lane] >> 32) & -FAN | lane
+    for lane in range(FANOUT):
+        key: int32 = cast(int32, cast(pointer[longlong], bounds)[lane] >> 32) & -FANOUT | lane
         least = min(least, key if slots >> lane & 1 else INT_MAX)
-    return least & (FAN - 1)
+    return least & (FANOUT - 1)
 
 
 @final
@@ -148,7 +148,7 @@ class TreeSearch:
                     self.query = queries.values.doubles + number * queries.dims
                     self.search(self.found.starts.longs[number + 1] - self.found.starts.longs[number], limit)
                     finish(address(self.top), self.found, number)
-                    self.reaches[self.top.wanted % 16] = self.top.kth_distance
+                    self.reaches[self.top.k % 16] = self.top.kth_distance
         return self.found
 
     @inline
@@ -198,7 +198,7 @@ class TreeSearch:
     @exceptval(check=False)
     def visit(self, number: int32) -> void:
         node = self.tree.nodes + number
-        bounds = declare("double[FAN]")
+        bounds = declare("double[FANOUT]")
         self.visits += 1
         self.tree.lower_bounds(number, self.query, bounds)
         pending: uint = _at_most(bounds, self.top.kth_distance) & ((1 << node.size) - 1)

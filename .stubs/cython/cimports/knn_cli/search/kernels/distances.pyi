@@ -1,4 +1,4 @@
 from knn_cli.search.kernels.distances import *
 
 BLOCK: int
-FAN: int
+FANOUT: int

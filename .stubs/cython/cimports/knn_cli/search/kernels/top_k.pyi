@@ -6,7 +6,7 @@ class TopK:
     distances: pointer[float]
     rows: pointer[int]
     space: pointer[float]
-    wanted: int
+    k: int
     count: int
     surplus: int
     compact_at: int
