@@ -34,7 +34,7 @@ USUAL_SURVIVORS = 30  # of a search for one neighbour in the sample
 
 
 def _tree_cost(tree: TreeIndex, probes: Points, work: Workload) -> float:
-    visits = tree.visits(probes, Buffer.repeat(work.k, probes.count), work.limit) / probes.count
+    visits = tree.count_visits(probes, Buffer.repeat(work.k, probes.count), work.limit) / probes.count
     per_axis = UNCACHED_VISIT_AXIS if visits * probes.dims > CACHED_AXES else VISIT_AXIS
     return work.queries.count * visits * (VISIT + probes.dims * per_axis)
 

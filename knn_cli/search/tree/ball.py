@@ -1,10 +1,13 @@
-"""The ball tree (Omohundro, 1989; Moore, 2000): parts split around a farthest pair, each enclosed
-in the ball about its centroid."""
+"""The ball tree (Omohundro, 1989; Moore, 2000).
+
+Each part is split between two of its points that lie far apart, and enclosed in a ball about its centroid.
+"""
 
 from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
+    cast,
     cclass,
     cfunc,
     declare,
@@ -27,11 +30,12 @@ from cython.cimports.knn_cli.search.kernels.distances import (
     distances_from,
     rounding_bound,
 )
-from cython.cimports.knn_cli.search.tree.nodes import Tree
+from cython.cimports.knn_cli.search.tree.nodes import NodeLayout, Tree
 from cython.cimports.knn_cli.search.tree.partition import Partition
 from cython.cimports.libc.string import memcpy
 
 from knn_cli.core.metrics.p_norms import Euclidean
+from knn_cli.core.pool import Pool
 
 EUCLIDEAN = declare(Metric, Euclidean())  # parts are split by it under every metric
 
@@ -40,7 +44,10 @@ EUCLIDEAN = declare(Metric, Euclidean())  # parts are split by it under every me
 @nogil
 @exceptval(check=False)
 def _centroid(points: Points, rows: p_int, count: Size, out: p_double) -> void:
-    """Averages the offsets from the first point, so that equal points give that very point."""
+    """Write the mean of the points in those rows to `out`.
+
+    It averages their offsets from the first point, so that the mean of equal points is exactly that point.
+    """
     dims, values = points.dims, points.values.doubles
     origin = values + rows[0] * dims  # 16 lanes read past a short point, into the next or the padding
     sums = declare("double[16]")
@@ -58,23 +65,26 @@ def _centroid(points: Points, rows: p_int, count: Size, out: p_double) -> void:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _farthest(distances: p_double, count: Size) -> Size:
-    place: Size = 0
+def _index_of_max(distances: p_double, count: Size) -> Size:
+    """Return the index of the first of the largest distances."""
+    farthest: Size = 0
     largest = distances[0]
     for at in range(count):
         if distances[at] > largest:
-            place, largest = at, distances[at]
-    return place
+            farthest, largest = at, distances[at]
+    return farthest
 
 
 @final
 @cclass
 class BallPartition(Partition):
-    """A is the point farthest from the centroid and B the farthest from A; each point joins the nearer."""
+    """Splits a part between A, its farthest point from the centroid, and B, its farthest point from A."""
 
+    # Working space: for each position, its point's reduced distance to A and to B.
     to_a: Buffer
     to_b: Buffer
-    # A part keeps its centroid at start // leaf_size, which no other part larger than a leaf shares.
+    # Working space: a part's centroid is at index start // leaf_size. Parts that are split at the same time
+    # are disjoint and larger than a leaf, so they never share one.
     centroids: Buffer
 
     def __init__(self, points: Points, leaf_size: Size) -> None:
@@ -87,69 +97,79 @@ class BallPartition(Partition):
     @nogil
     @exceptval(check=False)
     def split(self, start: Size, end: Size, depth: int32) -> Size:
+        """Put first the points that are nearer to A than to B, and return where the others begin."""
         dims, values, count = self.points.dims, self.points.values.doubles, end - start
-        rows, later = self.rows.ints + start, self.spare.ints + start
+        rows, second_part = self.rows.ints + start, self.scratch_rows.ints + start
         to_a, to_b = self.to_a.doubles + start, self.to_b.doubles + start
         centroid = self.centroids.doubles + start // self.leaf_size * dims
         _centroid(self.points, rows, count, centroid)
         distances_from(EUCLIDEAN, centroid, values, rows, count, dims, to_a)
-        distances_from(
-            EUCLIDEAN, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_a
-        )
-        distances_from(
-            EUCLIDEAN, values + rows[_farthest(to_a, count)] * dims, values, rows, count, dims, to_b
-        )
+        point_a = values + rows[_index_of_max(to_a, count)] * dims
+        distances_from(EUCLIDEAN, point_a, values, rows, count, dims, to_a)
+        point_b = values + rows[_index_of_max(to_a, count)] * dims
+        distances_from(EUCLIDEAN, point_b, values, rows, count, dims, to_b)
         middle: Size = 0
         for at in range(count):
             row = rows[at]
-            rows[middle] = later[at - middle] = row
+            rows[middle] = second_part[at - middle] = row
             middle += to_a[at] < to_b[at]
-        memcpy(rows + middle, later, (count - middle) * sizeof(int32))
+        memcpy(rows + middle, second_part, (count - middle) * sizeof(int32))
         return start + middle
 
 
 @final
 @cclass
 class BallTree(Tree):
-    """A node's shapes are its children's centres, axis by axis, then their radii."""
+    """A tree of balls. A node holds its children's centres, axis by axis, and then their radii as lengths."""
 
+    # Working space for `enclose`. The root's children are filled in parallel, so each has its own centre.
     distances: Buffer
-    centres: Buffer  # working space: one point for each child of the root, which fill in parallel
-    slack: double  # above the relative rounding error of any distance
+    centres: Buffer
+    slack: double  # exceeds the relative rounding error of any distance
 
-    def __init__(self, partition: Partition, metric: Metric) -> None:
-        dims = partition.points.dims
-        self.distances = Buffer(b"d", partition.points.count)
+    def __init__(self, layout: object, metric: Metric, pool: Pool | None = None) -> None:
+        nodes: NodeLayout = (
+            layout if isinstance(layout, NodeLayout) else NodeLayout(cast(Partition, layout), pool)
+        )
+        dims = nodes.points.dims
+        self.distances = Buffer(b"d", nodes.points.count)
         self.centres = Buffer(b"d", FANOUT * dims)
         self.slack = rounding_bound(dims + 4)
-        Tree.__init__(self, partition, metric, dims + 1)
+        Tree.__init__(self, nodes, metric, dims + 1, pool)
+
+    def build(self, pool: Pool) -> None:
+        """Do nothing, as the constructor builds the tree. Only plot/scene.py calls this."""
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def enclose(self, node: int32, slot: int32) -> void:
-        start = self.nodes[node].edges[slot]
-        count = self.nodes[node].edges[slot + 1] - start
-        branch = 0
+    def enclose(self, node: int32, child: int32) -> void:
+        """Store the child's centroid, and a radius that reaches all its points despite rounding."""
+        start = self.nodes[node].edges[child]
+        count = self.nodes[node].edges[child + 1] - start
+        branch = 0  # the child of the root that this one lies under
         while self.nodes[0].edges[branch + 1] <= start:
             branch += 1
         centre = self.centres.doubles + branch * self.dims
         rows, distances = self.rows.ints + start, self.distances.doubles + start
         _centroid(self.points, rows, count, centre)
         distances_from(self.metric, centre, self.points.values.doubles, rows, count, self.dims, distances)
-        reach = distances[_farthest(distances, count)]
-        shape = self.shapes.doubles + node * self.shape_size + slot
+        reduced_radius = distances[_index_of_max(distances, count)]
+        shape = self.shapes.doubles + node * self.shape_stride + child
         for axis in range(self.dims):
             shape[axis * FANOUT] = centre[axis]
-        shape[self.dims * FANOUT] = self.metric.length(reach) * (1 + self.slack)
+        shape[self.dims * FANOUT] = self.metric.length(reduced_radius) * (1 + self.slack)
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def lower_bounds(self, node: int32, query: p_double, out: p_double) -> void:
-        """The triangle inequality, with room for rounding on both sides. A ball of radius zero holds
-        copies of its centre, so its bound is exact and lets the search skip late ties."""
-        centres = self.shapes.doubles + node * self.shape_size
+        """Write a bound for each ball by the triangle inequality, allowing for rounding on both sides.
+
+        A ball of radius zero holds only duplicates of its centre. Its bound is exact, which lets the search
+        skip those that tie with the k-th neighbour but come in later rows.
+        """
+        centres = self.shapes.doubles + node * self.shape_stride
         radii = centres + self.dims * FANOUT
         reduced = declare("double[FANOUT]")
         centre_distances(self.metric, query, centres, self.dims, reduced)
@@ -161,15 +181,15 @@ class BallTree(Tree):
             out[lane] = max(out[lane] * shrink - radii[lane], 0.0)
         self.metric.to_reduced(out, FANOUT)
         for lane in range(FANOUT):
-            # Any negative bound will do inside a ball; this one sends the search to the nearest centre first.
+            # Inside a ball any negative bound will do. This one has the search try the nearest centre first.
             bound: double = out[lane] if out[lane] > 0 else -reduced[lane]
             out[lane] = bound if radii[lane] > 0 else reduced[lane]
 
     def balls(self, node: int32) -> list[tuple[list[float], float]]:
-        """Each child's centre and radius."""
-        self.shapes.checked(node * self.shape_size)
-        shape = self.shapes.doubles + node * self.shape_size
+        """Return the centre and the radius of each of the node's children, for drawing."""
+        self.shapes.checked(node * self.shape_stride)
+        shape = self.shapes.doubles + node * self.shape_stride
         return [
-            ([shape[axis * FANOUT + slot] for axis in range(self.dims)], shape[self.dims * FANOUT + slot])
-            for slot in range(self.nodes[node].size)
+            ([shape[axis * FANOUT + child] for axis in range(self.dims)], shape[self.dims * FANOUT + child])
+            for child in range(self.nodes[node].size)
         ]

@@ -39,20 +39,19 @@ from cython.cimports.knn_cli.search.kernels.top_k import (
 )
 from cython.cimports.knn_cli.search.kernels.vectors import WIDTH
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Tree
-from cython.cimports.knn_cli.search.tree.packet import Packets
+from cython.cimports.knn_cli.search.tree.packet import PacketSearch
 from cython.cimports.libc.limits import INT_MAX, UINT_MAX
 from cython.cimports.libc.math import INFINITY
 
-from knn_cli.search.kernels.top_k import radius_search_slots
-
-# Each packet earns half its lanes and pays for the unsure ones. In debt, as on a lattice, queries go alone,
-# and each then earns a little, so that packets are tried again.
-MOST_CREDIT = declare(double, 1000)
+# Packets are used while they are in credit. A packet earns a half for each of its queries, and pays 1 for
+# each that must be searched again. In debt, as on a lattice, queries go alone, and each earns a little, so
+# that packets are tried again later.
+MAX_CREDIT = declare(double, 1000)
 CREDIT_ALONE = declare(double, 0.02)
-# A guessed limit's margin shrinks a little with each success, and grows with each failure.
+# The margin of a guessed limit is multiplied by ON_SUCCESS or ON_FAILURE after each guess.
 FIRST_MARGIN = declare(double, 0.5)
-LEAST_MARGIN = declare(double, 0.01)
-MOST_MARGIN = declare(double, 100)
+MIN_MARGIN = declare(double, 0.01)
+MAX_MARGIN = declare(double, 100)
 ON_SUCCESS = declare(double, 0.99)
 ON_FAILURE = declare(double, 1.2)
 CHEAP_DIMENSIONS = declare(Size, 4)  # up to here, measuring a candidate costs less than sorting it
@@ -62,111 +61,128 @@ CHEAP_DIMENSIONS = declare(Size, 4)  # up to here, measuring a candidate costs l
 @cfunc
 @nogil
 @exceptval(check=False)
-def _at_most(bounds: p_double, most: double) -> uint:
-    slots: uint = 0
+def _children_within(bounds: p_double, limit: double) -> uint:
+    """Return a mask with a bit for each of the FANOUT bounds that is at most `limit`."""
+    children: uint = 0
     for vector in range(FANOUT // LANES):
-        slots |= cast(uint, lanes_at_most(bounds + vector * LANES, most)) << vector * LANES
-    return slots
+        children |= cast(uint, lanes_at_most(bounds + vector * LANES, limit)) << vector * LANES
+    return children
 
 
 @inline
 @cfunc
 @nogil
 @exceptval(check=False)
-def _nearest(bounds: p_double, slots: uint) -> int32:
-    """Compares leading bits, with the slot in the lowest. Negative bounds come first, smallest size first."""
-    least: int32 = INT_MAX
+def _nearest_child(bounds: p_double, children: uint) -> int32:
+    """Return the child with the smallest bound, of those in the mask. Close bounds may count as equal.
+
+    A key is a bound's leading bits with the child in the lowest ones, so one minimum finds both. Negative
+    bounds come before all others, and among them the smallest magnitude comes first.
+    """
+    min_key: int32 = INT_MAX
     for lane in range(FANOUT):
         key: int32 = cast(int32, cast(pointer[longlong], bounds)[lane] >> 32) & -FANOUT | lane
-        least = min(least, key if slots >> lane & 1 else INT_MAX)
-    return least & (FANOUT - 1)
+        min_key = min(min_key, key if children >> lane & 1 else INT_MAX)
+    return min_key & (FANOUT - 1)
 
 
 @final
 @cclass
 class TreeSearch:
-    """One thread's search of a batch of queries."""
+    """One thread's search of a tree for one batch of queries, whose neighbours it writes to `found`."""
 
     tree: Tree
+    # Scratch state for the query in hand: its list and its coordinates.
     top: TopK
-    query: p_double
-    eager: bint
-    # By number of neighbours: how far the last search reached, and how much to allow beyond that.
-    reaches = declare("double[16]")
+    query_point: p_double
+    is_eager: bint  # whether lists are compacted early
+    # For guessing limits, by k % 16: the last query's `kth_distance`, and the share to allow beyond that.
+    last_kth_distances = declare("double[16]")
     margins = declare("double[16]")
     found: Neighbours
-    visits = declare(Size, visibility="readonly")  # of nodes and of blocks
+    visits = declare(Size, visibility="readonly")  # to nodes and blocks, not counting those of packets
+    packet_overflows = declare(Size, visibility="readonly")  # packets that met too many candidates
     padding = declare("char[128]")  # keeps the next object, another thread's, off our cache lines
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, found: Neighbours) -> None:
         self.tree = tree
+        self.found = found
+        self.is_eager = tree.dims > CHEAP_DIMENSIONS
+        for group in range(16):
+            self.last_kth_distances[group] = INFINITY
+            self.margins[group] = FIRST_MARGIN
+        self.visits = self.packet_overflows = 0
 
-    def radius_search(self, queries: Points, order: Buffer, limits: Buffer, room: Size) -> Neighbours:
-        self.found = Neighbours(radius_search_slots(queries.count, room), self.tree.metric)
+    def radius_search(self, queries: Points, order: Buffer, limits: Buffer) -> None:
+        """Find all points within each query's own limit, taking the queries in that order.
+
+        `found` must have been made with `radius_search_slots`.
+        """
         with nogil:
             for at in range(order.size):
-                number = order.ints[at]
-                self.query = queries.values.doubles + number * queries.dims
-                start_radius_search(address(self.top), self.found, number, limits.doubles[number])
+                query = order.ints[at]
+                self.query_point = queries.values.doubles + query * queries.dims
+                start_radius_search(address(self.top), self.found, query, limits.doubles[query])
                 self.visit(0)
-                finish(address(self.top), self.found, number)
-        return self.found
+                finish(address(self.top), self.found, query)
 
-    def find_nearest(
-        self, queries: Points, order: Buffer, wanted: Buffer, limit: double, in_packets: bint
-    ) -> Neighbours:
-        """Takes the queries in that order. Those that a packet leaves unsure are searched alone."""
-        tree = self.tree
-        self.found = Neighbours(wanted, tree.metric)
+    def find_nearest(self, queries: Points, order: Buffer, limit: double, *, in_packets: bint) -> None:
+        """Find as many neighbours within `limit` as each query has slots, taking the queries in that order.
+
+        With `in_packets`, queries are first tried WIDTH at a time, and only those that a packet leaves
+        unproven are searched alone. That requires a kd-tree and a workload that `packets_serve` accepts.
+        """
         distances: Buffer = Buffer(b"d", capacity_for(self.found.max_k))
         rows: Buffer = Buffer(b"i", distances.size)
         space: Buffer = Buffer(b"d", sorting_space(distances.size))
         self.top.distances, self.top.rows, self.top.space = distances.doubles, rows.ints, space.doubles
-        self.eager = tree.dims > CHEAP_DIMENSIONS
-        for kind in range(16):
-            self.reaches[kind], self.margins[kind] = INFINITY, FIRST_MARGIN
-        packets: Packets = cast(Packets, Packets(tree, queries, self.found, limit) if in_packets else None)
-        last, credit = order.size - 1, 4.0 * WIDTH
+        packets: PacketSearch = cast(PacketSearch, None)
+        if in_packets:
+            packets = PacketSearch(self.tree, queries, self.found, limit)
+        last = order.size - 1
+        credit = 4.0 * WIDTH
         with nogil:
             for packet in range((order.size + WIDTH - 1) // WIDTH):
                 first = packet * WIDTH
                 count: int32 = min(order.size - first, WIDTH)
-                alone: uint = (1 << count) - 1
+                alone: uint = (1 << count) - 1  # a bit for each of these queries that is still to be searched
                 together: bint = in_packets and credit > 0
                 if together:
                     for at in range(first + WIDTH, min(first + 2 * WIDTH, order.size)):
-                        self.fetch_query(queries, order.ints[at])
+                        self.prefetch_query(queries, order.ints[at])
                     alone = packets.search(order.ints + first, count)
-                    credit = min(credit + count / 2.0, MOST_CREDIT)
+                    credit = min(credit + count / 2.0, MAX_CREDIT)
                 while alone:
                     at = first + trailing_zeros(alone)
                     alone &= alone - 1
                     credit += -1 if together else CREDIT_ALONE
-                    self.fetch_query(queries, order.ints[min(at + 6, last)])
-                    self.fetch_slots(order.ints[min(at + 3, last)])
-                    number = order.ints[at]
-                    self.query = queries.values.doubles + number * queries.dims
-                    self.search(self.found.starts.longs[number + 1] - self.found.starts.longs[number], limit)
-                    finish(address(self.top), self.found, number)
-                    self.reaches[self.top.k % 16] = self.top.kth_distance
-        return self.found
+                    self.prefetch_query(queries, order.ints[min(at + 6, last)])
+                    self.prefetch_slots(order.ints[min(at + 3, last)])
+                    query = order.ints[at]
+                    self.query_point = queries.values.doubles + query * queries.dims
+                    self.search(self.found.starts.longs[query + 1] - self.found.starts.longs[query], limit)
+                    finish(address(self.top), self.found, query)
+                    self.last_kth_distances[self.top.k % 16] = self.top.kth_distance
+        if in_packets:
+            self.packet_overflows += packets.overflows
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def fetch_query(self, queries: Points, number: Size) -> void:
-        """Queries are taken out of their order, so their coordinates and slots are scattered."""
-        prefetch(queries.values.doubles + number * queries.dims)
-        prefetch(self.found.starts.longs + number)
-        prefetch(self.found.counts.ints + number)
+    def prefetch_query(self, queries: Points, query: Size) -> void:
+        """Prefetch a query's coordinates, start and count. The search order scatters them in memory."""
+        prefetch(queries.values.doubles + query * queries.dims)
+        prefetch(self.found.starts.longs + query)
+        prefetch(self.found.counts.ints + query)
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def fetch_slots(self, number: Size) -> void:
-        first, last = self.found.starts.longs[number], self.found.starts.longs[number + 1] - 1
+    def prefetch_slots(self, query: Size) -> void:
+        """Prefetch both ends of a query's slots. This reads its start, so `prefetch_query` goes earlier."""
+        first, last = self.found.starts.longs[query], self.found.starts.longs[query + 1] - 1
         prefetch(self.found.distances.doubles + first)
         prefetch(self.found.distances.doubles + last)
         prefetch(self.found.rows.ints + first)
@@ -176,71 +192,76 @@ class TreeSearch:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def search(self, wanted: Size, limit: double) -> void:
-        """Tries first within a guessed limit, a little beyond the previous query's last neighbour.
+    def search(self, k: Size, limit: double) -> void:
+        """Fill `top` with the k nearest points within `limit` of the query in hand.
 
-        That spares the list most of its candidates. If the wanted are all there they are the true ones;
-        otherwise the search is repeated. The margin settles where one guess in twenty fails.
+        The first try is within a guessed limit, a little beyond the previous query's k-th neighbour, which
+        spares the list most of its candidates. If k points lie within the guess, they include the true
+        neighbours; otherwise the search is repeated. The margin settles where one guess in twenty fails.
         """
-        kind = wanted % 16
-        guess = min(self.reaches[kind] * (1 + self.margins[kind]), limit)
-        start(address(self.top), wanted, guess, self.eager)
+        group = k % 16
+        guess = min(self.last_kth_distances[group] * (1 + self.margins[group]), limit)
+        start(address(self.top), k, guess, self.is_eager)
         self.visit(0)
-        if self.top.count >= wanted or guess == limit:
-            self.margins[kind] = max(self.margins[kind] * ON_SUCCESS, LEAST_MARGIN)
+        if self.top.count >= k or guess == limit:
+            self.margins[group] = max(self.margins[group] * ON_SUCCESS, MIN_MARGIN)
             return
-        self.margins[kind] = min(self.margins[kind] * ON_FAILURE, MOST_MARGIN)
-        start(address(self.top), wanted, limit, self.eager)
+        self.margins[group] = min(self.margins[group] * ON_FAILURE, MAX_MARGIN)
+        start(address(self.top), k, limit, self.is_eager)
         self.visit(0)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def visit(self, number: int32) -> void:
-        node = self.tree.nodes + number
+    def visit(self, node_index: int32) -> void:
+        """Search each of the node's children that could still improve the list, the nearest first."""
+        node = self.tree.nodes + node_index
         bounds = declare("double[FANOUT]")
         self.visits += 1
-        self.tree.lower_bounds(number, self.query, bounds)
-        pending: uint = _at_most(bounds, self.top.kth_distance) & ((1 << node.size) - 1)
-        around: uint = _at_most(bounds, 0)
+        self.tree.lower_bounds(node_index, self.query_point, bounds)
+        pending: uint = _children_within(bounds, self.top.kth_distance) & ((1 << node.size) - 1)
+        containing: uint = _children_within(bounds, 0)  # the children whose shapes contain the query
         while pending:
-            # Finding the nearest child is slow. It is skipped if the query is in just one, or few are left.
-            choices: uint = pending & around
-            spare: uint = choices & (choices - 1)
+            # Children that contain the query go first. Finding the nearest is slow, so any will do if there
+            # is just one of those, or at most three others. `excess` is the choices beyond that many.
+            choices: uint = pending & containing
+            excess: uint = choices & (choices - 1)
             if not choices:
                 choices = pending
-                spare = choices & (choices - 1)
-                spare &= spare - 1
-                spare &= spare - 1
-            slot: int32 = _nearest(bounds, choices) if spare else trailing_zeros(choices)
-            pending ^= 1 << slot
-            if bounds[slot] >= self.top.kth_distance and (
-                bounds[slot] > self.top.kth_distance or node.first_rows[slot] > self.top.kth_row
+                excess = choices & (choices - 1)
+                excess &= excess - 1
+                excess &= excess - 1
+            child: int32 = _nearest_child(bounds, choices) if excess else trailing_zeros(choices)
+            pending ^= 1 << child
+            # Skip a child that is too far by now, or that can at best tie and has only later rows.
+            if bounds[child] >= self.top.kth_distance and (
+                bounds[child] > self.top.kth_distance or node.first_rows[child] > self.top.kth_row
             ):
-                pending &= _at_most(bounds, self.top.kth_distance)
+                pending &= _children_within(bounds, self.top.kth_distance)
                 continue
-            if node.children[slot] == LEAF:
-                self.scan(node.edges[slot], node.edges[slot + 1])
+            if node.children[child] == LEAF:
+                self.scan(node.edges[child], node.edges[child + 1])
             else:
-                self.visit(node.children[slot])
+                self.visit(node.children[child])
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def scan(self, place: Size, end: Size) -> void:
+    def scan(self, position: Size, end: Size) -> void:
+        """Measure the leaf's points from `position` up to `end`, and push those that are near enough."""
         distances = declare("double[BLOCK]")
         dims = self.tree.dims
-        while place < end:
-            width = min(end - place, BLOCK)
-            block = self.tree.blocks.doubles + place * dims
-            prefetch(self.tree.rows.ints + place)
-            prefetch(self.tree.rows.ints + place + 16)
+        while position < end:
+            width = min(end - position, BLOCK)
+            block = self.tree.blocks.doubles + position * dims
+            prefetch(self.tree.rows.ints + position)
+            prefetch(self.tree.rows.ints + position + 16)
             within = block_distances(
-                self.tree.metric, self.query, block, width, dims, self.top.kth_distance, distances
+                self.tree.metric, self.query_point, block, width, dims, self.top.kth_distance, distances
             )
             within &= UINT_MAX >> (BLOCK - width)  # the lanes past `width` read other coordinates
             if within:
-                push(address(self.top), distances, self.tree.rows.ints + place, within)
+                push(address(self.top), distances, self.tree.rows.ints + position, within)
             self.visits += 1
-            place += width
+            position += width

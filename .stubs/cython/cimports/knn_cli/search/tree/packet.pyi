@@ -2,26 +2,26 @@ from cython import pointer
 
 from knn_cli.search.tree.packet import *
 
-MOST_AXES: int
-MOST_WANTED: int
-CANDIDATES: int
+MAX_AXES: int
+MAX_K: int
+MAX_CANDIDATES: int
 SIDES: int
 PACKET_AXES: int
 PACKET_KEYS: int
 
-class Four:
+class FourVectors:
     at: pointer[int]
 
 class Lanes:
     queries: pointer[float]
     keys: pointer[int]
-    ends_at: pointer[int]
-    offers: pointer[int]
+    kth_masks: pointer[int]
+    incoming: pointer[int]
     bounds: pointer[int]
     pads: pointer[float]
-    away: pointer[float]
+    from_centre: pointer[float]
     centre: pointer[float]
     lows: pointer[float]
     highs: pointer[float]
-    fewest: int
-    most: int
+    min_k: int
+    max_k: int
