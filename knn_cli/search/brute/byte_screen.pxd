@@ -1,35 +1,35 @@
 from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.points cimport Points
 from knn_cli.search.kernels.vectors cimport Shorts
-from knn_cli.search.brute.principal_axes cimport PrincipalAxes
+from knn_cli.search.brute.principal_axes cimport Projection
 from knn_cli.search.brute.screen cimport QueryBound, Screen
 
 cdef extern from *:
     enum:
-        VECTORS "(KNN_PANEL / KNN_WIDTH)"  # in a panel
-        SUMS "(6 * KNN_PANEL / KNN_WIDTH)"
+        VECTORS "(KNN_PANEL / KNN_WIDTH)"  # vectors in one word of a panel
+        SUMS "(6 * KNN_PANEL / KNN_WIDTH)"  # vectors in a tile
 
 cdef enum:
     CHUNK = 128  # codes whose products are summed in 16 bits
-    ROWS = 48  # projected together
+    GROUP_ROWS = 48  # rows that are projected together
 
 cdef struct Sums:
     Shorts at[SUMS]
 
-cdef struct Coded:
+cdef struct Encoding:  # what the test needs of a point p besides its codes
     float step
-    double square  # of the coded point's length
-    double radius
+    double squared_length  # |P|^2
+    double radius  # r(p)
 
 cdef class ByteScreen(Screen):
-    cdef PrincipalAxes axes
-    cdef Buffer steps
-    cdef Py_ssize_t code_words, chunks
-    cdef double norm_bound
-    cdef double looseness  # times a point's length, covers the rounding to float32 and in projecting
+    cdef Projection projection  # None if the coordinates themselves are encoded
+    cdef Buffer steps  # of each point
+    cdef Py_ssize_t code_words, chunks  # in one point's codes
+    cdef double norm_bound  # the projection's, or 1
+    cdef double radius_per_length  # times |p|, covers the rounding to float32 and that of projecting
 
-    cdef Buffer prepare(self, Points queries, QueryBound* query_bounds)
-    cdef code_rows(self, Points points, Py_ssize_t start, Py_ssize_t end, Buffer out, QueryBound* query_bounds)
-    cdef void keep_query(self, Coded coded, unsigned char* codes, int* out, QueryBound* query_bound) noexcept nogil
-    cdef void set_threshold(self, double kth_distance, QueryBound* query_bound, float* aims) noexcept nogil
-    cdef bint filter_tile(self, float* panel, float* aims, int* rows, float* estimates, unsigned long long* passed) noexcept nogil
+    cdef Buffer quantize_queries(self, Points queries, QueryBound* query_bounds)
+    cdef encode_rows(self, Points points, Py_ssize_t start, Py_ssize_t end, Buffer out, QueryBound* query_bounds)
+    cdef void store_query(self, Encoding encoding, unsigned char* codes, int* out, QueryBound* query_bound) noexcept nogil
+    cdef void set_threshold(self, double kth_distance, QueryBound* query_bound, float* lane) noexcept nogil
+    cdef bint filter_tile(self, float* panel, float* thresholds, int* rows, float* estimates, unsigned long long* passed) noexcept nogil

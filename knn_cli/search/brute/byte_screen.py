@@ -1,18 +1,21 @@
 # A screen's error bounds cover fused multiply-adds, so this module allows them.
 # distutils: extra_compile_args = -ffp-contract=fast
-"""The screen for sums of squares on 8-bit codes, of all the axes or of a few principal ones.
+"""The screen for L2 on 8-bit codes, of all the coordinates or of a projection onto a few principal axes.
 
-Each point p has a step of its own, and codes that make P = step * codes. Its radius r is at least |p - P|,
-so |p - q| >= |P - Q| - r(p) - r(q). A point within w of the query therefore has, with T = w + r(q),
+The test. Each point p has a step of its own, and integer codes that make P = step * codes. Its *radius* r(p)
+is at least |p - P|, and a query q is encoded likewise, so |p - q| >= |P - Q| - r(p) - r(q). For a point
+within a length w of the query, and with T = w + r(q), it follows that |P - Q| <= T + r(p). Squared, that is
 
-    (|P|^2 - r(p)^2) - 2T r(p) - 2 P.Q  <=  T^2 - |Q|^2.
+    (|P|^2 - r(p)^2) - 2T r(p) - 2 P.Q  <=  T^2 - |Q|^2,
 
-On principal axes p stands for its projection, and w is stretched by what the axes can stretch a length.
-The few float32 operations of this test err by less than ROUNDING times the sum of its terms' sizes.
+with the estimate on the left and the threshold on the right. Under a projection, p and q stand for their
+images, and w is multiplied by the projection's `norm_bound`. The few float32 operations of the test err by
+less than TEST_SLACK times the sum of its terms' magnitudes.
 
-Products are summed in 16 bits, which is twice as fast as in 32. A word holds four codes, and each of its two
-halves has its own sum over a chunk of words. The step keeps the length of a half's codes within 181, so by
-Cauchy and Schwarz the sum is within 181^2 < 2^15, and wrapping on the way does no harm.
+The products. P.Q is summed in 16 bits, which is twice as fast as in 32. A word holds four codes, and each of
+its two halves has its own sum over a *chunk* of CHUNK codes. The step is chosen so that the codes of one half
+in one chunk make a vector of length at most 181. By Cauchy and Schwarz the sum's magnitude is then at most
+181^2 < 2^15, so wrapping around on the way does no harm.
 """
 
 from __future__ import annotations
@@ -40,9 +43,10 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import Metric
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.brute.byte_screen import CHUNK, ROWS, VECTORS, Coded, Sums
-from cython.cimports.knn_cli.search.brute.principal_axes import PrincipalAxes
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, QueryBound, Screen
+from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
+from cython.cimports.knn_cli.search.brute.byte_screen import CHUNK, GROUP_ROWS, VECTORS, Encoding, Sums
+from cython.cimports.knn_cli.search.brute.principal_axes import Projection
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, Frame, QueryBound, Screen
 from cython.cimports.knn_cli.search.kernels.vectors import (
     WIDTH,
     Floats,
@@ -59,61 +63,71 @@ from cython.cimports.libc.math import INFINITY, fabsf, sqrt
 from cython.cimports.libc.string import memcpy
 
 from knn_cli.core.pool import Pool
-from knn_cli.search.brute.screen import SHARED_COORDINATES
+from knn_cli.search.brute.screen import MIN_PARALLEL_COORDINATES
 
 # A point's codes are stored plus 128, unsigned. Two products with a query's then stay within 2 * 255 * 63.
-POINT_RANGE = declare(float32, 127)
-QUERY_RANGE = declare(float32, 63)
-HALF_LENGTH = declare(float32, 176)  # before rounding, which adds at most sqrt(CHUNK / 2) / 2 = 4
-ROUNDING = declare(double, 2.0**-19)
-SMALLEST_STEP = declare(float32, 2.0**-30)
+MAX_POINT_CODE = declare(float32, 127)
+MAX_QUERY_CODE = declare(float32, 63)
+MAX_HALF_LENGTH = declare(float32, 176)  # before rounding, which adds up to sqrt(CHUNK / 2) / 2 = 4
+TEST_SLACK = declare(double, 2.0**-19)
+MIN_STEP = declare(float32, 2.0**-30)
 FLOOR_PER_AXIS = declare(double, 2.0**-24)  # covers underflow
-TO_WHOLE = declare(float32, 1.5 * 2.0**23)  # added and taken away, rounds to a whole number
+ROUNDER = declare(float32, 1.5 * 2.0**23)  # adding and then subtracting it rounds to an integer
+MIN_SECOND_TEST_AXES = 64  # with fewer, measuring a pair costs little more than testing it again
 assert PANEL % WIDTH == 0, "a panel of queries is made of full vectors"
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _encode(values: p_float, count: Size, widest: float32, zero: int32, codes: p_uchar) -> Coded:
-    """`count` is a multiple of 16."""
-    sizes = declare("float[16]")
+def _encode(values: p_float, count: Size, max_code: float32, zero_code: int32, codes: p_uchar) -> Encoding:
+    """Write one point's `count` values as codes plus `zero_code`, and return its step, length and radius.
+
+    The step is the smallest that keeps each code's magnitude within `max_code`, and each half of each chunk
+    within MAX_HALF_LENGTH. `count` must be a multiple of 16. The values are overwritten.
+    """
+    magnitudes = declare("float[16]")
     squares = declare("float[16]")
-    lengths = declare("int[16]")
-    step: float32 = SMALLEST_STEP
-    for number in range((count + CHUNK - 1) // CHUNK):
-        chunk = number * CHUNK
+    code_squares = declare("int[16]")
+    step: float32 = MIN_STEP
+    for chunk_index in range((count + CHUNK - 1) // CHUNK):
+        chunk = chunk_index * CHUNK
         for lane in range(16):
-            sizes[lane] = squares[lane] = 0
+            magnitudes[lane] = squares[lane] = 0
         for first in range(chunk, min(chunk + CHUNK, count), 16):
             for lane in range(16):
                 x = values[first + lane]
-                sizes[lane], squares[lane] = max(sizes[lane], fabsf(x)), squares[lane] + x * x
-        even = odd = largest = cast(float32, 0)
+                magnitudes[lane] = max(magnitudes[lane], fabsf(x))
+                squares[lane] += x * x
+        low_half = high_half = largest = cast(float32, 0)
         for lane in range(0, 16, 4):
-            even += squares[lane] + squares[lane + 1]
-            odd += squares[lane + 2] + squares[lane + 3]
-            largest = max(largest, sizes[lane], sizes[lane + 1], sizes[lane + 2], sizes[lane + 3])
-        step = max(step, largest / widest, cast(float32, sqrt(max(even, odd))) / HALF_LENGTH)
+            low_half += squares[lane] + squares[lane + 1]
+            high_half += squares[lane + 2] + squares[lane + 3]
+            largest = max(
+                largest, magnitudes[lane], magnitudes[lane + 1], magnitudes[lane + 2], magnitudes[lane + 3]
+            )
+        step = max(step, largest / max_code, cast(float32, sqrt(max(low_half, high_half))) / MAX_HALF_LENGTH)
     per_step: float32 = 1 / step
     for lane in range(16):
-        squares[lane] = lengths[lane] = 0
+        squares[lane] = code_squares[lane] = 0
     for first in range(0, count, 16):
         for lane in range(16):
-            code: float32 = values[first + lane] * per_step + TO_WHOLE - TO_WHOLE
+            code: float32 = values[first + lane] * per_step + ROUNDER - ROUNDER
             error: float32 = values[first + lane] - step * code
             squares[lane] += error * error
-            lengths[lane] += cast(int32, code * code)
+            code_squares[lane] += cast(int32, code * code)
             values[first + lane] = code
     for at in range(count):
-        codes[at] = cast(int32, values[at]) + zero
-    coded = declare(Coded)
-    coded.step, coded.square, coded.radius = step, 0, 0
+        codes[at] = cast(int32, values[at]) + zero_code
+    encoding = declare(Encoding)
+    encoding.step = step
+    encoding.squared_length = encoding.radius = 0
     for lane in range(16):
-        coded.square += lengths[lane]
-        coded.radius += squares[lane]
-    coded.square, coded.radius = coded.square * step * step, sqrt(coded.radius)
-    return coded
+        encoding.squared_length += code_squares[lane]
+        encoding.radius += squares[lane]
+    encoding.squared_length = encoding.squared_length * step * step
+    encoding.radius = sqrt(encoding.radius)
+    return encoding
 
 
 @inline
@@ -123,7 +137,11 @@ def _encode(values: p_float, count: Size, widest: float32, zero: int32, codes: p
 def _add_chunk(
     panel: pointer[Ints], strip: pointer[p_int], first: Size, end: Size, totals: pointer[Ints]
 ) -> void:
-    """The panel's first word undoes the points' 128. The sums stay in registers throughout."""
+    """Add the products of one chunk, the strip's words from `first` up to `end`, to each pair's total.
+
+    `panel` points at the chunk's correction word. The first chunk sets the totals rather than adding to them.
+    The sums stay in registers throughout.
+    """
     sums = declare(Sums)
     for point in range(STRIP):
         for vector in range(VECTORS):
@@ -143,102 +161,140 @@ def _add_chunk(
 
 
 class ByteScreen(Screen):
-    """A coarse query holds, for each chunk, a first word and the codes; and last, twice its step."""
+    """A screen for L2 that holds a byte for each coordinate, or for each axis of a `projection`.
 
-    def __init__(self, points: Points, metric: Metric, is_integer: bint) -> None:
-        Screen.__init__(self, points, metric, is_integer)
+    A quantized query holds a correction word and then the codes for each chunk, and last twice its step as a
+    float. The correction starts each sum at -128 times the sum of the query's codes, which cancels the 128
+    that is added to the points' codes. `byte_points`, if given, serves the second test.
+    """
 
-    def fit(self, pool: Pool, axes: PrincipalAxes | None) -> None:
-        self.axes: PrincipalAxes = cast(PrincipalAxes, axes)
-        self.norm_bound, self.looseness, count = 1.0, 2 * self.slack, self.dims
-        if self.axes is not None:
-            count, self.norm_bound = self.axes.count, self.axes.norm_bound
-            self.looseness = self.slack * self.norm_bound * (2 + sqrt(count))  # each axis errs by slack * |p|
-        self.is_rough = self.dims >= 64  # with fewer, measuring costs little more than a second test
-        self.code_words = (count + 3) // 4
-        self.chunks = (count + CHUNK - 1) // CHUNK
-        self.words = self.code_words + self.chunks + 1
-        self.quantized = Buffer(b"i", self.points.count * self.code_words)
-        self.steps = Buffer(b"f", self.points.count)
-        pool.over_range(self._code_points, self.points.count, SHARED_COORDINATES // self.dims)
+    def __init__(
+        self,
+        points: Points,
+        metric: Metric,
+        frame: Frame,
+        pool: Pool,
+        *,
+        is_integer: bint,
+        projection: Projection | None = None,
+        byte_points: BytePoints | None = None,
+    ) -> None:
+        self.projection: Projection = cast(Projection, projection)
+        axes: Size = points.dims if self.projection is None else self.projection.count
+        self.code_words = (axes + 3) // 4
+        self.chunks = (axes + CHUNK - 1) // CHUNK
+        Screen.__init__(
+            self,
+            points,
+            metric,
+            frame,
+            point_words=self.code_words,
+            query_words=self.code_words + self.chunks + 1,
+            is_integer=is_integer,
+            needs_second_test=points.dims >= MIN_SECOND_TEST_AXES,
+            byte_points=byte_points,
+        )
+        if self.projection is None:
+            self.norm_bound: double = 1.0
+            self.radius_per_length: double = 2 * self.slack
+        else:  # each projected coordinate errs by up to slack * |p|
+            self.norm_bound = self.projection.norm_bound
+            self.radius_per_length = self.slack * self.norm_bound * (2 + sqrt(axes))
+        self.steps = Buffer(b"f", points.count)
+        pool.over_range(self._encode_points, points.count, MIN_PARALLEL_COORDINATES // self.dims)
 
-    def _code_points(self, start: Size, end: Size) -> None:
-        self.code_rows(self.points, start, end, self.quantized, cast(pointer[QueryBound], 0))
+    def _encode_points(self, start: Size, end: Size) -> None:
+        self.encode_rows(self.points, start, end, self.quantized, cast(pointer[QueryBound], 0))
 
-    def prepare(self, queries: Points, query_bounds: pointer[QueryBound]) -> Buffer:
-        quantized: Buffer = Buffer(b"i", queries.count * self.words)
-        self.code_rows(queries, 0, queries.count, quantized, query_bounds)
+    def quantize_queries(self, queries: Points, query_bounds: pointer[QueryBound]) -> Buffer:
+        """Return the queries in the layout that the class describes, and fill in a QueryBound for each."""
+        quantized: Buffer = Buffer(b"i", queries.count * self.query_words)
+        self.encode_rows(queries, 0, queries.count, quantized, query_bounds)
         return quantized
 
-    def code_rows(
+    def encode_rows(
         self, points: Points, start: Size, end: Size, out: Buffer, query_bounds: pointer[QueryBound]
     ) -> None:
-        """With `query_bounds` they are queries."""
-        dims, width = self.dims, (self.dims + 15) // 16 * 16
-        count: Size = width if self.axes is None else self.axes.count
-        centred: Buffer = Buffer.zeros(b"f", ROWS * width)
-        projected: Buffer = centred if self.axes is None else Buffer(b"f", ROWS * count)
+        """Encode the rows from `start` up to `end` into `out`: as queries, unless `query_bounds` is null.
+
+        Queries get their bounds filled in. Points, which must be the screen's own, get their steps, errors
+        and biases.
+        """
+        dims = self.dims
+        width = (dims + 15) // 16 * 16  # `_encode` takes 16 values at a time
+        count: Size = width if self.projection is None else self.projection.count
+        centred: Buffer = Buffer.zeros(b"f", GROUP_ROWS * width)
+        projected: Buffer = centred if self.projection is None else Buffer(b"f", GROUP_ROWS * count)
         codes: Buffer = Buffer(b"B", count)
-        norms = declare("double[ROWS]")
+        from_centre = declare("double[GROUP_ROWS]")
         with nogil:
-            for group in range((end - start + ROWS - 1) // ROWS):
-                first = start + group * ROWS
-                rows = min(end - first, ROWS)
+            for group in range((end - start + GROUP_ROWS - 1) // GROUP_ROWS):
+                first = start + group * GROUP_ROWS
+                rows = min(end - first, GROUP_ROWS)
                 for at in range(rows):
-                    norms[at] = self.to_float32(
+                    from_centre[at] = self.frame.to_float32(
                         points.values.doubles + (first + at) * dims, centred.floats + at * width
                     )
-                if self.axes is not None:
-                    self.axes.project(centred.floats, rows, width, projected.floats)
+                if self.projection is not None:
+                    self.projection.project(centred.floats, rows, width, projected.floats)
                 for at in range(rows):
                     row, values = first + at, projected.floats + at * count
                     if query_bounds:
-                        coded = _encode(values, count, QUERY_RANGE, 0, codes.chars)
+                        encoding = _encode(values, count, MAX_QUERY_CODE, 0, codes.chars)
                     else:
-                        coded = _encode(values, count, POINT_RANGE, 128, codes.chars)
-                    coded.radius += dims * FLOOR_PER_AXIS
-                    if norms[at] < INFINITY:
-                        coded.radius += self.looseness * sqrt(norms[at])
-                    else:
-                        coded.square = -INFINITY
+                        encoding = _encode(values, count, MAX_POINT_CODE, 128, codes.chars)
+                    encoding.radius += dims * FLOOR_PER_AXIS
+                    if from_centre[at] < INFINITY:
+                        encoding.radius += self.radius_per_length * sqrt(from_centre[at])
+                    else:  # too far out for float32, so it must always pass
+                        encoding.squared_length = -INFINITY
                     if query_bounds:
-                        self.keep_query(coded, codes.chars, out.ints + row * self.words, query_bounds + row)
+                        self.store_query(
+                            encoding, codes.chars, out.ints + row * self.query_words, query_bounds + row
+                        )
                     else:
                         memcpy(out.ints + row * self.code_words, codes.chars, 4 * self.code_words)
-                        self.steps.floats[row], self.weights.floats[row] = coded.step, coded.radius
-                        self.biases.floats[row] = coded.square * (
-                            1 - ROUNDING
-                        ) - coded.radius * coded.radius * (1 + ROUNDING)
+                        self.steps.floats[row] = encoding.step
+                        self.point_errors.floats[row] = encoding.radius
+                        square, radius = encoding.squared_length, encoding.radius
+                        self.biases.floats[row] = square * (1 - TEST_SLACK) - radius * radius * (
+                            1 + TEST_SLACK
+                        )
 
-    def keep_query(self, coded: Coded, codes: p_uchar, out: p_int, query_bound: pointer[QueryBound]) -> void:
-        query_bound.offset, query_bound.error, query_bound.decides = (
-            coded.square * (1 - ROUNDING),
-            coded.radius,
-            False,
-        )
+    def store_query(
+        self, encoding: Encoding, codes: p_uchar, out: p_int, query_bound: pointer[QueryBound]
+    ) -> void:
+        """Lay out one query's codes in `out`, with their correction words and step, and fill in its bound."""
+        query_bound.offset = encoding.squared_length * (1 - TEST_SLACK)
+        query_bound.error = encoding.radius
+        query_bound.gives_distance = False
         for chunk in range(self.chunks):
             first = chunk * CHUNK
             count = min(4 * self.code_words - first, CHUNK)
-            even = odd = cast(int32, 0)
-            for at in range(first, first + count, 4):
-                even += (codes[at] ^ 128) + (codes[at + 1] ^ 128) - 256
-                odd += (codes[at + 2] ^ 128) + (codes[at + 3] ^ 128) - 256
-            cast(p_short, out)[0], cast(p_short, out)[1] = -128 * even, -128 * odd
+            low_half = high_half = cast(int32, 0)
+            for at in range(first, first + count, 4):  # a signed byte's value is (byte ^ 128) - 128
+                low_half += (codes[at] ^ 128) + (codes[at + 1] ^ 128) - 256
+                high_half += (codes[at + 2] ^ 128) + (codes[at + 3] ^ 128) - 256
+            cast(p_short, out)[0] = -128 * low_half
+            cast(p_short, out)[1] = -128 * high_half
             memcpy(out + 1, codes + first, count)
             out += 1 + count // 4
-        cast(p_float, out)[0] = 2 * coded.step
+        cast(p_float, out)[0] = 2 * encoding.step
 
-    def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], aims: p_float) -> void:
-        reach = (
-            sqrt(kth_distance * self.distance_scale * (1 + self.fine_slack)) * self.norm_bound
+    def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], lane: p_float) -> void:
+        """Set the threshold to T^2 - |Q|^2 and the coefficient to 2T, as `Screen.set_threshold` describes."""
+        # This is T of the module's test.
+        length = (
+            sqrt(kth_distance * self.frame.distance_scale * (1 + self.float64_slack)) * self.norm_bound
             + query_bound.error
         )
-        aims[0] = reach * reach * (1 + ROUNDING) - query_bound.offset
-        aims[PANEL] = 2 * reach * (1 + ROUNDING)
+        lane[0] = length * length * (1 + TEST_SLACK) - query_bound.offset
+        lane[PANEL] = 2 * length * (1 + TEST_SLACK)
 
     def filter_tile(
-        self, panel: p_float, aims: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
+        self, panel: p_float, thresholds: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
     ) -> bint:
+        """Screen a tile as `Screen.filter_tile` describes. `estimates` is working space for the products."""
         strip = declare("int*[STRIP]")
         for point in range(STRIP):
             strip[point] = self.quantized.ints + rows[point] * self.code_words
@@ -248,19 +304,20 @@ class ByteScreen(Screen):
             first = chunk * (CHUNK // 4)
             words += (CHUNK // 4 + 1) * VECTORS
             _add_chunk(words, strip, first, min(self.code_words, first + CHUNK // 4), totals)
-        steps = cast(pointer[Floats], panel) + (self.words - 1) * VECTORS
-        thresholds, factors = cast(pointer[Floats], aims), cast(pointer[Floats], aims + PANEL)
+        steps = cast(pointer[Floats], panel) + (self.query_words - 1) * VECTORS
+        lane_thresholds = cast(pointer[Floats], thresholds)
+        coefficients = cast(pointer[Floats], thresholds + PANEL)
         any_passed: Bits = 0
         for point in range(STRIP):
             row = rows[point]
             bias: Floats = broadcast_float(self.biases.floats[row])
-            radius: Floats = broadcast_float(self.weights.floats[row])
+            radius: Floats = broadcast_float(self.point_errors.floats[row])
             step: Floats = broadcast_float(self.steps.floats[row])
             lanes: Bits = 0
             for vector in range(VECTORS):
                 product: Floats = to_floats(totals[point * VECTORS + vector]) * steps[vector]
-                estimate: Floats = bias - radius * factors[vector] - step * product
-                lanes |= cast(Bits, floats_at_most(estimate, thresholds[vector])) << vector * WIDTH
+                estimate: Floats = bias - radius * coefficients[vector] - step * product
+                lanes |= cast(Bits, floats_at_most(estimate, lane_thresholds[vector])) << vector * WIDTH
             passed[point] = lanes
             any_passed |= lanes
         return any_passed != 0

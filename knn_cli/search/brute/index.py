@@ -1,27 +1,32 @@
-"""Brute force: every query against every point, behind a screen."""
+"""The brute-force index: every query against every point, behind a screen."""
 
 from __future__ import annotations
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.neighbours import Neighbours
+from knn_cli.search.brute.query_lists import NearestLists, RadiusLists
 from knn_cli.search.brute.screen_choice import cheapest_screen
 from knn_cli.search.brute.sweep import Sweep
 from knn_cli.search.index import Index
 from knn_cli.search.kernels.duplicates import PointTable
-from knn_cli.search.kernels.top_k import radius_search_slots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
+    from knn_cli.search.brute.query_lists import QueryLists
     from knn_cli.search.brute.screen import Screen
     from knn_cli.search.index import Workload
 
-
-COPY_SAMPLE = 2048  # points that tell whether looking for copies would pay
+DUPLICATE_SAMPLE = 2048  # points that tell whether looking for duplicates among all of them would pay
+SPARE_NEIGHBOURS = 2  # that a search for ties may ask for, beyond the workload's largest k
 
 
 class BruteIndex(Index):
-    """`early_rows` hold the neighbours of any query that wants no more than `max_k`."""
+    """An index that sweeps all the points of a screen.
+
+    `early_rows` leave out each duplicate group's rows after its first `max_k`, which no query with a k up to
+    `max_k` can find. They are None if every row is to be swept.
+    """
 
     name = "brute"
     batches_per_thread = 2
@@ -33,26 +38,31 @@ class BruteIndex(Index):
         self.early_rows = early_rows or self.all_rows
         self.max_k = max_k
 
-    def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
-        sweep = Sweep(self.screen, queries, Neighbours(k_per_query, self.screen.metric))
-        sweep.start_lists(limit, True)
-        rows = self.early_rows if k_per_query.largest() <= self.max_k else self.all_rows
-        sweep.compare_all(rows, Buffer.arange(queries.count))
-        return sweep.result()
+    def with_screen(self, screen: Screen) -> BruteIndex:
+        """Return this index behind another screen of the same points, without seeking duplicates again."""
+        return BruteIndex(screen, None if self.early_rows is self.all_rows else self.early_rows, self.max_k)
 
-    def radius_search(self, queries: Points, limits: Buffer, room: int) -> Neighbours:
-        sweep = Sweep(
-            self.screen, queries, Neighbours(radius_search_slots(queries.count, room), self.screen.metric)
-        )
-        sweep.start_radius_search(limits)
-        sweep.compare_all(self.all_rows, Buffer.arange(queries.count))
-        return sweep.result()
+    def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
+        """Return each query's k smallest (distance, row) pairs, in order, leaving out any beyond `limit`."""
+        rows = self.early_rows if k_per_query.largest() <= self.max_k else self.all_rows
+        return self._sweep(queries, rows, NearestLists(k_per_query, self.screen.metric, limit))
+
+    def radius_search(self, queries: Points, limits: Buffer, capacity: int) -> Neighbours:
+        """Return all points within each query's own limit, or a count of -1 for `capacity` or more."""
+        return self._sweep(queries, self.all_rows, RadiusLists(limits, self.screen.metric, capacity))
+
+    def _sweep(self, queries: Points, rows: Buffer, lists: QueryLists) -> Neighbours:
+        Sweep(self.screen, queries, lists, rows_ascend=True).compare_all(rows, Buffer.arange(queries.count))
+        return lists.to_neighbours()
 
 
 def build_screened(work: Workload, screen: Screen | None = None) -> BruteIndex:
+    """Build brute force behind that screen, or by default behind the cheapest. The metric needs a norm.
+
+    Duplicates tie, and ties may pass a screen, so those that come too late to be found are left out.
+    """
     screen = screen or cheapest_screen(work)
-    # Copies tie, and ties may pass the screen. Looking for ties takes a spare neighbour or two.
-    max_k, has_copies = work.max_k + 2, PointTable(work.points.sample(COPY_SAMPLE)).max_duplicates > 1
-    return BruteIndex(
-        screen, PointTable(work.points).without_late_duplicates(max_k) if has_copies else None, max_k
-    )
+    max_k = work.max_k + SPARE_NEIGHBOURS
+    has_duplicates = PointTable(work.points.sample(DUPLICATE_SAMPLE)).max_duplicates > 1
+    early_rows = PointTable(work.points).without_late_duplicates(max_k) if has_duplicates else None
+    return BruteIndex(screen, early_rows, max_k)

@@ -41,6 +41,7 @@ from knn_cli.search.kernels.top_k import radius_search_slots
 @nogil
 @exceptval(check=False)
 def _push_every_point(top: pointer[TopK], query: p_double, points: Points, metric: Metric) -> void:
+    """Measure the query against all the points, a block at a time, and push those that are near enough."""
     rows, distances = declare("int[BLOCK]"), declare("double[BLOCK]")
     for block in range((points.count + BLOCK - 1) // BLOCK):
         width: Size = min(points.count - block * BLOCK, BLOCK)

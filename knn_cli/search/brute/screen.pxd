@@ -1,3 +1,4 @@
+cimport cython
 from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.metrics.metric cimport Metric
 from knn_cli.core.points cimport Points
@@ -15,30 +16,44 @@ cdef extern from *:
     """
     enum:
         PANEL "KNN_PANEL"  # queries screened together
-        TILE "(6 * KNN_PANEL)"
+        TILE "(6 * KNN_PANEL)"  # pairs screened together: STRIP * PANEL
 
 cdef enum:
     STRIP = 6  # points screened together
 
-cdef struct QueryBound:  # what the screen knows of a query besides its coarse coordinates
-    double offset  # added to an estimate, gives a lower bound on the scaled reduced distance
-    double error  # of the query's own rounding, in the form that the screen needs
-    bint decides  # the bound is so tight that it names the whole number
+cdef struct QueryBound:  # what a screen knows of a query besides its quantized coordinates
+    double offset  # the query's own term in the test, which is moved from the estimate to the threshold
+    double error  # how far quantizing may have moved the query, in the form that the screen needs
+    # Whether the reduced distance is an integer less than a half above (estimate + offset) / distance_scale.
+    bint gives_distance
+
+@cython.final
+cdef class Frame:
+    cdef Py_ssize_t dims
+    cdef Buffer centre
+    cdef readonly double scale  # multiplies coordinates and lengths
+    cdef Metric centre_metric  # measures N; under LP it is Chebyshev, as high powers would overflow
+    cdef double distance_scale  # multiplies the reduced distances of `centre_metric`
+
+    cdef double to_float32(self, double* point, float* out) noexcept nogil
 
 cdef class Screen:
     cdef readonly Points points
     cdef readonly Metric metric
-    cdef readonly double scale
+    cdef readonly Frame frame
     cdef readonly Py_ssize_t dims
-    cdef readonly Py_ssize_t words  # of 32 bits, in a coarse query
-    cdef bint is_rough  # so many pairs pass that a second test pays: in any order of summing, or on `second`
-    cdef public BytePoints second
-    cdef bint is_integer
-    cdef Metric centre_metric  # measures N; under LP it is Chebyshev, as high powers would overflow
-    cdef Buffer centre, quantized, biases, weights
-    cdef double slack, fine_slack, distance_scale
+    cdef readonly Py_ssize_t query_words  # 32-bit words in a quantized query
+    cdef bint is_integer  # whether every coordinate is an integer, and so every reduced distance
+    # Whether so many pairs pass that a second test pays, before they are measured. It uses `byte_points`,
+    # or `loose_distance` if that is None.
+    cdef bint needs_second_test
+    cdef readonly BytePoints byte_points
+    cdef Buffer quantized  # the points, row by row
+    cdef Buffer biases  # each point's own term in its estimates; minus infinity if it must always pass
+    cdef Buffer point_errors  # for each point, the term that a query's error coefficient multiplies
+    cdef double slack  # covers the relative error of what is computed in float32
+    cdef double float64_slack  # and of what is computed in float64
 
-    cdef double to_float32(self, double* point, float* out) noexcept nogil
-    cdef Buffer prepare(self, Points queries, QueryBound* query_bounds)
-    cdef void set_threshold(self, double kth_distance, QueryBound* query_bound, float* aims) noexcept nogil
-    cdef bint filter_tile(self, float* panel, float* aims, int* rows, float* estimates, unsigned long long* passed) noexcept nogil
+    cdef Buffer quantize_queries(self, Points queries, QueryBound* query_bounds)
+    cdef void set_threshold(self, double kth_distance, QueryBound* query_bound, float* lane) noexcept nogil
+    cdef bint filter_tile(self, float* panel, float* thresholds, int* rows, float* estimates, unsigned long long* passed) noexcept nogil

@@ -1,14 +1,37 @@
 # A screen's error bounds cover fused multiply-adds, so this module allows them.
 # distutils: extra_compile_args = -ffp-contract=fast
-"""A screen rules out most (query, point) pairs by cheap arithmetic, and never one that could matter.
+"""Screens, which rule out most (query, point) pairs cheaply, but never a pair that could matter.
 
-Every screen works on points that are centred, scaled and rounded to float32. N is the reduced distance from
-the centre, u = 2^-24 and slack = 2(d + 8)u. Points and queries too far out for float32 always pass.
+A screen holds a *quantized* copy of the points, in float32 or in bytes. From that it computes an *estimate*
+for each pair, and the pair passes, as a *survivor*, if the estimate is at most the query's *threshold*. Pairs
+are screened a *tile* at a time: a *strip* of STRIP points against a *panel* of PANEL queries.
+
+Every screen starts from the points in a Frame: centred, scaled and rounded to float32. The screens' proofs
+use these terms, all in the frame's scaled units:
+
+    N(p)    the reduced distance from the centre to p; under LP, the Chebyshev distance
+    u       2^-24, the relative error of rounding to float32
+    slack   2(d + 8)u in d dimensions; under LINF, where nothing is summed, 4u
+
+Points and queries that are too far out for float32 always pass.
 """
 
 from __future__ import annotations
 
-from cython import bint, cast, declare, double, p_double, p_float, p_int, pointer, ulonglong as Bits, void
+from cython import (
+    Py_ssize_t as Size,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    double,
+    p_double,
+    p_float,
+    p_int,
+    pointer,
+    ulonglong as Bits,
+    void,
+)
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import LINF, LP, Metric
 from cython.cimports.knn_cli.core.points import Points
@@ -20,81 +43,123 @@ from cython.cimports.libc.math import INFINITY, fabs
 
 from knn_cli.core.metrics.p_norms import Chebyshev
 
-PANEL_WIDTH: int = PANEL
-CENTRE_SAMPLE = 63
-SHARED_COORDINATES = 100_000  # fewer are not worth a thread
-LARGEST_NORM = declare(double, 2.0**100)  # sums of such terms cannot overflow float32
-# Smaller coordinates are flushed to zero, as subnormal products are very slow.
-SMALLEST_COARSE = declare(double, 2.0**-60)
+PANEL_WIDTH: int = PANEL  # for plain Python, which cannot see the C constant
+CENTRE_SAMPLE = 63  # points from which the centre and the scale are taken
+MIN_PARALLEL_COORDINATES = 100_000  # fewer are quantized sooner than a thread wakes
+MAX_FROM_CENTRE = declare(double, 2.0**100)  # the limit on N; sums of such terms cannot overflow float32
+FLUSH_BELOW = declare(double, 2.0**-60)  # smaller magnitudes become zero, as subnormal products are very slow
 
 
-class Screen:
-    """If `is_integer`, every coordinate is a whole number, and so is every reduced distance."""
-
-    def __init__(self, points: Points, metric: Metric, is_integer: bint) -> None:
-        self.points = points
-        self.metric = metric
-        self.is_integer = is_integer
-        self.is_rough = False
-        self.centre_metric = Chebyshev() if metric.norm == LP else metric
-        self.dims = self.words = points.dims
-        self.slack = 2.0**-22 if metric.norm == LINF else (self.dims + 8) * 2.0**-23
-        self.fine_slack = 4 * rounding_bound(self.dims)  # for what is computed in float64
-        self.biases = Buffer(b"f", points.count)
-        self.weights = Buffer(b"f", points.count)
-        self.quantized = Buffer(b"f")
-        self.second: BytePoints = cast(BytePoints, None)
-        self._find_centre(points.sample(CENTRE_SAMPLE))
-
-    def prepare(self, queries: Points, query_bounds: pointer[QueryBound]) -> Buffer:
-        """Fills in their bearings, and returns the coarse queries, `words` each."""
-        raise NotImplementedError
-
-    def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], aims: p_float) -> void:
-        """Sets a lane's threshold, aims[0], and its factor, aims[PANEL], so that all up to `kth_distance` pass."""
-
-    def filter_tile(
-        self, panel: p_float, aims: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
-    ) -> bint:
-        """Screens STRIP rows against PANEL coarse queries, held word by word.
-
-        If any pair passes, `passed` gets each row's lanes. A NaN threshold passes nothing.
-        """
-        return False
-
-    def _find_centre(self, sample: Points) -> None:
-        """Takes the centre and the scale from medians, which outliers do not move."""
-        keys: Buffer = Buffer(b"d", sample.count)
-        rows: Buffer = Buffer.arange(sample.count)
-        middle = sample.count // 2
-        self.centre = Buffer(b"d", self.dims)
-        for axis in range(self.dims):
-            for at in range(sample.count):
-                keys.doubles[at] = sample.values.doubles[at * self.dims + axis]
-            select_pairs(keys.doubles, rows.ints, sample.count, middle)
-            self.centre.doubles[axis] = keys.doubles[middle]
-        distances_from(
-            Chebyshev(),
-            self.centre.doubles,
-            sample.values.doubles,
-            rows.ints,
-            sample.count,
-            self.dims,
-            keys.doubles,
-        )
+@cfunc
+def _median_point(sample: Points) -> Buffer:
+    """Return the point whose every coordinate is the sample's median on that axis."""
+    keys: Buffer = Buffer(b"d", sample.count)
+    rows: Buffer = Buffer.arange(sample.count)
+    median: Buffer = Buffer(b"d", sample.dims)
+    middle = sample.count // 2
+    for axis in range(sample.dims):
+        for row in range(sample.count):
+            keys.doubles[row] = sample.values.doubles[row * sample.dims + axis]
         select_pairs(keys.doubles, rows.ints, sample.count, middle)
-        self.scale = 1 / keys.doubles[middle] if keys.doubles[middle] > 0 else 1
-        self.distance_scale = self.scale if self.metric.norm == LP else self.metric.reduced(self.scale)
+        median.doubles[axis] = keys.doubles[middle]
+    return median
+
+
+@cfunc
+def _median_spread(sample: Points, centre: Buffer) -> double:
+    """Return the median Chebyshev distance from the centre to the sample's points."""
+    distances: Buffer = Buffer(b"d", sample.count)
+    rows: Buffer = Buffer.arange(sample.count)
+    values, count = sample.values.doubles, sample.count
+    distances_from(Chebyshev(), centre.doubles, values, rows.ints, count, sample.dims, distances.doubles)
+    select_pairs(distances.doubles, rows.ints, count, count // 2)
+    return distances.doubles[count // 2]
+
+
+class Frame:
+    """The centre and the scale that bring a set of points near the origin, where float32 is most precise.
+
+    Both are medians over a sample, which outliers do not move.
+    """
+
+    def __init__(self, points: Points, metric: Metric) -> None:
+        sample = points.sample(CENTRE_SAMPLE)
+        self.dims = points.dims
+        self.centre = _median_point(sample)
+        spread = _median_spread(sample, self.centre)
+        self.scale = 1 / spread if spread > 0 else 1
+        self.centre_metric = Chebyshev() if metric.norm == LP else metric
+        self.distance_scale = self.centre_metric.reduced(self.scale)
 
     def to_float32(self, point: p_double, out: p_float) -> double:
-        """Returns N, scaled, or infinity for a point that float32 cannot hold."""
+        """Write the point to `out`, centred, scaled and rounded, and return its N.
+
+        For a point too far out for float32, write zeros and return infinity.
+        """
         dims, centre, scale = self.dims, self.centre.doubles, self.scale
         for axis in range(dims):
             x: double = (point[axis] - centre[axis]) * scale
-            out[axis] = x if fabs(x) > SMALLEST_COARSE else 0.0
+            out[axis] = x if fabs(x) > FLUSH_BELOW else 0.0
         from_centre: double = loose_distance(self.centre_metric, point, centre, dims) * self.distance_scale
-        if from_centre < LARGEST_NORM:
+        if from_centre < MAX_FROM_CENTRE:
             return from_centre
         for axis in range(dims):
             out[axis] = 0
         return cast(double, INFINITY)
+
+
+class Screen:
+    """A quantized copy of the points, with a test that every point near enough to a query passes.
+
+    A quantized point takes `point_words` words of 32 bits. This constructor only allocates `quantized`,
+    `biases` and `point_errors`; the subclass's constructor fills them.
+    """
+
+    def __init__(
+        self,
+        points: Points,
+        metric: Metric,
+        frame: Frame,
+        *,
+        point_words: Size,
+        query_words: Size,
+        is_integer: bint,
+        needs_second_test: bint = False,
+        byte_points: BytePoints | None = None,
+    ) -> None:
+        self.points = points
+        self.metric = metric
+        self.frame = frame
+        self.dims = points.dims
+        self.query_words = query_words
+        self.is_integer = is_integer
+        self.needs_second_test = needs_second_test
+        self.byte_points: BytePoints = cast(BytePoints, byte_points)
+        self.slack = 2.0**-22 if metric.norm == LINF else (self.dims + 8) * 2.0**-23
+        self.float64_slack = 4 * rounding_bound(self.dims)
+        self.quantized = Buffer(b"f", points.count * point_words)
+        self.biases = Buffer(b"f", points.count)
+        self.point_errors = Buffer(b"f", points.count)
+
+    def quantize_queries(self, queries: Points, query_bounds: pointer[QueryBound]) -> Buffer:
+        """Return the quantized queries, of `query_words` words each, and fill in a QueryBound for each."""
+        raise NotImplementedError
+
+    def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], lane: p_float) -> void:
+        """Set one query's threshold so that no point within `kth_distance` is rejected.
+
+        `lane` points into a float[2][PANEL] array of thresholds and error coefficients: the query's threshold
+        is written to lane[0], and its coefficient, which multiplies each point's error, to lane[PANEL].
+        """
+
+    def filter_tile(
+        self, panel: p_float, thresholds: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
+    ) -> bint:
+        """Screen STRIP rows against a panel of queries, and return whether any pair passes.
+
+        `panel` holds the quantized queries word by word, with one query in each lane. `thresholds` is the
+        array that `set_threshold` fills, in which a NaN passes nothing. If any pair passes, passed[i] gets a
+        bit for each lane that rows[i] passes in. `estimates` has TILE items. A screen that ever sets
+        `gives_distance` leaves each pair's estimate there, row by row; any other may use it as working space.
+        """
+        return False

@@ -1,6 +1,7 @@
-"""Chooses the screen. How many pairs one lets through depends on the data, so it is tried on a few queries.
+"""Builds the screens, estimates their costs, and chooses the cheapest.
 
-Costs are nanoseconds, fitted on the benchmark machine; only their ratios matter.
+How many pairs a screen lets through depends on the data, so a byte screen is tried on a few queries before it
+is trusted. Costs are nanoseconds for one query, fitted on the benchmark machine; only their ratios matter.
 """
 
 from __future__ import annotations
@@ -8,40 +9,52 @@ from __future__ import annotations
 from math import log
 
 from knn_cli.core.metrics.metric import L2
-from knn_cli.search.brute.screen import PANEL_WIDTH
+from knn_cli.search.brute.screen import PANEL_WIDTH, Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.search.brute.screen import Screen
     from knn_cli.search.index import Workload
 
-PROBES = 16  # queries tried
-# Screening a pair: once, and for each axis by product, by difference or in bytes.
-PAIR, PRODUCT_AXIS, DIFFERENCE_AXIS, BYTE_PAIR, BYTE_AXIS = 0.06, 0.008, 0.017, 0.09, 0.0024
+TRIAL_QUERIES = 16
+
+# The cost of screening a pair in float32: once, and for each axis under L2 or under another norm.
+FLOAT_PAIR, PRODUCT_AXIS, DIFFERENCE_AXIS = 0.06, 0.008, 0.017
+# The cost of screening a pair in bytes: once, and for each axis.
+BYTE_PAIR, BYTE_AXIS = 0.09, 0.0024
+# Those are for the widest vectors. They are multiplied by this, by the instruction set's panel width.
 NARROW_VECTOR_PENALTY = {64: 1.0, 16: 2.0, 12: 3.0}
-# Testing a pair that passed the screen: once, and for each axis measured, or tested again on floats or bytes.
-SURVIVOR, SURVIVOR_AXIS, AGAIN_AXIS, AGAIN_BYTE = 20, 0.6, 0.15, 0.04
-BYTE_SURVIVORS = 1.2  # for each that float32 lets through
-# Less work than this does not repay coding the points, or finding their axes.
-BYTES_FROM_AXES, BYTES_FROM_QUERIES, BYTES_FROM_WORK = 8, 200, 3e8
-AXES_FROM_QUERIES, AXES_FROM_WORK = 1000, 2e10
-AXES_SAMPLE, TRIAL_SAMPLE = 1024, 127
-AMPLE_SHARE, LEAST_SHARE = 0.95, 0.8  # of squared lengths, kept by the axes
+# The cost of measuring a survivor or testing it again: once, and for each axis in each of the three ways.
+SURVIVOR, MEASURED_AXIS, LOOSE_TEST_AXIS, BYTE_TEST_AXIS = 20, 0.6, 0.15, 0.04
+BYTE_SURVIVORS = 1.2  # for each survivor of the float screen
+
+# Smaller jobs do not repay encoding the points in bytes, or finding their principal axes. Work is the
+# number of coordinates that a plain scan would compare.
+MIN_BYTE_DIMENSIONS, MIN_BYTE_QUERIES, MIN_BYTE_WORK = 8, 200, 3e8
+MIN_PROJECTION_QUERIES, MIN_PROJECTION_WORK = 1000, 2e10
+
+# The axes are found from a sample of the points, and judged by a sample of the queries.
+AXES_POINTS, AXES_QUERIES = 1024, 127
+# Shares of the queries' squared lengths that the axes keep: enough to need no more, and the least of any use.
+AMPLE_SHARE, MIN_SHARE = 0.95, 0.8
 
 
 def usual_survivors(work: Workload) -> float:
-    """In random order about k ln(n/k) points improve a list, and a lagging limit lets more through."""
+    """Return how many points are expected to pass a tight screen for one query.
+
+    In random order about k ln(n/k) points improve a list, and a threshold that lags lets more through.
+    """
     return 1.5 * work.k * log(3 * work.points.count / work.k)
 
 
 def float_cost(work: Workload, survivors: float) -> float:
-    """For one query."""
+    """Return the cost of one query behind the float screen, if that many points pass."""
     per_axis = PRODUCT_AXIS if work.metric.norm == L2 else DIFFERENCE_AXIS
-    return _cost(work, PAIR + work.points.dims * per_axis, survivors)
+    return _cost(work, FLOAT_PAIR + work.points.dims * per_axis, survivors)
 
 
 def usual_byte_cost(work: Workload) -> float:
-    """For one query, on all the axes."""
+    """Return the cost of one query behind a byte screen of all the coordinates, on data that suit it."""
     return _byte_cost(work, work.points.dims, BYTE_SURVIVORS * usual_survivors(work))
 
 
@@ -50,82 +63,98 @@ def _byte_cost(work: Workload, axes: int, survivors: float) -> float:
 
 
 def _cost(work: Workload, per_pair: float, survivors: float) -> float:
+    """Return the cost of screening every point for one query, and of measuring the survivors."""
     count = work.points.count
     screening = count * per_pair * NARROW_VECTOR_PENALTY[PANEL_WIDTH]
-    return screening + min(survivors, count) * (SURVIVOR + SURVIVOR_AXIS * work.points.dims)
+    return screening + min(survivors, count) * (SURVIVOR + MEASURED_AXIS * work.points.dims)
+
+
+def _trial_cost(screen: Screen, work: Workload) -> float:
+    """Return the cost of one query behind that byte screen, from the survivors of a few real ones."""
+    from knn_cli.search.brute.sweep import trial_sweep
+
+    queries = work.queries.sample(TRIAL_QUERIES)
+    sweep = trial_sweep(screen, queries, work.k, work.limit)
+    per_axis = LOOSE_TEST_AXIS if screen.byte_points is None else BYTE_TEST_AXIS
+    second_tests = sweep.tested_again / queries.count * (SURVIVOR + per_axis * screen.dims)
+    return _byte_cost(work, 4 * screen.query_words, sweep.measured / queries.count) + second_tests
 
 
 def bytes_may_pay(work: Workload) -> bool:
-    dims, queries, survivors = work.points.dims, work.queries.count, usual_survivors(work)
+    """Return whether a byte screen can serve the workload, and would be the cheaper on data that suit it."""
     return (
         work.metric.norm == L2
-        and dims >= BYTES_FROM_AXES
-        and queries >= BYTES_FROM_QUERIES
-        and queries * work.points.values.size >= BYTES_FROM_WORK
-        and usual_byte_cost(work) < float_cost(work, survivors)
+        and work.points.dims >= MIN_BYTE_DIMENSIONS
+        and work.queries.count >= MIN_BYTE_QUERIES
+        and work.queries.count * work.points.values.size >= MIN_BYTE_WORK
+        and usual_byte_cost(work) < float_cost(work, usual_survivors(work))
     )
 
 
 def float_screen(work: Workload) -> Screen:
+    """Build the float32 screen, which serves every norm."""
     from knn_cli.search.brute.float_screen import FloatScreen
 
-    return FloatScreen(work.points, work.metric, work.is_integer, work.pool)
+    return FloatScreen(work.points, work.metric, work.pool, is_integer=work.is_integer)
 
 
 def byte_screen(work: Workload) -> Screen:
+    """Build a byte screen of all the coordinates. Requires the norm L2."""
     from knn_cli.search.brute.byte_screen import ByteScreen
 
-    screen = ByteScreen(work.points, work.metric, work.is_integer)
-    screen.fit(work.pool, None)
-    return screen
+    frame = Frame(work.points, work.metric)
+    return ByteScreen(work.points, work.metric, frame, work.pool, is_integer=work.is_integer)
 
 
-def axes_screen(work: Workload, least_share: float = LEAST_SHARE) -> Screen | None:
-    """None if no few axes keep enough of the points' spread."""
+def projected_screen(work: Workload, min_share: float = MIN_SHARE) -> Screen | None:
+    """Build a byte screen on the fewest principal axes that will do. Requires the norm L2.
+
+    Return None if the points have too few dimensions to halve, or if even the most axes that are allowed keep
+    less than `min_share` of the queries' squared lengths.
+    """
     from knn_cli.search.brute.byte_points import BytePoints, grid_for
     from knn_cli.search.brute.byte_screen import ByteScreen
-    from knn_cli.search.brute.principal_axes import FEWEST_AXES, MOST_AXES, PrincipalAxes, directions
+    from knn_cli.search.brute.principal_axes import MAX_AXES, MIN_AXES, PrincipalAxes, directions
 
     dims = work.points.dims
-    counts = [count for count in (FEWEST_AXES, 2 * FEWEST_AXES, MOST_AXES) if 2 * count <= dims]
+    counts = [count for count in (MIN_AXES, 2 * MIN_AXES, MAX_AXES) if 2 * count <= dims]
     if not counts:
         return None
-    screen, sample = ByteScreen(work.points, work.metric, work.is_integer), work.points.sample(AXES_SAMPLE)
-    axes = PrincipalAxes(directions(screen, sample), dims, counts[-1])
-    trial = directions(screen, work.queries.sample(TRIAL_SAMPLE))
-    count = next((count for count in counts if axes.share_kept(trial, count) >= AMPLE_SHARE), counts[-1])
-    if axes.share_kept(trial, count) < least_share:
+    frame = Frame(work.points, work.metric)
+    sample = work.points.sample(AXES_POINTS)
+    axes = PrincipalAxes(directions(frame, sample), dims, counts[-1])
+    queries = directions(frame, work.queries.sample(AXES_QUERIES))
+    count = next((count for count in counts if axes.share_kept(queries, count) >= AMPLE_SHARE), counts[-1])
+    if axes.share_kept(queries, count) < min_share:
         return None
-    axes.keep(count)
-    screen.fit(work.pool, axes)
-    origin, step = grid_for(sample, work.is_integer)
-    screen.second = BytePoints(work.points, origin, step, work.is_integer, work.pool)
-    return screen
-
-
-def cheapest_screen(work: Workload) -> Screen:
-    if not bytes_may_pay(work):
-        return float_screen(work)
-    large = (
-        work.queries.count >= AXES_FROM_QUERIES
-        and work.queries.count * work.points.values.size >= AXES_FROM_WORK
+    origin, step = grid_for(sample, is_integer=work.is_integer)
+    return ByteScreen(
+        work.points,
+        work.metric,
+        frame,
+        work.pool,
+        is_integer=work.is_integer,
+        projection=axes.projection(count),
+        byte_points=BytePoints(work.points, origin, step, work.pool, is_integer=work.is_integer),
     )
-    screen = axes_screen(work) if large else None
-    if screen and _tried_cost(screen, work) < usual_byte_cost(work):
+
+
+def cheaper_byte_screen(work: Workload) -> Screen | None:
+    """Return a byte screen, projected or not, that beats the float screen in a trial, or else None."""
+    if not bytes_may_pay(work):
+        return None
+    is_large = (
+        work.queries.count >= MIN_PROJECTION_QUERIES
+        and work.queries.count * work.points.values.size >= MIN_PROJECTION_WORK
+    )
+    screen = projected_screen(work) if is_large else None
+    if screen and _trial_cost(screen, work) < usual_byte_cost(work):
         return screen
     del screen  # before the next takes its memory
     screen = byte_screen(work)
-    if _tried_cost(screen, work) < float_cost(work, usual_survivors(work)):
-        return screen
-    del screen
-    return float_screen(work)
+    return screen if _trial_cost(screen, work) < float_cost(work, usual_survivors(work)) else None
 
 
-def _tried_cost(screen: Screen, work: Workload) -> float:
-    from knn_cli.search.brute.sweep import trial_sweep
-
-    probes = work.queries.sample(PROBES)
-    sweep = trial_sweep(screen, probes, work.k, work.limit)
-    per_axis = AGAIN_AXIS if screen.second is None else AGAIN_BYTE
-    second_tests = sweep.tested / probes.count * (SURVIVOR + per_axis * screen.dims)
-    return _byte_cost(work, 4 * screen.words, sweep.measured / probes.count) + second_tests
+def cheapest_screen(work: Workload) -> Screen:
+    """Build the screen behind which the workload is expected to finish first."""
+    return cheaper_byte_screen(work) or float_screen(work)

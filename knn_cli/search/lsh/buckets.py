@@ -1,6 +1,8 @@
-"""The hash tables, and their search: each probed bucket meets all its queries in one sweep."""
+"""The hash tables, and their search, in which each bucket meets all the queries that probe it at once."""
 
 from __future__ import annotations
+
+from functools import partial
 
 from cython import (
     Py_ssize_t as Size,
@@ -25,24 +27,28 @@ from cython.cimports.knn_cli.search.lsh.hashing import GROUP_LANES, HASHES, TABL
 
 from knn_cli.core.pool import Pool
 
-MOST_BUCKET_BITS = 26  # a table's starts then take 256 MB
-SHARED_ROWS = 1000  # fewer are hashed sooner than a thread wakes
+MAX_BUCKET_BITS = 26  # a table's starts then take 256 MB
+MIN_PARALLEL_ROWS = 1000  # fewer are hashed sooner than a thread wakes
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _group(
-    keys: pointer[uint], count: Size, shift: int32, per_item: Size, starts: Buffer, members: p_int
+def _sort_into_buckets(
+    keys: pointer[uint], count: Size, shift: int32, keys_per_item: Size, starts: Buffer, members: p_int
 ) -> void:
-    """A counting sort by the keys' top bits. Key i belongs to item i // per_item; `starts` comes zeroed."""
-    ends = starts.ints + 1
+    """Group items by their keys' top bits, so that bucket b holds members[starts[b] : starts[b + 1]].
+
+    This is a counting sort. Key i of the `count` belongs to item i // keys_per_item, and an item is listed
+    once for each of its keys. `starts` must come zeroed, and be two longer than the number of buckets.
+    """
+    ends = starts.ints + 1  # first each bucket's start; filling the bucket moves it on to the next one's
     for at in range(count):
         ends[(keys[at] >> shift) + 1] += 1
     for bucket in range(1, starts.size - 1):
         ends[bucket] += ends[bucket - 1]
-    for item in range(count // per_item):
-        for at in range(item * per_item, (item + 1) * per_item):
+    for item in range(count // keys_per_item):
+        for at in range(item * keys_per_item, (item + 1) * keys_per_item):
             members[ends[keys[at] >> shift]] = item
             ends[keys[at] >> shift] += 1
 
@@ -50,42 +56,48 @@ def _group(
 @final
 @cclass
 class HashTables:
-    """Bucket b of table t holds members[t][starts[t][b] : starts[t][b + 1]]."""
+    """The rows of a float screen, hashed into `table_count` tables by their quantized coordinates.
+
+    Bucket b of table t holds the rows members[t][starts[t][b] : starts[t][b + 1]].
+    """
 
     screen: Screen
     hasher: Hasher
     directions: Buffer
     table_count: int32
-    shift: int32
-    keys: Buffer
+    shift: int32  # a key's bucket is key >> shift
     starts: list[Buffer]
     members: list[Buffer]
 
-    def __init__(self, screen: Screen, hasher: Hasher, directions: Buffer, table_count: int32) -> None:
-        self.screen, self.hasher, self.directions, self.table_count = screen, hasher, directions, table_count
+    def __init__(
+        self, screen: Screen, hasher: Hasher, directions: Buffer, table_count: int32, pool: Pool
+    ) -> None:
+        self.screen = screen
+        self.hasher = hasher
+        self.directions = directions
+        self.table_count = table_count
         count: int = screen.points.count
-        self.shift = 32 - min(count.bit_length() + 1, MOST_BUCKET_BITS)
-
-    def build(self, pool: Pool) -> None:
-        count, table_count = self.screen.points.count, self.table_count
-        self.keys = Buffer(b"i", table_count * count)
-        pool.over_range(self._hash_rows, count, SHARED_ROWS)
+        self.shift = 32 - min(count.bit_length() + 1, MAX_BUCKET_BITS)
+        keys = Buffer(b"i", table_count * count)
+        pool.over_range(partial(self._hash_rows, keys), count, MIN_PARALLEL_ROWS)
         self.starts = [self._new_starts() for _ in range(table_count)]
         self.members = [Buffer(b"i", count) for _ in range(table_count)]
-        pool.map(self._fill, [(table,) for table in range(table_count)])
-        self.keys = Buffer(b"i")
+        pool.map(self._fill_table, [(keys, table) for table in range(table_count)])
 
     def _new_starts(self) -> Buffer:
+        """Return zeroed `starts` for `_sort_into_buckets`."""
         return Buffer.zeros(b"i", (1 << (32 - self.shift)) + 2)
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def project_group(self, point: p_float, table: int32, out: p_float) -> void:
+        """Write a quantized point's projections for the group of tables that includes that one."""
         dims = self.screen.dims
         project(point, dims, self.directions.floats + table // TABLE_GROUP * GROUP_LANES * dims, out)
 
-    def _hash_rows(self, start: Size, end: Size) -> None:
+    def _hash_rows(self, keys: Buffer, start: Size, end: Size) -> None:
+        """Write those rows' keys in every table to keys[table * count + row]."""
         projections = declare("float[GROUP_LANES]")
         count = self.screen.points.count
         with nogil:
@@ -95,32 +107,30 @@ class HashTables:
                         self.project_group(
                             self.screen.quantized.floats + row * self.screen.dims, table, projections
                         )
-                    self.keys.ints[table * count + row] = self.hasher.key(
+                    keys.ints[table * count + row] = self.hasher.key(
                         table, projections + table % TABLE_GROUP * HASHES
                     )
 
-    def _fill(self, table: int32) -> None:
+    def _fill_table(self, keys: Buffer, table: int32) -> None:
         starts: Buffer = self.starts[table]
         members: Buffer = self.members[table]
+        table_keys = cast(pointer[uint], keys.ints) + table * members.size
         with nogil:
-            _group(
-                cast(pointer[uint], self.keys.ints) + table * members.size,
-                members.size,
-                self.shift,
-                1,
-                starts,
-                members.ints,
-            )
+            _sort_into_buckets(table_keys, members.size, self.shift, 1, starts, members.ints)
 
     def probe(self, sweep: Sweep) -> None:
+        """Compare each of the sweep's queries with the rows of every bucket that it probes.
+
+        The sweep must be over the same screen, and made with `rows_ascend=False`.
+        """
         count, probes = sweep.queries.count, self.hasher.probe_count
         projections: Buffer = Buffer(b"f", count * GROUP_LANES)
         keys: Buffer = Buffer(b"i", count * probes)
-        askers: Buffer = Buffer(b"i", keys.size)
+        probing_queries: Buffer = Buffer(b"i", keys.size)
         for table in range(self.table_count):
             starts: Buffer = self.starts[table]
             members: Buffer = self.members[table]
-            asked: Buffer = self._new_starts()
+            query_starts: Buffer = self._new_starts()
             with nogil:
                 for query in range(count):
                     projection = projections.floats + query * GROUP_LANES
@@ -133,16 +143,23 @@ class HashTables:
                         projection + table % TABLE_GROUP * HASHES,
                         cast(pointer[uint], keys.ints) + query * probes,
                     )
-                _group(cast(pointer[uint], keys.ints), keys.size, self.shift, probes, asked, askers.ints)
+                _sort_into_buckets(
+                    cast(pointer[uint], keys.ints),
+                    keys.size,
+                    self.shift,
+                    probes,
+                    query_starts,
+                    probing_queries.ints,
+                )
                 for bucket in range(starts.size - 2):
                     size: Size = starts.ints[bucket + 1] - starts.ints[bucket]
-                    asking: Size = asked.ints[bucket + 1] - asked.ints[bucket]
+                    query_count: Size = query_starts.ints[bucket + 1] - query_starts.ints[bucket]
                     done: Size = 0
-                    while size and done < asking:  # colliding probes can outnumber the queries
+                    while size and done < query_count:  # probes that collide can outnumber the queries
                         sweep.compare(
                             members.ints + starts.ints[bucket],
                             size,
-                            askers.ints + asked.ints[bucket] + done,
-                            min(asking - done, count),
+                            probing_queries.ints + query_starts.ints[bucket] + done,
+                            min(query_count - done, count),
                         )
                         done += count

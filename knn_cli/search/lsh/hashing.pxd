@@ -2,15 +2,15 @@ cimport cython
 from knn_cli.core.buffer cimport Buffer
 
 cdef enum:
-    HASHES = 16  # the most that a table combines
+    HASHES = 16  # the most hashes that a table combines
     TABLE_GROUP = 4  # tables whose projections are computed together
-    GROUP_LANES = HASHES * TABLE_GROUP
-    BOUNDARIES = 2 * HASHES
+    GROUP_LANES = HASHES * TABLE_GROUP  # directions in such a group
+    BOUNDARIES = 2 * HASHES  # of a bucket: two for each hash
 
 @cython.final
 cdef class Hasher:
     cdef readonly int hash_count, probe_count
-    cdef float per_width
+    cdef float per_width  # 1 / width
     cdef Buffer offsets, multipliers, probes
 
     cdef unsigned int key(self, int table, float* projection) noexcept nogil

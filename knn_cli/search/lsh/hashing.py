@@ -1,7 +1,8 @@
-"""Locality-sensitive hashes: floor(direction . point / width + offset), with directions from a stable
-distribution (Datar, Immorlica, Indyk and Mirrokni, 2004), and multi-probing (Lv and others, 2007).
+"""Locality-sensitive hashes, and the keys of the buckets that a query probes.
 
-A table's key is a random linear combination of its hashes, so a neighbouring bucket's key is a sum away.
+A hash is floor(direction . point / width + offset), where the direction is drawn from a stable distribution
+(Datar, Immorlica, Indyk and Mirrokni, 2004). A table's key is a random linear combination of its hashes, so
+adding or subtracting one multiplier gives an adjacent bucket's key, for multi-probing (Lv and others, 2007).
 """
 
 from __future__ import annotations
@@ -26,11 +27,15 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import trailing_zeros
 from cython.cimports.knn_cli.search.lsh.hashing import GROUP_LANES, HASHES
 
-MOST_HASHES: int = HASHES
+MAX_HASHES: int = HASHES  # for plain Python, which cannot see the C constant
 
 
 def project(point: p_float, dims: Size, directions: p_float, out: p_float) -> void:
-    """Onto one group's directions, held axis by axis. The order of the sums is fixed, so keys are too."""
+    """Write the point's dot products with the GROUP_LANES directions of one group of tables.
+
+    The directions are stored axis by axis. The order of the sums is fixed, so every machine gets the same
+    keys.
+    """
     totals = declare("float[GROUP_LANES]")
     for lane in range(GROUP_LANES):
         totals[lane] = 0
@@ -46,7 +51,7 @@ def project(point: p_float, dims: Size, directions: p_float, out: p_float) -> vo
 @nogil
 @exceptval(check=False)
 def _position(projection: float32, per_width: float32, offset: float32) -> float32:
-    """In bucket widths, clamped so that far outliers convert to integers."""
+    """Return a hash before it is rounded down, clamped so that a far outlier's converts to an integer."""
     bound: float32 = 1e6
     return min(max(projection * per_width + offset, -bound), bound)
 
@@ -56,15 +61,18 @@ def _position(projection: float32, per_width: float32, offset: float32) -> float
 @nogil
 @exceptval(check=False)
 def _floor(position: float32) -> int32:
-    whole = cast(int32, position)
-    return whole - (position < whole)
+    truncated = cast(int32, position)
+    return truncated - (position < truncated)
 
 
 class Hasher:
-    """`offsets` and `multipliers` have HASHES entries a table, of which the first `hash_count` are used.
+    """Turns a point's projections into keys, for one bucket width and one number of hashes in a table.
 
-    Each probe is a set of bucket boundaries to cross: bit 2i is the near boundary of the hash that is
-    i-th nearest to one, and bit 2i + 1 is its far boundary.
+    `offsets` and `multipliers` have HASHES entries for each table, of which the first `hash_count` are used.
+
+    Each of `probes` is a mask of the bucket boundaries to cross. Rank a table's hashes by how near the query
+    lies to one of their boundaries: bit 2i is the near boundary of the hash of rank i, and bit 2i + 1 its far
+    one.
     """
 
     def __init__(
@@ -78,34 +86,40 @@ class Hasher:
         self.probe_count = len(probes)
 
     def key(self, table: int32, projection: p_float) -> uint:
+        """Return a point's key in that table, given its HASHES projections onto the table's directions."""
         offsets, multipliers = self.offsets.floats + table * HASHES, self.multipliers.ints + table * HASHES
         total: uint = 0
         for lane in range(HASHES):
             multiplier: uint = multipliers[lane]
-            cell: uint = _floor(_position(projection[lane], self.per_width, offsets[lane]))
-            total += cell * multiplier if lane < self.hash_count else 0
+            hashed: uint = _floor(_position(projection[lane], self.per_width, offsets[lane]))
+            total += hashed * multiplier if lane < self.hash_count else 0
         return total
 
     def probe_keys(self, table: int32, projection: p_float, out: pointer[uint]) -> void:
-        nearness = declare("int[HASHES]")
-        steps = declare("unsigned int[HASHES]")
-        crossings = declare("unsigned int[BOUNDARIES]")
+        """Write the keys of the `probe_count` buckets that a query with those projections probes."""
+        nearness = declare(
+            "int[HASHES]"
+        )  # each hash's distance to its near boundary, made unique by its lane
+        steps = declare("unsigned int[HASHES]")  # what crossing that boundary adds to the key
+        crossings = declare("unsigned int[BOUNDARIES]")  # the same for each bit of a probe
         for lane in range(HASHES):
             position: float32 = _position(
                 projection[lane], self.per_width, self.offsets.floats[table * HASHES + lane]
             )
-            into: int32 = cast(int32, (position - _floor(position)) * 65536)
+            fraction: int32 = cast(int32, (position - _floor(position)) * 65536)
             multiplier: uint = self.multipliers.ints[table * HASHES + lane]
-            steps[lane] = -multiplier if into < 32768 else multiplier
-            nearness[lane] = (min(into, 65536 - into) if lane < self.hash_count else 65536) * HASHES + lane
+            steps[lane] = -multiplier if fraction < 32768 else multiplier
+            nearness[lane] = (
+                min(fraction, 65536 - fraction) if lane < self.hash_count else 65536
+            ) * HASHES + lane
         for lane in range(self.hash_count):
             rank: int32 = 0
             for other in range(HASHES):
                 rank += nearness[other] < nearness[lane]
             crossings[2 * rank], crossings[2 * rank + 1] = steps[lane], -steps[lane]
-        home = self.key(table, projection)
+        own_key = self.key(table, projection)
         for probe in range(self.probe_count):
-            out[probe] = home
+            out[probe] = own_key
             boundaries: Bits = self.probes.longs[probe]
             while boundaries:
                 out[probe] += crossings[trailing_zeros(boundaries)]

@@ -5,12 +5,12 @@ from knn_cli.search.brute.byte_screen import *
 VECTORS: int
 SUMS: int
 CHUNK: int
-ROWS: int
+GROUP_ROWS: int
 
 class Sums:
     at: pointer[int]
 
-class Coded:
+class Encoding:
     step: float
-    square: float
+    squared_length: float
     radius: float

@@ -9,4 +9,4 @@ STRIP: int
 class QueryBound:
     offset: float
     error: float
-    decides: bint
+    gives_distance: bint

@@ -1,3 +1,3 @@
 from knn_cli.search.brute.sweep import *
 
-SURVIVORS: int
+MAX_SURVIVORS: int

@@ -1,0 +1,1 @@
+from knn_cli.search.brute.query_lists import *
