@@ -16,6 +16,7 @@ ITEMS = 600_000
 
 
 def nanoseconds(loop, *arguments):
+    """The best of five runs, for each item."""
     times = []
     for _ in range(5):
         started = perf_counter()
@@ -24,7 +25,7 @@ def nanoseconds(loop, *arguments):
     return f"{min(times) / ITEMS * 1e9:.1f}"
 
 
-def row(job, ours, others):
+def table_row(job, ours, others):
     timed = ", ".join(f"{name} {nanoseconds(*call)}" for name, call in others.items())
     return f"| {job} | {nanoseconds(*ours)} | {timed} |"
 
@@ -47,13 +48,19 @@ def main():
     print("| job | ours | the standard one |\n|---|--:|---|")
     for digits in (6, 17):
         text = " ".join(f"{value:.{digits}g}" for value in values).encode() + b" "
-        print(row(f"reading {digits} digits", (loops.scan, text), {"strtod": (loops.strtod_each, text)}))
-    print(row("printing", (loops.print_ours, keys), {"Python's own": (loops.print_python, keys)}))
+        print(
+            table_row(f"reading {digits} digits", (loops.scan, text), {"strtod": (loops.strtod_each, text)})
+        )
+    print(table_row("printing", (loops.print_ours, keys), {"Python's own": (loops.print_python, keys)}))
     for distinct in (9, ITEMS):
         tokens = [b"label%d" % rng.randrange(distinct) for _ in values]
-        print(row(f"{distinct} labels", (loops.intern_ours, tokens), {"dict": (loops.intern_dict, tokens)}))
+        print(
+            table_row(
+                f"{distinct} labels", (loops.intern_ours, tokens), {"dict": (loops.intern_dict, tokens)}
+            )
+        )
     for name, size in (("insertion", 3), ("rank", 12), ("rank", 50), ("bucket", 1000)):
-        ours, quick, standard = (nanoseconds(loops.sort_runs, keys, size, way) for way in range(3))
+        ours, quick, standard = (nanoseconds(loops.sort_runs, keys, size, method) for method in range(3))
         print(f"| {name} sort of {size} | {ours} | qsort {standard}, our quicksort {quick} |")
 
 

@@ -17,8 +17,8 @@ CHUNK = Chunk()
 
 
 def scan(text: bytes):
-    """This also finds the tokens and the line ends."""
-    CHUNK.scan(b"", text, len(text), True)
+    """Unlike strtod_each, this also finds the tokens and the line ends."""
+    CHUNK.scan(b"", text, len(text), last=True)
 
 
 def strtod_each(text: bytes):
@@ -47,11 +47,11 @@ def intern_ours(tokens: list):
 
 
 def intern_dict(tokens: list):
-    """A token in the input is no object yet, so each is made afresh."""
-    numbers = {}
+    """A token in real input is not yet an object, so each is made afresh here too."""
+    classes = {}
     token: bytes
     for token in tokens:
-        numbers.setdefault(cython.cast(cython.p_char, token)[: len(token)], len(numbers))
+        classes.setdefault(cython.cast(cython.p_char, token)[: len(token)], len(classes))
 
 
 @cython.cfunc
@@ -62,15 +62,16 @@ def _order(first: cython.p_const_void, second: cython.p_const_void) -> cython.in
     return -1 if a.key < b.key else 1 if a.key > b.key else a.row - b.row
 
 
-def sort_runs(values: Buffer, size: cython.int, way: cython.int):
+def sort_runs(values: Buffer, size: cython.int, method: cython.int):
+    """Sort each run of `size` values. Method 0 is sort_pairs, 1 is our quicksort, and 2 is qsort."""
     keys, rows, space = Buffer(b"d", size), Buffer(b"i", size), Buffer(b"d", sorting_space(size))
     pairs = cython.cast(cython.pointer[Pair], space.doubles)
     for run in range(values.size // size):
         for at in range(size):
             keys.doubles[at], rows.ints[at] = values.doubles[run * size + at], at
-        if way == 0:
+        if method == 0:
             sort_pairs(keys.doubles, rows.ints, size, space.doubles)
-        elif way == 1:
+        elif method == 1:
             sort_signed_pairs(keys.doubles, rows.ints, size)
         else:
             for at in range(size):

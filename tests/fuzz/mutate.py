@@ -1,4 +1,5 @@
 """Feeds mutated samples to every parser, and odd shapes to the search.
+
 Anything but an answer or a KnnError is a finding.
 
 Use: python mutate.py COUNT [FIRST_SEED]. Input number i depends on i alone, so a finding can be replayed.
@@ -34,8 +35,10 @@ from knn_cli.solve.settings import Settings
 from knn_cli.solve.streaming import AnswerStream
 
 SAMPLES = Path(__file__).parents[2] / "samples"
-PAIRS = [(path.read_bytes(), path.with_suffix(".out").read_bytes()) for path in sorted(SAMPLES.glob("*.in"))]
-PAIRS.append((b"4 2 2 2\n0 0 1.5\n0 1 2\n1 0 2.0\n1 1 -3\n0.5 0.5\n0 0\n", b"1.75\n1.75\n"))
+INPUTS_AND_ANSWERS = [
+    (path.read_bytes(), path.with_suffix(".out").read_bytes()) for path in sorted(SAMPLES.glob("*.in"))
+]
+INPUTS_AND_ANSWERS.append((b"4 2 2 2\n0 0 1.5\n0 1 2\n1 0 2.0\n1 1 -3\n0.5 0.5\n0 0\n", b"1.75\n1.75\n"))
 TABLES = [
     b"x,y,c\n1,2,a\n3.5,4,b\n5,6e1,a\n",
     b'Title\n"1,5";2;1\r\n3;4,25;2\r\n',
@@ -75,15 +78,16 @@ POOL = Pool(1)
 
 
 def mutated(rng, data):
+    """The data after a few edits, each a deletion, a random byte, a repeat, an insertion or a new number."""
     for _ in range(rng.choice([1, 1, 1, 2, 3, 8])):
         at, kind = rng.randrange(len(data) + 1), rng.randrange(7)
-        span = rng.choice([1, 1, 3, 20, len(data)])
+        length = rng.choice([1, 1, 3, 20, len(data)])
         if kind == 0:
-            data = data[:at] + data[at + span :]
+            data = data[:at] + data[at + length :]
         elif kind == 1:
             data = data[:at] + rng.randbytes(1) + data[at + 1 :]
         elif kind == 2:
-            data = data[:at] + data[at : at + span] + data[at:]
+            data = data[:at] + data[at : at + length] + data[at:]
         elif kind == 3:
             data = data[:at] + rng.choice(PIECES) + data[at:]
         elif data.split():  # often leaves the input valid, so that the search runs too
@@ -92,8 +96,8 @@ def mutated(rng, data):
     return data
 
 
-def random_settings(rng, has_outcomes):
-    """Some mixes are refused, as they would be on the command line."""
+def random_settings(rng, *, has_outcomes):
+    """Random options. Some combinations are refused, as they would be on the command line."""
     options = {
         "index": rng.choice(["kd", "ball", "brute", "auto"] * 200 + ["lsh"]),
         "metric": rng.choice(
@@ -110,12 +114,12 @@ def random_settings(rng, has_outcomes):
     return Settings(**options)
 
 
-def answering(settings, **printing):
+def answer_stream(settings, **printing):
     return AnswerStream(settings, OutputOptions(**printing), POOL, io.BytesIO(), Observer())
 
 
 def exercise_tables(rng):
-    clean, settings = rng.choice(TABLES), random_settings(rng, True)
+    clean, settings = rng.choice(TABLES), random_settings(rng, has_outcomes=True)
     first = read_source("first", io.BytesIO(rng.choice([clean, mutated(rng, clean)])))
     second = read_source("second", io.BytesIO(mutated(rng, clean)))
     choices = TableOptions(
@@ -127,11 +131,11 @@ def exercise_tables(rng):
         is_self_search = rng.random() < 0.5
         reference, queries, _, _ = loader.load(first, None if is_self_search else second)
         problem = Problem(reference, reference if is_self_search else queries)
-        answering(settings, as_json=rng.random() < 0.5).solve([problem])
+        answer_stream(settings, as_json=rng.random() < 0.5).solve([problem])
     else:
         reference, queries, _, _ = loader.load(first, second, is_test=rng.random() < 0.3)
         printing = rng.choice(["as_json", "as_csv" if settings.regress else "probabilities"])
-        answering(settings, **{printing: True}).solve([Problem(reference, queries, 2)])
+        answer_stream(settings, **{printing: True}).solve([Problem(reference, queries, 2)])
 
 
 def exercise_filters(rng):
@@ -143,7 +147,7 @@ def exercise_filters(rng):
     )
     k, settings = rng.randint(1, min(count, 64)), Settings()
     work = Workload(points, queries, k, settings.build_metric(), settings, POOL)
-    screen = choice.axes_screen(work, 0) or choice.byte_screen(work)
+    screen = choice.projected_screen(work, min_share=0) or choice.byte_screen(work)
     indexes = build_ball(work), build_kd(work), build_screened(work, screen)
     found = [index.search(queries, Buffer.repeat(k, 101), UNLIMITED) for index in indexes]
     assert all(own.of(query) == found[0].of(query) for own in found for query in range(101))
@@ -151,18 +155,20 @@ def exercise_filters(rng):
 
 def exercise(seed):
     rng = random.Random(seed)
-    text, answer = rng.choice(PAIRS)
-    settings, target = random_settings(rng, len(text.partition(b"\n")[0].split()) == 4), rng.randrange(200)
-    if target < 80:
-        answering(settings, as_json=target < 20).solve_input(io.BytesIO(mutated(rng, text)))
-    elif target < 100:
+    text, answer = rng.choice(INPUTS_AND_ANSWERS)
+    is_training_format = len(text.partition(b"\n")[0].split()) == 4
+    settings = random_settings(rng, has_outcomes=is_training_format)
+    roll = rng.randrange(200)  # picks what to exercise
+    if roll < 80:
+        answer_stream(settings, as_json=roll < 20).solve_input(io.BytesIO(mutated(rng, text)))
+    elif roll < 100:
         validate_input(mutated(rng, text), settings, POOL)
-    elif target < 120:
+    elif roll < 120:
         source = io.BytesIO(rng.choice([text, mutated(rng, text)]))
         check_outputs(source, [mutated(rng, answer)], settings, POOL, CheckRules())
-    elif target < 130:
-        training_format(mutated(rng, text), False, POOL)
-    elif target < 199:
+    elif roll < 130:
+        training_format(mutated(rng, text), regress=False, pool=POOL)
+    elif roll < 199:
         exercise_tables(rng)
     else:
         exercise_filters(rng)

@@ -2,17 +2,19 @@
 
 import numpy as np
 import pytest
-from helpers import METRICS, POOLS
+from helpers import METRICS
 from hypothesis import given, strategies as st
+from index_oracle import NORMS, ranked_within, reduced_distances, workload
 
 from knn_cli.core.arrays import to_points
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.neighbours import Neighbours
 from knn_cli.search.brute import screen_choice as choice
 from knn_cli.search.brute.index import build_screened
 from knn_cli.search.brute.sweep import trial_sweep
-from knn_cli.search.index import UNLIMITED, Workload
-from knn_cli.search.options import SearchOptions
+from knn_cli.search.index import UNLIMITED
 from knn_cli.search.tree.index import build_kd
+from knn_cli.search.tree.tree_search import TreeSearch
 
 SHAPES = {
     "gaussian": lambda rng, size: rng.normal(size=size),
@@ -35,53 +37,38 @@ SHAPES = {
     "along a line": lambda rng, size: rng.normal(size=(size[0], 1)) * rng.choice([-1, 1], size[1]),
     "few axes": lambda rng, size: rng.normal(size=(size[0], 5)) @ rng.normal(size=(5, size[1])),
 }
-FOLDS = {
-    "euclidean": lambda gaps: np.add.accumulate(gaps**2, 1)[:, -1],
-    "manhattan": lambda gaps: np.add.accumulate(abs(gaps), 1)[:, -1],
-    "chebyshev": lambda gaps: abs(gaps).max(1),
-}
 SCREENS = {
     "floats": choice.float_screen,
     "bytes": choice.byte_screen,
-    "axes": lambda work: choice.axes_screen(work, least_share=0) or choice.byte_screen(work),
+    "projected bytes": lambda work: choice.projected_screen(work, min_share=0) or choice.byte_screen(work),
 }
 
 
-def workload(points, queries, k, metric="euclidean"):
-    settings = SearchOptions(metric=metric)
-    work = Workload(to_points(points), to_points(queries), k, settings.build_metric(), settings, POOLS[1])
-    work.is_integer = all(
-        (part == part.round()).all() and abs(part).max() < 1000 for part in (points, queries)
-    )
-    return work
-
-
-def split(rng, shape, count, dims, queries):
+def points_and_queries(rng, shape, count, dims, queries):
     rows = SHAPES[shape](rng, (count + queries, dims)).astype(float)
     rows[-3:] = rows[0]
     return rows[:count], rows[count:]
 
 
-def assert_exact(index, work, points, queries, wanted, metric, limited):
-    distances = [FOLDS[metric](points - query) for query in queries]
+def assert_exact(index, points, queries, k_per_query, metric="euclidean", *, limited=False):
+    distances = reduced_distances(points, queries, metric)
     limit = float(np.sort(distances[0])[min(3, len(points) - 1)]) if limited else UNLIMITED
-    found = index.search(work.queries, Buffer.of(b"i", wanted), limit)
-    for number, all_distances in enumerate(distances):
-        rows = np.argsort(all_distances, kind="stable")[: wanted[number]]
-        assert found.of(number) == [(all_distances[row], row) for row in rows if all_distances[row] <= limit]
+    found = index.search(to_points(queries), Buffer.of(b"i", k_per_query), limit)
+    for query, k in enumerate(k_per_query):
+        assert found.of(query) == ranked_within(distances[query], limit)[:k]
 
 
 @given(st.sampled_from(list(SHAPES)), st.sampled_from(METRICS), st.booleans(), st.integers(0, 10**9))
-def test_packets(shape, metric, limited, seed):
+def test_packets_lose_no_neighbour(shape, metric, limited, seed):
     rng = np.random.default_rng(seed)
     count, dims = rng.choice([1, 9, 70, 400, 1500]), rng.choice([1, 2, 3, 5, 8])
-    points, queries = split(rng, shape, count, dims, 203)
-    most = min(rng.choice([1, 2, 10, 64]), count)
-    wanted = rng.integers(rng.choice([1, most]), most + 1, len(queries)).tolist()
-    work = workload(points, queries, int(most), metric)
+    points, queries = points_and_queries(rng, shape, count, dims, 203)
+    max_k = min(rng.choice([1, 2, 10, 64]), count)
+    k_per_query = rng.integers(rng.choice([1, max_k]), max_k + 1, len(queries)).tolist()
+    work = workload(points, queries, int(max_k), metric)
     index = build_kd(work)
     assert index.in_packets
-    assert_exact(index, work, points, queries, wanted, metric, limited)
+    assert_exact(index, points, queries, k_per_query, metric, limited=limited)
 
 
 def test_a_packet_that_meets_too_many_candidates():
@@ -90,54 +77,67 @@ def test_a_packet_that_meets_too_many_candidates():
     work = workload(points, queries, 64)
     index = build_kd(work)
     assert index.in_packets
-    assert_exact(
-        index,
-        work.replace(queries=to_points(queries[:40])),
-        points,
-        queries[:40],
-        [64] * 40,
-        "euclidean",
-        False,
-    )
+    assert_exact(index, points, queries[:40], [64] * 40)
+
+    found = Neighbours(Buffer.repeat(64, 40), work.metric)
+    search = TreeSearch(index.tree, found)
+    search.find_nearest(to_points(queries[:40]), Buffer.arange(40), UNLIMITED, in_packets=True)
+    assert search.packet_overflows > 0
+    for query, distances in enumerate(reduced_distances(points, queries[:40])):
+        assert found.of(query) == ranked_within(distances, UNLIMITED)[:64]
 
 
 @given(st.sampled_from(list(SHAPES)), st.sampled_from(list(SCREENS)), st.booleans(), st.integers(0, 10**9))
-def test_screens(shape, screen, limited, seed):
+def test_euclidean_screens_lose_no_neighbour(shape, screen, limited, seed):
     rng = np.random.default_rng(seed)
     count, dims = rng.choice([9, 100, 300]), rng.choice([1, 7, 33, 64, 127, 130, 260])
-    points, queries = split(rng, shape, count, dims, 19)
-    wanted = rng.integers(1, 9, len(queries)).tolist()
+    points, queries = points_and_queries(rng, shape, count, dims, 19)
+    k_per_query = rng.integers(1, 9, len(queries)).tolist()
     work = workload(points, queries, 8)
-    assert_exact(
-        build_screened(work, SCREENS[screen](work)), work, points, queries, wanted, "euclidean", limited
-    )
+    assert_exact(build_screened(work, SCREENS[screen](work)), points, queries, k_per_query, limited=limited)
 
 
-@pytest.mark.parametrize("screen", ["bytes", "axes"])
+@pytest.mark.parametrize("metric", [name for name in NORMS if name != "euclidean"])
+@given(st.sampled_from(list(SHAPES)), st.booleans(), st.integers(0, 10**9))
+def test_the_float_screen_loses_no_neighbour_under_other_norms(metric, shape, limited, seed):
+    rng = np.random.default_rng(seed)
+    count, dims = rng.choice([9, 100, 300]), rng.choice([1, 2, 7, 33, 130])
+    points, queries = points_and_queries(rng, shape, count, dims, 19)
+    # Input whose powers would overflow float64 is refused before any search.
+    largest = max(abs(points).max(), abs(queries).max(), 1)
+    shrink = 2.0 ** min(900 // NORMS[metric].get("power", 1) - np.ceil(np.log2(largest)), 0)
+    points, queries = points * shrink, queries * shrink
+    k_per_query = rng.integers(1, 9, len(queries)).tolist()
+    work = workload(points, queries, 8, metric)
+    index = build_screened(work, choice.float_screen(work))
+    assert_exact(index, points, queries, k_per_query, metric, limited=limited)
+
+
+@pytest.mark.parametrize("screen", ["bytes", "projected bytes"])
 @pytest.mark.parametrize(
     ("shape", "dims"), [("black or white", 70_001), ("along a line", 5000), ("pixels", 3000)]
 )
 def test_integer_sums_do_not_overflow(screen, shape, dims):
-    points, queries = split(np.random.default_rng(2), shape, 24, dims, 6)
+    points, queries = points_and_queries(np.random.default_rng(2), shape, 24, dims, 6)
     work = workload(points, queries, 24)
     index = build_screened(work, SCREENS[screen](work))
-    assert_exact(index, work, points, queries, [1, 2, 3, 12, 20, 24], "euclidean", False)
+    assert_exact(index, points, queries, [1, 2, 3, 12, 20, 24])
 
 
 @pytest.mark.parametrize("screen", list(SCREENS))
 def test_screens_rule_out_nearly_all(screen):
-    points, queries = split(np.random.default_rng(3), "few axes", 5000, 128, 32)
+    points, queries = points_and_queries(np.random.default_rng(3), "few axes", 5000, 128, 32)
     work = workload(points, queries, 1)
     sweep = trial_sweep(SCREENS[screen](work), work.queries, 1, UNLIMITED)
-    assert 32 <= max(sweep.tested, sweep.measured) < 32 * 50
+    assert 32 <= max(sweep.tested_again, sweep.measured) < 32 * 50
 
 
 def test_the_screen_suits_the_data():
     rng = np.random.default_rng(4)
 
     def chosen(shape):
-        screen = choice.cheapest_screen(workload(*split(rng, shape, 40_000, 128, 4000), 5))
-        return type(screen).__name__, screen.second is not None
+        screen = choice.cheapest_screen(workload(*points_and_queries(rng, shape, 40_000, 128, 4000), 5))
+        return type(screen).__name__, screen.byte_points is not None
 
     assert chosen("gaussian") == ("ByteScreen", False)
     assert chosen("few axes") == ("ByteScreen", True)

@@ -1,8 +1,12 @@
-"""Every exact index against the oracle."""
+"""Every exact index against the oracle.
+
+On tiny inputs `auto` is the plain scan, so a test reaches the trees and the screens only by naming them.
+"""
 
 import itertools
 import os
 import random
+from contextlib import contextmanager
 
 import numpy as np
 import oracle
@@ -19,11 +23,37 @@ from helpers import (
     training_input,
 )
 from hypothesis import given, strategies as st
+from index_oracle import reduced_distances, workload
 
 from knn_cli._cpu import instruction_sets
 from knn_cli.core.arrays import as_array
+from knn_cli.core.buffer import Buffer
+from knn_cli.search.brute.index import BruteIndex
+from knn_cli.search.brute.plain_scan import PlainScan
+from knn_cli.search.index import UNLIMITED
+from knn_cli.search.tree.index import TreeIndex, build_ball, build_kd
+from knn_cli.solve import tiny_cases
 
 VARIANTS = [*({"index": index} for index in EXACT_INDEXES), {"split": "cycle"}, {"split": "variance"}]
+
+
+@contextmanager
+def results_of(*functions):
+    """Collects what those functions return. Each is an (owner, name) pair."""
+    results = []
+
+    def recording(function):
+        def call(*arguments, **keywords):
+            result = function(*arguments, **keywords)
+            results.append(result)
+            return result
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for owner, name in functions:
+            patch.setattr(owner, name, recording(getattr(owner, name)))
+        yield results
 
 
 @st.composite
@@ -50,8 +80,12 @@ def test_runs_of_small_cases(cases, metric):
     cases = [
         (points, queries, [min(count, len(points)) for count in counts]) for points, queries, counts in cases
     ]
-    expected = "".join(oracle.closest(*case, metric=metric) for case in cases)
-    assert solve("".join(closest_input(*case) for case in cases), metric=metric) == expected
+    answers = [oracle.closest(*case, metric=metric) for case in cases]
+    with results_of((tiny_cases, "answer_tiny_cases")) as short_cuts:
+        assert solve("".join(closest_input(*case) for case in cases), metric=metric) == "".join(answers)
+    # Only the grids of 400 points are too large for the short cut.
+    tiny = [answer for answer, (points, _, _) in zip(answers, cases, strict=True) if len(points) < 400]
+    assert b"".join(short_cuts).decode() == "".join(tiny)
 
 
 @given(grids([0, 1, 2, 86_400_000]), st.sampled_from(METRICS), st.sampled_from([None, 2.0**53 - 2**26]))
@@ -59,7 +93,11 @@ def test_queries_far_beyond_the_points(grid, metric, radius):
     points, queries, counts = grid
     queries = [[query[0] + 2**53 - 86_400_000, *query[1:]] for query in queries]
     expected = oracle.closest(points, queries, counts, metric=metric, radius=radius)
-    assert solve(closest_input(points, queries, counts), metric=metric, radius=radius) == expected
+    for index in EXACT_INDEXES:
+        assert (
+            solve(closest_input(points, queries, counts), metric=metric, radius=radius, index=index)
+            == expected
+        )
 
 
 HUGE = [0, 1, -1, 2, 10**8, 10**8 + 1, -(10**8), 2**32, 10**15, 10**15 - 1, -(10**15), 3 - 10**15]
@@ -103,8 +141,9 @@ def test_short_decimals_rank_as_fractions(grid, metric, radius):
         ("", "2 1 1 1/1700000000.000001 a/1700000000.000005 b/1700000000.000003", "a"),
     ],
 )
-def test_decimals_are_taken_as_written(arguments, text, answer):
-    assert output("classify", *arguments.split(), stdin=lines(text)) == lines(answer)
+@pytest.mark.parametrize("index", ["auto", "kd"])
+def test_decimals_are_taken_as_written(arguments, text, answer, index):
+    assert output("classify", "--index", index, *arguments.split(), stdin=lines(text)) == lines(answer)
 
 
 def test_a_long_decimal_far_into_the_input_means_float64():
@@ -117,20 +156,23 @@ def test_a_long_decimal_far_into_the_input_means_float64():
 @given(
     st.sampled_from([None, HUGE, DECIMALS[1]]).flatmap(grids), st.sampled_from(METRICS), st.integers(1, 12)
 )
-def test_tied_rows_share_the_last_places(grid, metric, k):
+def test_tied_rows_share_the_remaining_slots(grid, metric, k):
     points, queries, _ = grid
     labels = [row * 7 % 4 for row in range(len(points))]
     text = training_input(points, labels, queries, k)
-    for index, radius in zip(EXACT_INDEXES, itertools.cycle([None, 2.0])):
+    for radius in (None, 2.0):
         rules = {"metric": metric, "ties": "share", "radius": radius}
-        assert solve(text, index=index, **rules) == oracle.classify(points, labels, queries, k, **rules)
-    seated = (oracle.seats(ranked, k, "share") for ranked in oracle.rankings(points, queries, metric))
-    means = [sum(labels[row] * part for row, part, _ in seats) / min(k, len(points)) for seats in seated]
-    printed = solve(text, metric=metric, ties="share", regress=True).split()
-    assert list(map(float, printed)) == pytest.approx(means, abs=1e-14)
+        expected = oracle.classify(points, labels, queries, k, **rules)
+        for index in EXACT_INDEXES:
+            assert solve(text, index=index, **rules) == expected
+    voters = (oracle.seats(ranked, k, "share") for ranked in oracle.rankings(points, queries, metric))
+    means = [sum(labels[row] * part for row, part, _ in own) / min(k, len(points)) for own in voters]
+    for index in EXACT_INDEXES:
+        printed = solve(text, metric=metric, ties="share", regress=True, index=index).split()
+        assert list(map(float, printed)) == pytest.approx(means, abs=1e-14)
 
 
-def test_a_small_radius_with_a_large_k_and_one_large_m():
+def test_a_large_k_under_a_small_radius_or_for_one_query_alone():
     rng = random.Random(1)
     points, queries = (
         [[rng.randint(0, 40) // rng.choice([1, 20])] for _ in range(size)] for size in (3000, 30)
@@ -164,7 +206,7 @@ def hard_points(kind, rng, count, dims):
         "tiny": plain * 1e-120,
         "mixed scales": plain * 10.0 ** rng.integers(-60, 20, dims),
         "binary": (plain > 0) / 3,
-        "copies": plain[rng.integers(5, size=count)],
+        "duplicates": plain[rng.integers(5, size=count)],
         "equal": np.full((count, dims), 1 / 3),
         "doubling": np.tile(2.0 ** (np.arange(count) % 400)[:, None], dims) * 1.1,
         "diagonal": np.tile(plain[:, :1], dims),
@@ -176,11 +218,7 @@ def hard_points(kind, rng, count, dims):
 
 
 def naive_rows(points, queries, k, metric):
-    totals = np.zeros((len(queries), len(points)))
-    for axis in range(points.shape[1]):
-        gaps = np.abs(queries[:, axis, None] - points[:, axis])
-        totals = np.maximum(totals, gaps) if metric == "chebyshev" else oracle.FOLDS[metric][0](totals, gaps)
-    return np.argsort(totals, axis=1, kind="stable")[:, :k]
+    return np.argsort(reduced_distances(points, queries, metric), axis=1, kind="stable")[:, :k]
 
 
 KINDS = [
@@ -191,7 +229,7 @@ KINDS = [
     "tiny",
     "mixed scales",
     "binary",
-    "copies",
+    "duplicates",
     "equal",
     "doubling",
     "diagonal",
@@ -207,7 +245,7 @@ KINDS = [
     ("count", "dims", "k", "query_count"),
     [(9000, 2, 10, 100), (1500, 5, 300, 80), (1200, 70, 7, 80), (150, 2, 3, 4000)],
 )
-def test_hard_data(kind, count, dims, k, query_count):
+def test_every_index_agrees_with_numpy_on_hard_data(kind, count, dims, k, query_count):
     rng = np.random.default_rng(KINDS.index(kind))
     points, queries = np.split(rng.permutation(hard_points(kind, rng, count + query_count, dims)), [count])
     queries += 1e5 * (kind == "distant queries")
@@ -220,11 +258,12 @@ def test_hard_data(kind, count, dims, k, query_count):
 
 
 @pytest.mark.parametrize(
-    "form", ["closest --ties --cases 3 --shape grid -d 3", "classify -d 20", "regress -d 4"]
+    "data_options", ["closest --ties --cases 3 --shape grid -d 3", "classify -d 20", "regress -d 4"]
 )
-def test_same_bytes_on_every_thread_count_and_instruction_set(form):
-    text = output("makedata", *form.split(), "-n", 20000, "-m", 3000, "--seed", 1)
-    command = form.split()[0], *(["--weights", "gaussian"] * ("regress" in form))
+def test_same_bytes_on_every_thread_count_and_instruction_set(data_options):
+    text = output("makedata", *data_options.split(), "-n", 20000, "-m", 3000, "--seed", 1)
+    name = data_options.split()[0]
+    command = [name, "--weights", "gaussian"] if name == "regress" else [name]
     answers = {
         output(
             *command,
@@ -233,9 +272,9 @@ def test_same_bytes_on_every_thread_count_and_instruction_set(form):
             "--threads",
             threads,
             stdin=text,
-            env={**os.environ, "KNN_INSTRUCTION_SET": name},
+            env={**os.environ, "KNN_INSTRUCTION_SET": instruction_set},
         )
-        for name in instruction_sets()
+        for instruction_set in instruction_sets()
         for index, threads in zip(EXACT_INDEXES, (1, 2, 3, 7), strict=True)
     }
     assert len(answers) == 1
@@ -248,9 +287,21 @@ def test_auto_follows_intrinsic_dimension():
         assert solver_of(points, points, 5).index_name == expected
 
 
-def test_many_copies_of_large_integers_stay_quick_and_exact():
+@pytest.mark.parametrize("index", EXACT_INDEXES)
+def test_many_duplicates_of_large_integers_stay_quick_and_exact(index):
     points = [[10**15, row % 2] for row in range(20000)]
-    assert solve(training_input(points, range(20000), [[0, 1]] * 500, 1)) == "1\n" * 500
+    searches = itertools.product((TreeIndex, BruteIndex, PlainScan), ("search", "radius_search"))
+    with results_of(*searches) as results:
+        assert solve(training_input(points, range(20000), [[0, 1]] * 500, 1), index=index) == "1\n" * 500
+    # All the points tie in float64. Unless duplicates are merged, each query needs slots for all 20000.
+    assert 500 <= sum(found.rows.size for found in results) < 500 * 200
+
+
+@pytest.mark.parametrize("build", [build_kd, build_ball])
+def test_a_tree_skips_late_duplicates(build):
+    work = workload(np.ones((20000, 2)), np.zeros((1, 2)), 3)
+    # The points fill 625 blocks.
+    assert build(work).count_visits(work.queries, Buffer.repeat(3, 1), UNLIMITED) < 60
 
 
 @pytest.mark.parametrize("value", ["1e200", "-1e200", "1e-200", "1e-400", "1e999"])

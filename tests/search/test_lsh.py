@@ -1,8 +1,15 @@
+"""The approximate index reaches the recall that is asked for, and says what it expects."""
+
 import numpy as np
 import pytest
 from helpers import PUBLIC_DATA, knn, output, solver_of
+from index_oracle import ranked_within, reduced_distances, workload
 
 from knn_cli.core.arrays import as_array
+from knn_cli.core.buffer import Buffer
+from knn_cli.search.brute import screen_choice
+from knn_cli.search.index import UNLIMITED
+from knn_cli.search.lsh import index as lsh
 
 
 def neighbour_rows(points, queries, k, **options):
@@ -30,7 +37,7 @@ def drawn(shape, rng):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("shape", ["gaussian", "clusters", "heavy tails"])
 @pytest.mark.parametrize(("k", "recall"), [(1, 0.9), (10, 0.9), (40, 0.6), (10, 0.98)])
-def test_recall_is_what_was_asked(shape, metric, k, recall):
+def test_recall_reaches_the_target(shape, metric, k, recall):
     points, queries = np.split(drawn(shape, np.random.default_rng(k)), [6000])
     assert measured_recall(points, queries, k, metric, recall) >= recall - 0.02
 
@@ -43,6 +50,21 @@ def test_it_really_hashes_repeatably_and_reports_its_estimate():
     ]
     assert runs[0].stdout == runs[1].stdout != output(stdin=text)
     assert "estimated recall 0.7" in runs[0].stderr or "estimated recall 0.8" in runs[0].stderr
+
+
+@pytest.mark.parametrize(("offset", "screen"), [(0, "ByteScreen"), (1e4, "FloatScreen")])
+def test_without_a_plan_the_cheapest_screen_compares_every_point(offset, screen, monkeypatch):
+    rng = np.random.default_rng(5)
+    rows = rng.normal(size=(20_000, 64)) + offset * rng.integers(3, size=(20_000, 1))
+    points, queries = np.split(rows[rng.integers(len(rows), size=len(rows))], [19_000])  # with duplicates
+    work = workload(points, queries, 2)
+    assert screen_choice.bytes_may_pay(work)
+    monkeypatch.setattr(lsh, "cheapest_plan", lambda *arguments: None)
+    index = lsh.build_lsh(work)
+    assert (index.tables, type(index.brute_force.screen).__name__) == (None, screen)
+    found = index.search(work.queries.part(0, 9), Buffer.repeat(2, 9), UNLIMITED)
+    for query, distances in enumerate(reduced_distances(points, queries[:9])):
+        assert found.of(query) == ranked_within(distances, UNLIMITED)[:2]
 
 
 @pytest.mark.parametrize("count", [1, 3, 500])
