@@ -32,6 +32,10 @@ def workload(points, queries, k, metric="euclidean"):
     )
 
 
+def power_of(metric):
+    return NORMS[metric].get("power", 2 if metric == "euclidean" else 1)
+
+
 def raised(magnitudes, power):
     """By repeated squaring, from the lowest bit of the power up."""
     result = magnitudes if power & 1 else np.ones_like(magnitudes)
@@ -46,7 +50,7 @@ def reduced_distances(points, queries, metric="euclidean"):
     """For each query, an array of its reduced distances to all the points."""
     if metric == "chebyshev":
         return [abs(points - query).max(axis=1) for query in queries]
-    power = NORMS[metric].get("power", 2 if metric == "euclidean" else 1)
+    power = power_of(metric)
     # Unlike sum, accumulate adds the axes strictly in order.
     return [np.add.accumulate(raised(abs(points - query), power), axis=1)[:, -1] for query in queries]
 

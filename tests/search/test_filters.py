@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import METRICS
 from hypothesis import given, strategies as st
-from index_oracle import NORMS, ranked_within, reduced_distances, workload
+from index_oracle import NORMS, power_of, ranked_within, reduced_distances, workload
 
 from knn_cli.core.arrays import to_points
 from knn_cli.core.buffer import Buffer
@@ -105,12 +105,45 @@ def test_the_float_screen_loses_no_neighbour_under_other_norms(metric, shape, li
     points, queries = points_and_queries(rng, shape, count, dims, 19)
     # Input whose powers would overflow float64 is refused before any search.
     largest = max(abs(points).max(), abs(queries).max(), 1)
-    shrink = 2.0 ** min(900 // NORMS[metric].get("power", 1) - np.ceil(np.log2(largest)), 0)
+    shrink = 2.0 ** min(900 // power_of(metric) - np.ceil(np.log2(largest)), 0)
     points, queries = points * shrink, queries * shrink
     k_per_query = rng.integers(1, 9, len(queries)).tolist()
     work = workload(points, queries, 8, metric)
     index = build_screened(work, choice.float_screen(work))
     assert_exact(index, points, queries, k_per_query, metric, limited=limited)
+
+
+@pytest.mark.parametrize("metric", list(NORMS))
+@pytest.mark.parametrize("off_centre", ["points", "queries", "both"])
+@given(st.integers(0, 10**9))
+def test_the_float_screen_keeps_points_that_tie_in_float32(metric, off_centre, seed):
+    """Points on a sphere about the queries. Whichever lie far from the screen's centre are rounded most."""
+    rng = np.random.default_rng(seed)
+    dims = rng.choice([2, 3, 7, 33])
+    offsets = rng.normal(size=(120, dims))
+    if off_centre == "points":  # a larger group draws the centre close to the queries
+        others = np.full((200, dims), 1e-4) * rng.normal(size=dims)
+        others[np.arange(200), rng.integers(dims, size=200)] += rng.choice([-1, 1], 200) * rng.uniform(2, 4)
+    elif off_centre == "queries":  # a small cap of the sphere, and a box that holds the queries too
+        offsets = rng.normal(size=dims) + 1e-2 * offsets
+        others = np.full((2, dims), 3) * [[-1], [1]]
+    else:  # a larger group draws the centre far away
+        others = 300 + rng.normal(size=(200, dims)) * 100
+    lengths = reduced_distances(offsets, np.zeros((1, dims)), metric)[0] ** (1 / power_of(metric))
+    points = offsets / lengths[:, None] * (1 + 1e-9 * rng.normal(size=(120, 1)))
+    queries = 1e-10 * rng.normal(size=(5, dims))
+    points = rng.permutation(np.concatenate([points, others]))
+    work = workload(points, queries, 8, metric)
+    assert_exact(build_screened(work, choice.float_screen(work)), points, queries, [1, 1, 2, 3, 8], metric)
+
+
+@pytest.mark.parametrize("metric", [name for name in NORMS if power_of(name) <= 10])
+def test_a_point_too_far_out_for_float32_passes_the_float_screen(metric):
+    """The query's own powers may overflow float32 too, which must not cancel the point's pass."""
+    points = np.append(np.random.default_rng(6).normal(size=(40, 1)), [[1e32]], axis=0) * 1e-10
+    queries = np.array([[0], [1e10]])
+    work = workload(points, queries, 41, metric)
+    assert_exact(build_screened(work, choice.float_screen(work)), points, queries, [41, 41], metric)
 
 
 @pytest.mark.parametrize("screen", ["bytes", "projected bytes"])

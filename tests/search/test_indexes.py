@@ -288,8 +288,10 @@ def test_auto_follows_intrinsic_dimension():
 
 
 @pytest.mark.parametrize("index", EXACT_INDEXES)
-def test_many_duplicates_of_large_integers_stay_quick_and_exact(index):
-    points = [[10**15, row % 2] for row in range(20000)]
+@pytest.mark.parametrize("signs", [(1, 1), (1, -1)], ids=["to one side", "on both sides"])
+def test_many_duplicates_of_large_integers_stay_quick_and_exact(index, signs):
+    """A query to one side is clamped to the points' box. One between them needs its whole tie set."""
+    points = [[signs[row // 2 % 2] * 10**15, row % 2] for row in range(20000)]
     searches = itertools.product((TreeIndex, BruteIndex, PlainScan), ("search", "radius_search"))
     with results_of(*searches) as results:
         assert solve(training_input(points, range(20000), [[0, 1]] * 500, 1), index=index) == "1\n" * 500

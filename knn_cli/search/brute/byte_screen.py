@@ -68,8 +68,8 @@ from knn_cli.search.brute.screen import MIN_PARALLEL_COORDINATES
 # A point's codes are stored plus 128, unsigned. Two products with a query's then stay within 2 * 255 * 63.
 MAX_POINT_CODE = declare(float32, 127)
 MAX_QUERY_CODE = declare(float32, 63)
-MAX_HALF_LENGTH = declare(float32, 176)  # before rounding, which adds up to sqrt(CHUNK / 2) / 2 = 4
-TEST_SLACK = declare(double, 2.0**-19)
+MAX_HALF_LENGTH = declare(float32, 176)  # before rounding, which adds at most sqrt(CHUNK / 2) / 2 = 4
+TEST_SLACK = declare(double, 2.0**-19)  # covers the rounding in the test itself
 MIN_STEP = declare(float32, 2.0**-30)
 FLOOR_PER_AXIS = declare(double, 2.0**-24)  # covers underflow
 ROUNDER = declare(float32, 1.5 * 2.0**23)  # adding and then subtracting it rounds to an integer
@@ -256,10 +256,9 @@ class ByteScreen(Screen):
                         memcpy(out.ints + row * self.code_words, codes.chars, 4 * self.code_words)
                         self.steps.floats[row] = encoding.step
                         self.point_errors.floats[row] = encoding.radius
-                        square, radius = encoding.squared_length, encoding.radius
-                        self.biases.floats[row] = square * (1 - TEST_SLACK) - radius * radius * (
-                            1 + TEST_SLACK
-                        )
+                        square = encoding.squared_length * (1 - TEST_SLACK)
+                        radius = encoding.radius
+                        self.biases.floats[row] = square - radius * radius * (1 + TEST_SLACK)
 
     def store_query(
         self, encoding: Encoding, codes: p_uchar, out: p_int, query_bound: pointer[QueryBound]

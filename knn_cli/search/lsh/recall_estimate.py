@@ -110,8 +110,8 @@ class RecallEstimator:
     def estimate(self, hasher: Hasher) -> tuple[Buffer, Buffer, Buffer]:
         """Return three sums over the sample queries: of recall, of squared recall, and of cost.
 
-        Each is a buffer with an entry for every number of tables and of probes: that for t + 1 tables of p +
-        1 probes each is at t * hasher.probe_count + p. Costs are in screened pairs.
+        Each is a buffer with an entry for every number of tables and of probes. The entry for t + 1 tables
+        with p + 1 probes each is at t * hasher.probe_count + p. Costs are in screened pairs.
         """
         tables, probes = self.table_count, hasher.probe_count
         stride = tables * HASHES  # projections of one point

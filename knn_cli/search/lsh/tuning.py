@@ -16,7 +16,7 @@ TABLE_COST = 100  # of hashing one point into one table, in screened pairs
 # Recall varies more from query to query when k is below SMALL_K, so more queries are sampled then.
 SAMPLE, SMALL_K_SAMPLE, SMALL_K = 256, 768, 8
 MIN_PARALLEL_QUERIES = 128  # fewer do not fill a sweep
-RECALL_ALLOWANCE = 0.005  # by which a plan's recall, less two standard errors, may fall short of the target
+RECALL_ALLOWANCE = 0.005  # by which a plan's recall, less two standard errors, may fall short of --recall
 MIN_WIDTH_UNIT, MAX_WIDTH_UNIT = 1e-6, 1e12  # between these, float32 hashes soundly
 
 
@@ -43,9 +43,9 @@ def cheapest_plan(work: Workload, brute_force: BruteIndex, family: HashFamily) -
     )
 
     def sufficient_plans(width: float, hash_count: int) -> list[Plan]:
-        """Return a plan for each number of tables and of probes that reaches the target."""
+        """Return a plan for each number of tables and of probes that reaches --recall."""
         hasher = family.hasher(width, hash_count)
-        size, target = sample.count, work.options.recall
+        size, required = sample.count, work.options.recall
         plans = []
         sums = (column.view() for column in estimator.estimate(hasher))
         for at, (recalls, squares, cost) in enumerate(zip(*sums, strict=True)):
@@ -53,7 +53,7 @@ def cheapest_plan(work: Workload, brute_force: BruteIndex, family: HashFamily) -
             mean = recalls / size
             # 1 / size is added to the variance, as a sample that misses nothing does not prove a recall of 1.
             standard_error = sqrt((max(squares / size - mean * mean, 0) + 1 / size) / size)
-            if mean >= target and mean - 2 * standard_error >= target - RECALL_ALLOWANCE:
+            if mean >= required and mean - 2 * standard_error >= required - RECALL_ALLOWANCE:
                 total = cost / size * work.queries.count + TABLE_COST * tables * work.points.count
                 plans.append(Plan(total, width, hash_count, tables, probes, mean))
         return plans
