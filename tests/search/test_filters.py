@@ -14,6 +14,8 @@ from knn_cli.search.brute.index import build_screened
 from knn_cli.search.brute.sweep import trial_sweep
 from knn_cli.search.index import UNLIMITED
 from knn_cli.search.tree.index import build_kd
+from knn_cli.search.tree.kd import KdTree, MidpointPartition
+from knn_cli.search.tree.nodes import NodeLayout
 from knn_cli.search.tree.tree_search import TreeSearch
 
 SHAPES = {
@@ -71,7 +73,7 @@ def test_packets_lose_no_neighbour(shape, metric, limited, seed):
     assert_exact(index, points, queries, k_per_query, metric, limited=limited)
 
 
-def test_a_packet_that_meets_too_many_candidates():
+def test_packets_at_their_largest_dimension_and_k():
     rng = np.random.default_rng(1)
     points, queries = rng.normal(size=(6000, 12)), rng.normal(size=(6000, 12))
     work = workload(points, queries, 64)
@@ -79,11 +81,19 @@ def test_a_packet_that_meets_too_many_candidates():
     assert index.in_packets
     assert_exact(index, points, queries[:40], [64] * 40)
 
+
+def test_a_packet_that_meets_too_many_candidates():
+    """One large leaf whose points come ever nearer makes each a candidate, at any width of vector."""
+    rng = np.random.default_rng(1)
+    points, queries = rng.normal(size=(6000, 12)), 0.01 * rng.normal(size=(40, 12))
+    points = points[np.argsort(-np.linalg.norm(points, axis=1))]
+    work = workload(points, queries, 64)
+    layout = NodeLayout(MidpointPartition(work.points, leaf_size=len(points)), work.pool)
     found = Neighbours(Buffer.repeat(64, 40), work.metric)
-    search = TreeSearch(index.tree, found)
-    search.find_nearest(to_points(queries[:40]), Buffer.arange(40), UNLIMITED, in_packets=True)
+    search = TreeSearch(KdTree(layout, work.metric, work.pool), found)
+    search.find_nearest(work.queries, Buffer.arange(40), UNLIMITED, in_packets=True)
     assert search.packet_overflows > 0
-    for query, distances in enumerate(reduced_distances(points, queries[:40])):
+    for query, distances in enumerate(reduced_distances(points, queries)):
         assert found.of(query) == ranked_within(distances, UNLIMITED)[:64]
 
 
