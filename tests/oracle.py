@@ -1,4 +1,4 @@
-"""The naive twin: sort everything, in Python's own numbers, as docs/formats.md states the rules."""
+"""A naive solver to compare knn with. It sorts everything in Python's own numbers, by docs/formats.md."""
 
 from collections import Counter
 from decimal import Decimal
@@ -6,15 +6,16 @@ from fractions import Fraction
 
 from helpers import row_text
 
-# For each metric: how a gap joins the total, and the power that the total is of the distance.
+# For each metric: how a difference is added to a reduced distance, and the metric's power.
 FOLDS = {
-    "euclidean": (lambda total, gap: total + gap * gap, 2),
-    "manhattan": (lambda total, gap: total + gap, 1),
+    "euclidean": (lambda total, difference: total + difference * difference, 2),
+    "manhattan": (lambda total, difference: total + difference, 1),
     "chebyshev": (max, 1),
 }
 
 
 def reduced(first, second, metric="euclidean"):
+    """Return the reduced distance between two points, such as the sum of squares."""
     total = 0
     for a, b in zip(first, second, strict=True):
         total = FOLDS[metric][0](total, abs(a - b))
@@ -22,23 +23,27 @@ def reduced(first, second, metric="euclidean"):
 
 
 def as_written(rows):
+    """Return the rows as exact fractions of the decimals that print them."""
     return [[Fraction(repr(x)) for x in row] for row in rows]
 
 
 def is_ranked_exactly(points, queries, metric="euclidean"):
-    places = 0
+    """Return whether the coordinates are integers or short decimals that knn ranks without rounding."""
+    decimal_places = 0
     for x in {x for row in points + queries for x in row}:
-        own = max(-Decimal(repr(x)).normalize().as_tuple().exponent, 0)
-        if own > 22 or abs(Fraction(repr(x))) * 10**own >= (2**51 if own else 2**53 + 1):
+        own_places = max(-Decimal(repr(x)).normalize().as_tuple().exponent, 0)
+        if own_places > 22 or abs(Fraction(repr(x))) * 10**own_places >= (2**51 if own_places else 2**53 + 1):
             return False
-        places = max(places, own)
+        decimal_places = max(decimal_places, own_places)
     axes = zip(zip(*as_written(points), strict=True), zip(*as_written(queries), strict=True), strict=True)
-    gaps = [max(max(ours) - min(theirs), max(theirs) - min(ours)) * 10**places for ours, theirs in axes]
-    return places == 0 or reduced(gaps, [0] * len(gaps), metric) < 2**53
+    differences = [
+        max(max(ours) - min(theirs), max(theirs) - min(ours)) * 10**decimal_places for ours, theirs in axes
+    ]
+    return decimal_places == 0 or reduced(differences, [0] * len(differences), metric) < 2**53
 
 
 def rankings(points, queries, metric="euclidean", radius=None, exact=None):
-    """For each query, the (reduced distance, row) of every point within the radius, ascending."""
+    """Yield for each query the (reduced distance, row) of every point within the radius, ascending."""
     power = FOLDS[metric][1]
     if is_ranked_exactly(points, queries, metric) if exact is None else exact:
         if not all(isinstance(x, int) for row in points + queries for x in row):
@@ -58,6 +63,7 @@ def rankings(points, queries, metric="euclidean", radius=None, exact=None):
 
 
 def closest(points, queries, counts, **rules):
+    """Return the output for an HDU 4347 case, in which query i asks for counts[i] points."""
     text = ""
     for ranked, count in zip(rankings(points, queries, **rules), counts, strict=True):
         listed = [row_text(*points[row]) for _, row in ranked[:count]]
@@ -66,25 +72,27 @@ def closest(points, queries, counts, **rules):
 
 
 def seats(ranked, k, ties="first"):
-    """Each voting row's part of a place, and its reduced distance."""
+    """Return (row, share of a vote, reduced distance) for each row that votes among the k nearest."""
     if ties == "first" or len(ranked) <= k:
         return [(row, 1, distance) for distance, row in ranked[:k]]
     last = ranked[k - 1][0]
-    sure = [(row, 1, distance) for distance, row in ranked if distance < last]
+    certain = [(row, 1, distance) for distance, row in ranked if distance < last]
     tied = [row for distance, row in ranked if distance == last]
-    return sure + [(row, Fraction(k - len(sure), len(tied)), last) for row in tied]
+    return certain + [(row, Fraction(k - len(certain), len(tied)), last) for row in tied]
 
 
 def winners(labels):
+    """Return the labels with the most votes, ascending, given a list of labels or a Counter."""
     votes = Counter(labels)
     return sorted(label for label, count in votes.items() if count == max(votes.values()))
 
 
 def classify(points, labels, queries, k, ties="first", **rules):
+    """Return the output of `knn classify` with uniform weights."""
     text = ""
     for ranked in rankings(points, queries, **rules):
         votes = Counter()
-        for row, part, _ in seats(ranked, k, ties):
-            votes[labels[row]] += part
+        for row, share, _ in seats(ranked, k, ties):
+            votes[labels[row]] += share
         text += f"{winners(votes)[0] if votes else '?'}\n"
     return text

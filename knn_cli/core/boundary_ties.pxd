@@ -2,21 +2,22 @@ cimport cython
 from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.neighbours cimport Neighbours
 
-cdef enum:  # a slot's marks, as bits
-    SURE = 1  # no way of breaking ties drops this neighbour
-    JOINED = 2  # it ties with the one before
+cdef enum:  # a neighbour's marks, as bits
+    CERTAIN = 1  # no way of breaking ties drops it
+    TIES_WITH_PREVIOUS = 2  # it ties with the neighbours just before it
 
-cdef struct Boundary:
-    Py_ssize_t sure  # neighbours so marked
-    Py_ssize_t start, end  # the band's place in `BoundaryTies.band`
-    Py_ssize_t rows  # in the band
-    Py_ssize_t least_seats, most_seats  # places that go to the band; they differ only at the radius
-    double near, far  # bounds on the band's reduced distances
-    int left_out  # a row of the band that does not count, or -1
+cdef struct Boundary:  # one query's; without a tie set, only `certain_count` and `left_out` are not 0
+    Py_ssize_t certain_count  # its neighbours that are marked CERTAIN
+    Py_ssize_t start, end  # its tie set is the groups BoundaryTies.tied_groups[start:end]
+    Py_ssize_t tied_rows  # the rows in those groups, not counting `left_out`
+    # How many of those rows must be neighbours, and how many may be. They differ only under a radius.
+    Py_ssize_t min_remaining_slots, max_remaining_slots
+    double near, far  # bounds on the reduced distances of those rows
+    int left_out  # the query's own row, if a self-search must leave it out of the tie set; otherwise -1
 
-cdef struct TiedRun:
-    Py_ssize_t start, end  # the ranks that tie across a cut
-    bint in_band  # the band stands for all from `start` on
+cdef struct TiedRun:  # consecutive neighbours of one query that tie
+    Py_ssize_t start, end  # their ranks
+    bint is_tie_set  # whether they stand for the query's whole tie set, which may have more rows
 
 @cython.final
 cdef class DuplicateGroups:
@@ -26,9 +27,13 @@ cdef class DuplicateGroups:
 @cython.final
 cdef class BoundaryTies:
     cdef readonly Neighbours found
-    cdef readonly Buffer ready
-    cdef readonly DuplicateGroups groups
-    cdef Buffer marks, nears, fars, band, cut_bytes
-    cdef Boundary* cuts
+    # For each slot of `found`: the neighbour's marks, and bounds on its reduced distance.
+    cdef Buffer marks, nears, fars
+    cdef Boundary* boundaries  # for each query
+    cdef Buffer boundary_bytes  # owns that memory
+    # These three are replaced at each step.
+    cdef readonly Buffer ready  # the queries that the step completed
+    cdef Buffer tied_groups  # their tie sets, as indices into `groups`
+    cdef readonly DuplicateGroups groups  # empty in the first step, which has no tie set
 
     cdef bint run_across(self, Py_ssize_t query, Py_ssize_t k, TiedRun* run) noexcept nogil

@@ -2,15 +2,16 @@ cimport cython
 
 cdef enum:
     PADDING = 256  # vector loops may read this many bytes past the last item
-    LARGE = 64 << 20  # bytes from which large pages pay; below, finding them costs more on a cold machine
+    LARGE_PAGES_FROM = 64 << 20  # bytes; for less, finding large pages costs a cold machine more than they save
     AHEAD = 32  # items by which a loop may look ahead to prefetch
 
 @cython.final
 cdef class Buffer:
-    cdef readonly bytes code
-    cdef readonly Py_ssize_t size
-    cdef Py_ssize_t capacity, item_bytes
-    # One address under each type.
+    cdef readonly bytes code  # the items' type, as `struct` writes it
+    cdef readonly Py_ssize_t size  # items in use
+    cdef Py_ssize_t capacity  # items allocated
+    cdef Py_ssize_t item_bytes
+    # The address of the first item, under each type. Only `chars` and the one that suits `code` may be used.
     cdef unsigned char* chars
     cdef int* ints
     cdef Py_ssize_t* longs

@@ -20,7 +20,7 @@ from cython import (
     pointer,
     sizeof,
 )
-from cython.cimports.knn_cli.core.buffer import AHEAD, LARGE, PADDING
+from cython.cimports.knn_cli.core.buffer import AHEAD, LARGE_PAGES_FROM, PADDING
 from cython.cimports.knn_cli.core.intrinsics import SANITIZED, prefer_large_pages, prefetch
 from cython.cimports.libc.stdlib import abort, free, realloc
 from cython.cimports.libc.string import memcpy, memset
@@ -34,10 +34,15 @@ assert AHEAD * sizeof(int32) < PADDING
 
 
 class Buffer:
+    """An array of `size` items, which start uninitialised, of the `struct` type `code`.
+
+    The types are b"B" (byte), b"i" (int32), b"l" (int64), b"f" (float32) and b"d" (float64). PADDING bytes
+    follow the allocated items, so a kernel may read a little past the end, but must not write there.
+    """
+
     def __init__(self, code: bytes, size: Size = 0) -> None:
-        """`size` uninitialised items of the `struct` type `code`."""
         if size < 0:
-            raise ValueError("a negative size")
+            raise ValueError("a buffer cannot have a negative size")
         self.code = code
         self.item_bytes: Size = ITEM_BYTES[code]
         self.capacity = -1
@@ -45,12 +50,14 @@ class Buffer:
 
     @staticmethod
     def zeros(code: bytes, size: Size) -> Buffer:
+        """Return a buffer of `size` zeros of the type `code`."""
         buffer: Buffer = Buffer(code, size)
         memset(buffer.chars, 0, size * buffer.item_bytes)
         return buffer
 
     @staticmethod
     def repeat(value: int32, size: Size) -> Buffer:
+        """Return an int32 buffer that holds `value`, `size` times."""
         buffer: Buffer = Buffer(b"i", size)
         for at in range(size):
             buffer.ints[at] = value
@@ -58,10 +65,12 @@ class Buffer:
 
     @staticmethod
     def arange(size: Size) -> Buffer:
+        """Return an int32 buffer of 0, 1, ..., size - 1."""
         return listed(range(size))
 
     @staticmethod
     def of(code: bytes, items: list[Any]) -> Buffer:
+        """Return a buffer of the type `code` that holds those Python numbers."""
         buffer: Buffer = Buffer(code, len(items))
         view = buffer.view()
         for at, item in enumerate(items):
@@ -69,7 +78,7 @@ class Buffer:
         return buffer
 
     def checked(self, index: Size) -> Size:
-        """For indexes that come from Python."""
+        """Return `index`, or raise IndexError if there is no such item. It guards indices from Python."""
         if not 0 <= index < self.size:
             raise IndexError(f"item {index} of {self.size}")
         return index
@@ -81,9 +90,10 @@ class Buffer:
 
     def __dealloc__(self) -> None:
         # AddressSanitizer cannot see a write into the padding, since that is ours too.
-        for at in range(PADDING if SANITIZED and self.chars != NULL else 0):
-            if self.chars[self.capacity * self.item_bytes + at]:
-                abort()
+        if SANITIZED and self.chars != NULL:
+            for at in range(PADDING):
+                if self.chars[self.capacity * self.item_bytes + at]:
+                    abort()
         free(self.chars)
 
     def __getbuffer__(self, view: pointer[Py_buffer], flags: int32) -> None:  # type: ignore[name-defined]  # noqa: F821
@@ -100,23 +110,25 @@ class Buffer:
         view.internal = NULL
 
     def view(self) -> Any:
-        """A memoryview, valid until the buffer grows."""
+        """Return a writable memoryview of the items. It is valid until the buffer grows."""
         return memoryview(self)  # type: ignore[arg-type]
 
     def up_to(self, end: p_uchar) -> bytes:
-        """The text that a writer has put before `end`."""
+        """Return a copy of the bytes before `end`, which must point into this buffer or just past it."""
         return cast(p_char, self.chars)[: end - self.chars]
 
     def reserve(self, capacity: Size) -> None:
+        """Allocate at least `capacity` items, keeping the size and the contents. The items may move."""
         if capacity <= self.capacity:
             return
         used: Size = capacity * self.item_bytes
         memory = cast(p_uchar, realloc(self.chars, used + PADDING))
         if memory == NULL:
             raise MemoryError
-        if used >= LARGE:  # from the page's start, or the mapping would split and `realloc` would copy
-            in_page: Size = cast(Size, memory) & 4095
-            prefer_large_pages(memory - in_page, used + PADDING + in_page)
+        if used >= LARGE_PAGES_FROM:
+            # The hint must begin at the page's start, or the mapping would split and `realloc` would copy.
+            page_offset: Size = cast(Size, memory) & 4095
+            prefer_large_pages(memory - page_offset, used + PADDING + page_offset)
         memset(memory + used, 0, PADDING)
         self.capacity = capacity
         self.chars: p_uchar = memory
@@ -126,13 +138,16 @@ class Buffer:
         self.doubles: p_double = cast(p_double, memory)
 
     def resize(self, size: Size) -> None:
-        """Growth is geometric, so appending costs constant time on average."""
+        """Set the number of items. New ones are uninitialised, and the old ones may move.
+
+        The capacity grows geometrically, so appending costs constant time on average.
+        """
         if size > self.capacity:
             self.reserve(max(size, 2 * self.capacity))
         self.size = size
 
     def largest(self) -> int:
-        """Of integers; 0 if there are none."""
+        """Return the largest item, or 0 if no item is positive. Requires an int32 buffer."""
         self.require_int32()
         largest = 0
         for at in range(self.size):
@@ -140,7 +155,7 @@ class Buffer:
         return largest
 
     def total(self, start: Size, end: Size) -> int:
-        """Of those integers."""
+        """Return the sum of items[start:end]. Requires an int32 buffer."""
         self.require_int32()
         _check_range(start, end, self.size)
         total: Size = 0
@@ -149,54 +164,58 @@ class Buffer:
         return total
 
     def indices_of(self, value: int32) -> Buffer:
-        """Where that integer stands."""
+        """Return the ascending indices of the items that equal `value`. Requires an int32 buffer."""
         self.require_int32()
-        places: Buffer = Buffer(b"i", self.size + 1)
-        places.size = 0
-        for at in range(self.size):
-            places.ints[places.size] = at
-            places.size += self.ints[at] == value
-        return places
+        indices: Buffer = Buffer(b"i", self.size + 1)
+        indices.size = 0
+        for at in range(self.size):  # every index is written, and only a match is kept: there is no branch
+            indices.ints[indices.size] = at
+            indices.size += self.ints[at] == value
+        return indices
 
-    def capped(self, most: Size, added: Size = 0) -> Buffer:
-        """Each integer plus `added`, but at most `most`."""
+    def capped(self, cap: Size, added: Size = 0) -> Buffer:
+        """Return a copy with min(item + added, cap) in place of each item. Requires an int32 buffer."""
         self.require_int32()
         copy: Buffer = Buffer(b"i", self.size)
         for at in range(self.size):
-            copy.ints[at] = min(self.ints[at] + added, most)
+            copy.ints[at] = min(self.ints[at] + added, cap)
         return copy
 
     def part(self, start: Size, end: Size) -> Buffer:
+        """Return a copy of items[start:end]. Raise IndexError unless they all exist."""
         _check_range(start, end, self.size)
         copy: Buffer = Buffer(self.code, end - start)
         memcpy(copy.chars, self.chars + start * self.item_bytes, copy.size * self.item_bytes)
         return copy
 
     def take(self, rows: Buffer | range, width: Size = 1) -> Buffer:
-        """The given rows of `width` items each, in the order given. A range must have a step of 1."""
+        """Return a copy of the given rows, in the order given, where a row is `width` consecutive items.
+
+        `rows` is an int32 buffer, or a range with a step of 1. Raise IndexError if a row does not exist.
+        """
         if isinstance(rows, range):
             return self.part(rows.start * width, rows.stop * width)
-        numbers: Buffer = rows
-        numbers.require_int32()
+        indices: Buffer = rows
+        indices.require_int32()
         if width < 1:
             raise ValueError("a row is at least one item wide")
-        copy: Buffer = Buffer(self.code, numbers.size * width)
+        copy: Buffer = Buffer(self.code, indices.size * width)
         row_bytes, row_count = width * self.item_bytes, self.size // width
-        for at in range(numbers.size):
-            if not 0 <= numbers.ints[at] < row_count:
-                raise IndexError(f"row {numbers.ints[at]} of {row_count}")
-            prefetch(self.chars + numbers.ints[at + AHEAD] * row_bytes)
-            if row_bytes == sizeof(int32):  # the commonest case, spared a call
-                copy.ints[at] = self.ints[numbers.ints[at]]
+        for at in range(indices.size):
+            if not 0 <= indices.ints[at] < row_count:
+                raise IndexError(f"row {indices.ints[at]} of {row_count}")
+            prefetch(self.chars + indices.ints[at + AHEAD] * row_bytes)
+            if row_bytes == sizeof(int32):  # the commonest case needs no call to memcpy
+                copy.ints[at] = self.ints[indices.ints[at]]
             else:
-                memcpy(copy.chars + at * row_bytes, self.chars + numbers.ints[at] * row_bytes, row_bytes)
+                memcpy(copy.chars + at * row_bytes, self.chars + indices.ints[at] * row_bytes, row_bytes)
         return copy
 
     def __len__(self) -> int:
         return self.size
 
     def __bool__(self) -> bool:
-        """An empty buffer is still a buffer."""
+        """Return True even if empty, so that `if buffer` only tells a buffer from None."""
         return True
 
 
@@ -207,11 +226,11 @@ def _check_range(start: Size, end: Size, size: Size) -> None:
 
 
 def listed(rows: Buffer | range) -> Buffer:
-    """The numbers of a range, one by one."""
+    """Return a range, whose step must be 1, as an int32 buffer. A buffer is returned as it is."""
     if not isinstance(rows, range):
         return rows
-    numbers: Buffer = Buffer(b"i", len(rows))
+    indices: Buffer = Buffer(b"i", len(rows))
     first: int32 = rows.start
-    for at in range(numbers.size):
-        numbers.ints[at] = first + at
-    return numbers
+    for at in range(indices.size):
+        indices.ints[at] = first + at
+    return indices

@@ -59,7 +59,7 @@ class Spellings:
 
 
 def by_number(noun: str) -> Callable[[int], str]:
-    """Return a function that describes a source row as the noun and its number from 1, as in "query 3"."""
+    """Return a function that describes a source row as the noun and its position from 1, as in "query 3"."""
     return lambda row: f"{noun} {row + 1}"
 
 
@@ -125,10 +125,10 @@ class Dataset:
 
 
 class Problem:
-    """A question: for each row of `queries`, which `k` rows of `reference` are nearest, and what do they say?
+    """A request for the `k` nearest rows of `reference` to each row of `queries`, and for what they predict.
 
-    `k` is one number, or an int32 buffer with a number for each query, or None for every row. The option
-    -k overrides it. If `queries` is `reference` itself, no row is its own neighbour.
+    `k` is one number, or an int32 buffer with a number for each query, or None for every row. The option -k
+    overrides it. If `queries` is `reference` itself, no row is its own neighbour.
     """
 
     def __init__(self, reference: Dataset, queries: Dataset, k: int | Buffer | None = None) -> None:

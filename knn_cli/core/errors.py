@@ -2,7 +2,7 @@
 
 
 class KnnError(Exception):
-    pass
+    """A failure whose message is meant for the user, and is shown without a traceback."""
 
 
 class UsageError(KnnError):
@@ -10,17 +10,21 @@ class UsageError(KnnError):
 
 
 class InputError(KnnError):
+    """A fault in the input, at a line counted from 1. `column` is a phrase that names a column, if any."""
+
     def __init__(self, line: int, cause: str, column: str = "") -> None:
-        super().__init__(f"line {line}{column and ', ' + column}: {cause}")
+        place = f"line {line}, {column}" if column else f"line {line}"
+        super().__init__(f"{place}: {cause}")
         self.line = line
         self.cause = cause
 
 
 def quoted(token: bytes | str) -> str:
-    """A user's token, shortened and with control characters escaped."""
+    """Return a user's token in quotes, for a message: shortened, and with control characters escaped."""
     text = token.decode(errors="replace") if isinstance(token, bytes) else token
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
+    """Return a phrase such as "1 row" or "2 rows". Give `plural` if adding an s does not make it."""
     return f"{count} {noun if count == 1 else plural or noun + 's'}"

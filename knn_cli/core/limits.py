@@ -11,9 +11,10 @@ MAX_ZIP_BYTES = 2 << 30  # unpacked
 # Between these, no squared difference overflows or loses bits to underflow, in any allowed dimension.
 SMALLEST_MAGNITUDE = 1e-130
 LARGEST_MAGNITUDE = 1e150
-MAGNITUDES = f"0 or between {SMALLEST_MAGNITUDE:g} and {LARGEST_MAGNITUDE:g} in size"
+MAGNITUDES = f"0 or between {SMALLEST_MAGNITUDE:g} and {LARGEST_MAGNITUDE:g} in magnitude"
 
-SMALLEST_REDUCED, LARGEST_REDUCED = 1e-290, 1e305  # sums of higher powers are checked against these
+# Powers above 2 can still overflow or underflow, so their reduced distances must lie between these.
+SMALLEST_REDUCED, LARGEST_REDUCED = 1e-290, 1e305
 
 # float64 holds every integer up to here.
 EXACT_INTEGERS = 2**53
@@ -25,7 +26,7 @@ HDU_DIMENSIONS = 5
 HDU_QUERIES = 10_000
 HDU_NEIGHBOURS = 10
 HDU_COORDINATE = 10_000
-# By the names that the statement gives them: x is a coordinate.
+# The lowest and highest value of each variable, under the statement's own names. x is a coordinate.
 HDU_BOUNDS = {
     "n": (1, HDU_POINTS),
     "K": (1, HDU_DIMENSIONS),

@@ -8,9 +8,11 @@ from cython.cimports.knn_cli.core.metrics.metric import Metric
 
 
 class Neighbours:
-    """Query q owns the slots from starts[q] to starts[q + 1], of which the first counts[q] are filled.
+    """A list of neighbours for each of `size` queries. A new one has k_per_query[q] empty slots for query q.
 
-    Slots ascend by (distance, row). Distances are in the reduced form of `metric`.
+    A *slot* is an index into `rows` and `distances`, and a *rank* is a position in one query's list. Query
+    q owns the slots from starts[q] to starts[q + 1], of which the first counts[q] are filled. A list
+    ascends by (distance, row), and its distances are in the reduced form of `metric`.
     """
 
     def __init__(self, k_per_query: Buffer, metric: Metric) -> None:
@@ -28,13 +30,14 @@ class Neighbours:
         self.distances = Buffer(b"d", self.rows.size)
 
     def of(self, query: Size) -> list[tuple[float, int]]:
-        """One query's (reduced distance, row) pairs."""
+        """Return one query's neighbours as (reduced distance, row) pairs, nearest first."""
         start = self.starts.longs[self.counts.checked(query)]
         end = start + self.counts.ints[query]
         return [(self.distances.doubles[at], self.rows.ints[at]) for at in range(start, end)]
 
     def replace(self, queries: Buffer, others: Neighbours) -> None:
-        """Gives those queries the neighbours of `others`, in turn, as far as they fit."""
+        """Overwrite the list of queries[i] with list i of `others`, as far as it fits that query's slots."""
+        queries.require_int32()
         for at in range(others.size):
             query = self.counts.checked(queries.ints[queries.checked(at)])
             start, source = self.starts.longs[query], others.starts.longs[at]
@@ -43,8 +46,11 @@ class Neighbours:
                 self.rows.ints[start + rank] = others.rows.ints[source + rank]
                 self.distances.doubles[start + rank] = others.distances.doubles[source + rank]
 
-    def leave_out(self, query: Size, row: int32, most: Size) -> Size:
-        """Keeps at most `most` of the other rows. Returns the rank that `row` had, or else the count."""
+    def leave_out(self, query: Size, row: int32, k: Size) -> Size:
+        """Remove `row` from the query's list if it is there, and keep at most `k` of the rest.
+
+        Return the rank that `row` had, or the list's former length if it was not there.
+        """
         start, count = self.starts.longs[query], self.counts.ints[query]
         rows, distances = self.rows.ints + start, self.distances.doubles + start
         rank: Size = 0
@@ -52,10 +58,10 @@ class Neighbours:
             rank += 1
         for at in range(rank + 1, count):
             rows[at - 1], distances[at - 1] = rows[at], distances[at]
-        self.counts.ints[query] = min(count - (rank < count), most)
+        self.counts.ints[query] = min(count - (rank < count), k)
         return rank
 
-    def leave_out_own_rows(self, first_row: Size, most: Size) -> None:
-        """For queries that are the points from `first_row` on."""
+    def leave_out_own_rows(self, first_row: Size, k: Size) -> None:
+        """Remove each query's own row, which is first_row + query, and keep at most `k` of the rest."""
         for query in range(self.size):
-            self.leave_out(query, first_row + query, most)
+            self.leave_out(query, first_row + query, k)

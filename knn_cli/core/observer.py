@@ -8,17 +8,17 @@ if TYPE_CHECKING:
 
 
 class Observer:
-    """Hears what the user may want to know besides the answers. This one stays silent."""
+    """Receives what the user may want to know besides the answers. This base class shows none of it."""
 
     def note(self, text: str) -> None:
-        pass
+        """Tell the user something that is worth knowing but is not an error."""
 
     def progress(self, activity: str, done: int, total: int | None = None) -> None:
-        pass
+        """Report how far an activity, such as "bytes read", has come. `total` is None if it is unknown."""
 
     def clear(self) -> None:
-        """Takes the progress off the screen until there is more."""
+        """Take the progress off the screen until more is reported."""
 
     def write(self, output: BinaryIO, text: bytes) -> None:
-        """Answers go through here, so that they never mix with progress on one screen."""
+        """Write answers to `output`. They pass through here so that they never mix with progress."""
         output.write(text)

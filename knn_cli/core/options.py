@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any, TypeVar
 
-    # A test of the whole `Options` object that rules an option out, and the words that follow its flag in
-    # the error. They may name other options' values in braces.
+    # A rule that forbids an option: a test of the whole `Options` object, and the words that follow the
+    # option's flag in the error if the test is true. The words may name other options' values in braces.
     Exclusion = tuple[Callable[[Any], object], str]
     SomeOptions = TypeVar("SomeOptions", bound="Options")
 
@@ -56,11 +56,11 @@ class Option:
         self.short = short  # another flag for the same option
         self.check = check  # turns text into the value, or raises ValueError
         self.choices = list(choices)
-        self.metavar = metavar
+        self.metavar = metavar  # what --help calls its value
         self.heading = heading  # by default, that of its class
         self.repeats = repeats  # whether its value is a tuple, with an item for each use
         self.required = required
-        self.unless = unless
+        self.unless = unless  # the rules that forbid it
         self.needs_outcomes = needs_outcomes  # whether input without labels or targets refuses it
 
     @property
@@ -117,7 +117,7 @@ class Options:
 
     @classmethod
     def only(cls, *names: str) -> dict[str, Option]:
-        """Return the named declarations."""
+        """Return the declarations with those attribute names, for a command that offers only them."""
         return {name: cls.declared[name] for name in names}
 
     @classmethod
@@ -149,13 +149,13 @@ class WrittenNumber(float):
         return self.text
 
 
-def integer_in(least: int, most: float = float("inf")) -> Callable[[str], int]:
-    """Return a check that takes the integers from `least` to `most`."""
+def integer_in(minimum: int, maximum: float = float("inf")) -> Callable[[str], int]:
+    """Return a check that parses an integer from `minimum` to `maximum`, or raises ValueError."""
 
     def check(text: str) -> int:
         digits = text.strip().removeprefix("+")
-        if not (digits.isdecimal() and least <= int(digits) <= most):
-            limits = f"of at least {least}" if most == float("inf") else f"from {least} to {most}"
+        if not (digits.isdecimal() and minimum <= int(digits) <= maximum):
+            limits = f"of at least {minimum}" if maximum == float("inf") else f"from {minimum} to {maximum}"
             raise ValueError(f"expected a whole number {limits}, found {quoted(text)}")
         return int(digits)
 
@@ -163,7 +163,7 @@ def integer_in(least: int, most: float = float("inf")) -> Callable[[str], int]:
 
 
 def non_negative_number(text: str) -> float:
-    """Check for zero, or a positive number of a size that a coordinate may have."""
+    """Parse zero or a positive number within the limits on a coordinate, or raise ValueError."""
     try:
         value: float = WrittenNumber(text)
     except ValueError:
@@ -176,14 +176,14 @@ def non_negative_number(text: str) -> float:
 
 
 def positive_number(text: str) -> float:
-    """Check for a number above zero, of a size that a coordinate may have."""
+    """Parse a number above zero and within the limits on a coordinate, or raise ValueError."""
     if value := non_negative_number(text):
         return value
     raise ValueError("must be above 0")
 
 
 def fraction(text: str) -> float:
-    """Check for a number above zero and at most 1."""
+    """Parse a number above zero and at most 1, or raise ValueError."""
     if (value := positive_number(text)) <= 1:
         return value
     raise ValueError("must be at most 1")

@@ -1,4 +1,4 @@
-"""Points in float64, row by row. Every coordinate is finite and within the limits on magnitude."""
+"""The coordinates of a set of points, and a repeatable way to sample them."""
 
 from __future__ import annotations
 
@@ -13,6 +13,12 @@ from knn_cli.core.errors import KnnError
 
 
 class Points:
+    """`count` points of `dims` float64 coordinates each, stored row by row in the buffer `values`.
+
+    Every coordinate is finite and within the limits on magnitude, except that NaN stands for a missing
+    value until it is imputed.
+    """
+
     def __init__(self, values: Buffer, dims: Size) -> None:
         if values.code != b"d" or dims < 1:
             raise TypeError("points are float64, and have at least one axis")
@@ -22,27 +28,31 @@ class Points:
         self.count = values.size // dims
 
     def release(self) -> None:
-        """Promise that the owner will not read these coordinates again, so that their memory can be reused."""
+        """Promise that the owner will not read these coordinates again, so that they may be overwritten."""
         self.is_released = True
 
     def reuse_or_allocate(self) -> Points:
-        """Return where to write a conversion of these points: over them if released, or else to new memory."""
+        """Return where to write a conversion of these points: over them if released, or else new memory."""
         return self if self.is_released else Points(Buffer(b"d", self.values.size), self.dims)
 
     def part(self, start: Size, end: Size) -> Points:
+        """Return a copy of the rows from `start` up to, but not including, `end`."""
         return Points(self.values.part(start * self.dims, end * self.dims), self.dims)
 
     def take(self, rows: Buffer | range) -> Points:
+        """Return a copy of those rows, in that order. `rows` is an int32 buffer or a range of step 1."""
         return Points(self.values.take(rows, self.dims), self.dims)
 
     def sample(self, count: Size) -> Points:
+        """Return a copy of at most `count` rows, spread evenly. The same rows are chosen every time."""
         return self.take(spread_rows(self.count, count))
 
     def row(self, row: Size) -> tuple[float, ...]:
+        """Return one point's coordinates as a tuple."""
         return tuple(self.part(row, row + 1).values.view())
 
     def bounds(self) -> tuple[Buffer, Buffer]:
-        """Each axis's lowest and highest coordinate. There must be a point."""
+        """Return each axis's lowest coordinate, and each axis's highest. There must be a point."""
         lows: Buffer = self.values.part(0, self.dims)
         highs: Buffer = self.values.part(0, self.dims)
         dims, low, high = self.dims, lows.doubles, highs.doubles
@@ -53,7 +63,7 @@ class Points:
         return lows, highs
 
     def reach(self) -> float:
-        """The largest magnitude of a coordinate."""
+        """Return the largest absolute value of any coordinate, or 0 if there are no points."""
         bits = cast(pointer[Size], self.values.doubles)
         largest: Size = 0
         for at in range(self.values.size):  # magnitudes order as their bits do, and integers vectorise
@@ -61,17 +71,23 @@ class Points:
         return cast(p_double, address(largest))[0]
 
     def require_within_limits(self, what: str) -> None:
-        """Raise KnnError about `what` if a computed coordinate is out of range. Input is checked as it is read."""
+        """Raise KnnError, which names `what`, if the magnitude of a coordinate is outside the limits.
+
+        This is for computed coordinates. Those of the input are checked as they are read.
+        """
         smallest: double = limits.SMALLEST_MAGNITUDE
         largest: double = limits.LARGEST_MAGNITUDE
         for at in range(self.values.size):
-            size: double = fabs(self.values.doubles[at])
-            if not (size == 0 or smallest <= size <= largest):
+            magnitude: double = fabs(self.values.doubles[at])
+            if not (magnitude == 0 or smallest <= magnitude <= largest):
                 raise KnnError(f"{what} is out of range: numbers must be {limits.MAGNITUDES}")
 
 
 def spread_rows(total: Size, count: Size) -> Buffer:
-    """At most `count` ascending rows: one from each equal stretch, jittered against periodic data."""
+    """Return min(count, total) ascending rows below `total`, one from each of so many equal ranges.
+
+    A hash picks the row within each range, so that periodic data does not bias the sample.
+    """
     count = min(count, total)
     rows: Buffer = Buffer(b"i", count)
     for at in range(count):

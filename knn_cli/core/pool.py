@@ -21,14 +21,16 @@ STACK_BYTES = 2 << 20  # ample for the deepest tree, and small enough for 256 th
 
 
 def usable_cores() -> int:
+    """Return how many cores this process may run on, but at most MAX_THREADS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_THREADS)
 
 
 def once(make: Callable[[], Value]) -> Callable[[], Value]:
-    """Return a function that calls `make` the first time, while other threads wait, and then repeats its value.
+    """Return a function that calls `make` the first time, and from then on returns the same value.
 
-    `make` must not wait for a job of a pool, as the threads that could run the job may all be waiting here.
+    Other threads that ask meanwhile wait. So `make` must not wait for a job of a pool, as the threads that
+    could run the job may all be waiting here. If `make` raises, the next call tries again.
     """
     made: list[Value] = []
     making = _thread.allocate_lock()
@@ -43,6 +45,8 @@ def once(make: Callable[[], Value]) -> Callable[[], Value]:
 
 
 class Job:
+    """One call that a pool will make. `Pool.result` waits for its outcome."""
+
     def __init__(self, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
         self.work = work
         self.arguments = arguments
@@ -52,24 +56,29 @@ class Job:
         self.running.acquire()
 
     def run(self) -> None:
+        """Make the call on this thread, keep its value or its exception, and mark the job as done."""
         try:
             self.value = self.work(*self.arguments)
         except Exception as error:
             self.error = error
-        del self.work, self.arguments
+        del self.work, self.arguments  # they may hold large buffers
         self.running.release()
 
 
 class Pool:
-    """`threads` counts the caller, which works while it waits. Workers run from first need to `close`."""
+    """Runs jobs on up to `threads` threads, which by default is the number of usable cores.
+
+    That count includes the caller, which runs jobs while it waits for a result. A worker thread starts when
+    it is first needed, and ends at `close`.
+    """
 
     def __init__(self, threads: int | None = None) -> None:
         self.threads = threads or usable_cores()
-        self.unstarted = self.threads - 1
+        self.unstarted = self.threads - 1  # workers that may still be started
         self.queue: list[Job] = []
-        self.sleepers: list[_thread.LockType] = []
+        self.sleepers: list[_thread.LockType] = []  # releasing one of these wakes an idle worker
         self.closed = False
-        self.guard = _thread.allocate_lock()  # over the four fields above
+        self.guard = _thread.allocate_lock()  # protects the four fields above
         self.workers: list[_thread.LockType] = []  # each held until its worker ends
 
     def __enter__(self) -> Pool:
@@ -79,7 +88,7 @@ class Pool:
         self.close()
 
     def close(self) -> None:
-        """Waits for the jobs under way. Any others run only if their result is asked for."""
+        """Wait for the jobs under way, and end the workers. Any other job runs only if `result` asks."""
         with self.guard:
             self.closed, self.unstarted = True, 0
             while self.sleepers:
@@ -88,6 +97,7 @@ class Pool:
             self.workers.pop().acquire()
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Job:
+        """Queue the call `work(*arguments)`, and return its job without waiting."""
         job = Job(work, arguments)
         with self.guard:
             self.queue.append(job)
@@ -98,11 +108,11 @@ class Pool:
         return job
 
     def result(self, job: Job) -> Any:
+        """Return the job's value, or raise its exception. Until it is done, run queued jobs, itself first."""
         while job.running.locked():
             with self.guard:
-                queued = (
-                    self.queue.pop(self.queue.index(job) if job in self.queue else 0) if self.queue else None
-                )
+                position = self.queue.index(job) if job in self.queue else 0
+                queued = self.queue.pop(position) if self.queue else None
             if queued:
                 queued.run()
             else:
@@ -113,11 +123,15 @@ class Pool:
         return job.value
 
     def map(self, work: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> list[Any]:
+        """Return `work(*arguments)` for each tuple in `calls`, in order, computed in parallel."""
         jobs = [self.submit(work, *arguments) for arguments in calls]
         return [self.result(job) for job in jobs]
 
     def over_range(self, work: Callable[[int, int], Any], total: int, grain: int) -> list[Any]:
-        """Calls `work(start, end)` on stretches of at least `grain` that cover `range(total)`."""
+        """Split `range(total)` into parts, and return `work(start, end)` for each, computed in parallel.
+
+        Each part has at least `grain` items. If that allows only one part, no other thread is woken.
+        """
         parts = min(total // max(grain, 1), 2 * self.threads)
         if parts <= 1:
             return [work(0, total)]
@@ -135,6 +149,7 @@ class Pool:
             self.unstarted = 0
 
     def _serve(self, alive: _thread.LockType) -> None:
+        """Run queued jobs on this worker thread until the pool closes, and then release `alive`."""
         alarm = _thread.allocate_lock()
         alarm.acquire()
         while True:
@@ -162,7 +177,11 @@ class Pipeline:
     def add(
         self, work: Callable[..., Any], *arguments: Any, context: tuple[Any, ...] = (), small: bool = False
     ) -> None:
-        """`consume` gets the result, then the `context`. A `small` job is not worth waking a thread for."""
+        """Start `work(*arguments)`, and in its turn call `consume(result, *context)` on the caller's thread.
+
+        This waits if too many jobs are pending. A `small` job is not worth waking a thread for, so it runs
+        here, after all the earlier ones have been consumed.
+        """
         if small:
             self.drain()
             self.consume(work(*arguments), *context)
@@ -171,13 +190,15 @@ class Pipeline:
             self.drain(keep=2 * self.pool.threads)
 
     def run(self, work: Callable[..., Any], calls: Iterable[tuple[Any, ...]], small: bool = False) -> None:
+        """Add a job for each tuple of arguments in `calls`, and return once all have been consumed."""
         for arguments in calls:
             self.add(work, *arguments, small=small)
         self.drain()
 
     def drain(self, keep: int = 0) -> None:
+        """Consume the finished results in order, waiting until at most `keep` jobs are pending."""
         while self.pending and (len(self.pending) > keep or not self.pending[0][0].running.locked()):
-            # After a failure nothing later may be consumed.
-            ((job, context), *rest), self.pending = self.pending, []
+            (job, context), *rest = self.pending
+            self.pending = []  # it stays empty if the next line raises, so that nothing later is consumed
             self.consume(self.pool.result(job), *context)
             self.pending = rest

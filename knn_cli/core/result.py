@@ -22,7 +22,7 @@ class Votes:
 
 
 class Result:
-    """The answers to consecutive queries, from number `first_query` on. Entry 0 of each field is its own."""
+    """The answers to consecutive queries. Entry 0 of each field belongs to the query `first_query`."""
 
     def __init__(
         self,
@@ -34,9 +34,10 @@ class Result:
     ) -> None:
         self.first_query = first_query
         self.neighbours = neighbours
-        # An int32 class or a float64 mean, with -1 or NaN for no neighbour. None without labels or targets.
+        # For each query an int32 class or a float64 mean, which is -1 or NaN if it has no neighbour.
+        # None if the rows have neither labels nor targets.
         self.predictions = predictions
         self.votes = votes  # None unless they were asked for
-        # Not 0 where another answer is as good; for a list of points, the first rank from 1 that ties with
-        # the next. None unless they were asked for.
+        # For each query an int32 that is 0 unless another answer is as good. For a list of points it is the
+        # first rank, counted from 1, that ties with the next. None unless ties were asked for.
         self.ties = ties

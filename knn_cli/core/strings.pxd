@@ -6,7 +6,6 @@ cdef class Strings:
     cdef Buffer text, edges
     cdef Py_ssize_t count
 
-    cdef unsigned char* at(self, Py_ssize_t number) noexcept nogil
-    cdef Py_ssize_t length(self, Py_ssize_t number) noexcept nogil
-    cpdef Py_ssize_t room_for(self, Buffer numbers) except -1
-    cdef unsigned char* write(self, unsigned char* out, Py_ssize_t number) noexcept nogil
+    cdef unsigned char* at(self, Py_ssize_t index) noexcept nogil
+    cdef Py_ssize_t length(self, Py_ssize_t index) noexcept nogil
+    cdef unsigned char* write(self, unsigned char* out, Py_ssize_t index) noexcept nogil

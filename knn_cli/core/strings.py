@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 class Strings:
-    """String i is text[edges[2i] : edges[2i + 1]]."""
+    """A read-only list in which string i is text[edges[2i] : edges[2i + 1]].
+
+    Only the methods that Python can call check their indices.
+    """
 
     def __init__(self, text: Buffer, edges: Buffer) -> None:
         if text.code != b"B" or edges.code != b"l":
@@ -23,44 +26,41 @@ class Strings:
 
     @staticmethod
     def of(strings: list[bytes]) -> Strings:
+        """Return a copy of a Python list of byte strings."""
         joined = b"".join(strings)
         text: Buffer = Buffer(b"B", len(joined))
         edges: Buffer = Buffer(b"l", 2 * len(strings))
         memcpy(text.chars, cast(p_char, joined), text.size)
         end: Size = 0
-        for number in range(len(strings)):
-            edges.longs[2 * number] = end
-            end += len(strings[number])
-            edges.longs[2 * number + 1] = end
+        for index in range(len(strings)):
+            edges.longs[2 * index] = end
+            end += len(strings[index])
+            edges.longs[2 * index + 1] = end
         return Strings(text, edges)
 
     def __len__(self) -> int:
         return self.count
 
-    def __getitem__(self, number: Size) -> bytes:
-        self.edges.checked(2 * number)
-        return cast(p_char, self.at(number))[: self.length(number)]
+    def __getitem__(self, index: Size) -> bytes:
+        self.edges.checked(2 * index)
+        return cast(p_char, self.at(index))[: self.length(index)]
 
     def __iter__(self) -> Iterator[bytes]:
         return map(self.__getitem__, range(self.count))
 
-    def take(self, numbers: Buffer | range) -> Strings:
-        return Strings(self.text, self.edges.take(numbers, 2))
+    def take(self, indices: Buffer | range) -> Strings:
+        """Return the strings at those indices, in that order. They share their text with these."""
+        return Strings(self.text, self.edges.take(indices, 2))
 
-    def at(self, number: Size) -> p_uchar:
-        return self.text.chars + self.edges.longs[2 * number]
+    def at(self, index: Size) -> p_uchar:
+        """Return the address of a string's first byte. No NUL marks its end."""
+        return self.text.chars + self.edges.longs[2 * index]
 
-    def length(self, number: Size) -> Size:
-        return self.edges.longs[2 * number + 1] - self.edges.longs[2 * number]
+    def length(self, index: Size) -> Size:
+        """Return a string's length in bytes."""
+        return self.edges.longs[2 * index + 1] - self.edges.longs[2 * index]
 
-    def room_for(self, numbers: Buffer) -> Size:
-        """Their total length. A negative number stands for none of them."""
-        room: Size = 0
-        for place in range(numbers.size):
-            if numbers.ints[place] >= 0:
-                room += self.length(self.edges.checked(2 * cast(Size, numbers.ints[place])) // 2)
-        return room
-
-    def write(self, out: p_uchar, number: Size) -> p_uchar:
-        memcpy(out, self.at(number), self.length(number))
-        return out + self.length(number)
+    def write(self, out: p_uchar, index: Size) -> p_uchar:
+        """Copy a string to `out`, which must have space for it, and return the address after the copy."""
+        memcpy(out, self.at(index), self.length(index))
+        return out + self.length(index)

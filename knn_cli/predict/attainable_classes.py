@@ -1,4 +1,7 @@
-"""Every class that some valid way of breaking ties, or of rounding, could elect."""
+"""Every class that some valid way of breaking ties, or of rounding, could elect.
+
+core/boundary_ties.py defines the terms.
+"""
 
 from __future__ import annotations
 
@@ -18,9 +21,8 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.boundary_ties import BoundaryTies
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.predict.tie_sets import ClassCounts, GroupClasses
-from cython.cimports.knn_cli.predict.voter_bounds import WITH_BAND, WITHOUT_BAND, VoterBounds
+from cython.cimports.knn_cli.predict.voter_bounds import WITH_TIE_SET, WITHOUT_TIE_SET, VoterBounds
 from cython.cimports.knn_cli.predict.weights import Weighting
 
 from knn_cli.core.dataset import Labels
@@ -29,103 +31,129 @@ from knn_cli.core.dataset import Labels
 @final
 @cclass
 class AttainableClasses:
-    """For one batch. Class -1 stands for no answer."""
+    """Finds the classes that could win, for the ready queries of one step of a tie search.
 
-    classes: Buffer
-    seating: VoterBounds
-    cuts: BoundaryTies
-    bands: GroupClasses
-    # By class, for the query in hand.
-    lows: Buffer
-    highs: Buffer
-    offered: ClassCounts
-    winners: ClassCounts
+    Class -1 stands for no answer, which is attainable if the radius may leave a query without neighbours.
+    """
+
+    ties: BoundaryTies
+    group_classes: GroupClasses
+    classes: Buffer  # of each row
+    # Scratch state for the query in hand.
+    voters: VoterBounds
+    lows: Buffer  # for each class, the lowest total weight of its certain neighbours
+    highs: Buffer  # and the highest
+    tied: ClassCounts  # the rows of each class in the tie set
+    winners: ClassCounts  # 1 for each attainable class
     may_lack_answer: bint
 
-    def __init__(self, found: Neighbours, labels: Labels, weighting: Weighting) -> None:
-        self.classes, self.seating = labels.values, VoterBounds(weighting, found.max_k)
-        count = len(labels.names)
-        self.lows, self.highs = Buffer.zeros(b"d", count), Buffer.zeros(b"d", count)
-        self.offered, self.winners = ClassCounts(count), ClassCounts(count)
+    def __init__(
+        self, ties: BoundaryTies, group_classes: GroupClasses, labels: Labels, weighting: Weighting
+    ) -> None:
+        self.ties = ties
+        self.group_classes = group_classes
+        self.classes = labels.values
+        self.voters = VoterBounds(weighting, ties.found.max_k)
+        class_count = len(labels.names)
+        self.lows = Buffer.zeros(b"d", class_count)
+        self.highs = Buffer.zeros(b"d", class_count)
+        self.tied = ClassCounts(class_count)
+        self.winners = ClassCounts(class_count)
 
-    def use(self, cuts: BoundaryTies, bands: GroupClasses | None) -> None:
-        self.cuts, self.bands = cuts, bands  # type: ignore[assignment]
-
-    def mark_ties(self, ours: Buffer, ties: Buffer) -> None:
-        """For each ready query, whether an answer other than ours is attainable."""
+    def mark_ties(self, ours: Buffer, has_other: Buffer) -> None:
+        """Set has_other[q], for each ready query q, to whether a class other than ours[q] is attainable."""
         with nogil:
-            for at in range(self.cuts.ready.size):
-                query = self.cuts.ready.ints[at]
-                self.find(query)
-                ties.ints[query] = self.winners.size + self.may_lack_answer > self.wins(ours.ints[query])
+            for at in range(self.ties.ready.size):
+                query = self.ties.ready.ints[at]
+                self.find_winners(query)
+                answers = self.winners.size + self.may_lack_answer
+                has_other.ints[query] = answers > self.is_attainable(ours.ints[query])
 
     def mark_attainable(self, claims: Buffer, attainable: Buffer) -> None:
+        """Set attainable[q], for each ready query q, to whether the class claims[q] could win.
+
+        A claim below -1 stands for an unknown class, which never can.
+        """
         with nogil:
-            for at in range(self.cuts.ready.size):
-                query = self.cuts.ready.ints[at]
-                self.find(query)
-                attainable.ints[query] = self.wins(claims.ints[query])
+            for at in range(self.ties.ready.size):
+                query = self.ties.ready.ints[at]
+                self.find_winners(query)
+                attainable.ints[query] = self.is_attainable(claims.ints[query])
 
     def listed(self, query: Size) -> list[int]:
-        self.find(self.cuts.found.counts.checked(query))
-        return [-1] * self.may_lack_answer + sorted(self.winners.present.part(0, self.winners.size).view())
+        """Return a ready query's attainable classes, ascending."""
+        self.find_winners(self.ties.found.counts.checked(query))
+        winners = sorted(self.winners.present.part(0, self.winners.size).view())
+        return [-1, *winners] if self.may_lack_answer else winners
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def wins(self, voted: int32) -> bint:
-        return self.may_lack_answer if voted == -1 else voted >= 0 and self.winners.counts.ints[voted] > 0
+    def is_attainable(self, class_index: int32) -> bint:
+        """Return whether that class, or no answer for -1, is attainable for the query in hand."""
+        if class_index == -1:
+            return self.may_lack_answer
+        return class_index >= 0 and self.winners.counts.ints[class_index] > 0
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def find(self, query: Size) -> void:
+    def find_winners(self, query: Size) -> void:
+        """Make that query the one in hand, and set `winners` and `may_lack_answer` for it."""
         self.winners.clear()
         self.may_lack_answer = False
-        if self.seating.arrange(self.cuts, query, WITHOUT_BAND):
-            self.may_lack_answer = self.seating.sure == 0
+        if self.voters.load(self.ties, query, WITHOUT_TIE_SET):
+            self.may_lack_answer = self.voters.certain_count == 0
             self.add_winners()
-        if self.seating.arrange(self.cuts, query, WITH_BAND):
-            self.bands.count_band(self.cuts, query, self.offered)
+        if self.voters.load(self.ties, query, WITH_TIE_SET):
+            self.group_classes.count_tie_set(self.ties, query, self.tied)
             self.add_winners()
-            self.offered.clear()
+            self.tied.clear()
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def add_winners(self) -> void:
-        sure, rows, classes = self.seating.sure, self.seating.rows.ints, self.classes.ints
+        """Add to `winners` each class that can come first, or tie for first, in the scenario in `voters`."""
+        certain_count, rows, classes = self.voters.certain_count, self.voters.rows.ints, self.classes.ints
         lows, highs, strongest = self.lows.doubles, self.highs.doubles, 0.0
-        for at in range(sure):
-            voted = classes[rows[at]]
-            lows[voted] += self.seating.lows.doubles[at]
-            highs[voted] += self.seating.highs.doubles[at]
-            strongest = max(strongest, lows[voted])
-        for at in range(sure + self.offered.size):
-            voted = classes[rows[at]] if at < sure else self.offered.present.ints[at - sure]
-            # A class does best by seating all its own tied rows; the others must then fit beneath it.
-            own = min(self.offered.counts.ints[voted], self.seating.most)
-            ceiling = highs[voted] + (own * self.seating.band_high if own else 0.0)
-            if ceiling >= strongest and not self.winners.counts.ints[voted] and self.band_fits_under(ceiling):
-                self.winners.add(voted, 1)
-        for at in range(sure):
+        for at in range(certain_count):
+            class_index = classes[rows[at]]
+            lows[class_index] += self.voters.lows.doubles[at]
+            highs[class_index] += self.voters.highs.doubles[at]
+            strongest = max(strongest, lows[class_index])
+        for at in range(certain_count + self.tied.size):
+            if at < certain_count:
+                class_index = classes[rows[at]]
+            else:
+                class_index = self.tied.present.ints[at - certain_count]
+            # A class does best if its own tied rows fill the remaining slots first, and its voters all have
+            # their highest weights. The other classes, at their lowest, must then stay beneath it.
+            own_rows = min(self.tied.counts.ints[class_index], self.voters.max_tied)
+            ceiling = highs[class_index] + (own_rows * self.voters.tied_high if own_rows else 0.0)
+            if (
+                ceiling >= strongest
+                and not self.winners.counts.ints[class_index]
+                and self.can_fill_slots_under(ceiling)
+            ):
+                self.winners.add(class_index, 1)
+        for at in range(certain_count):
             lows[classes[rows[at]]] = highs[classes[rows[at]]] = 0
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def band_fits_under(self, ceiling: double) -> bint:
-        """Whether the seats that must go to the band can, with no class rising above `ceiling`."""
-        unseated = self.seating.least
-        for at in range(self.offered.size):
-            if unseated <= 0:
+    def can_fill_slots_under(self, ceiling: double) -> bint:
+        """Return whether the tie set can fill the slots that it must, with no class above `ceiling`."""
+        unfilled = self.voters.min_tied
+        for at in range(self.tied.size):
+            if unfilled <= 0:
                 break
-            voted = self.offered.present.ints[at]
-            room, offered = ceiling - self.lows.doubles[voted], self.offered.counts.ints[voted]
-            unseated -= (
-                offered
-                if room >= offered * self.seating.band_low
-                else cast(Size, room / self.seating.band_low)
-            )
-        return unseated <= 0
+            class_index = self.tied.present.ints[at]
+            headroom, rows = ceiling - self.lows.doubles[class_index], self.tied.counts.ints[class_index]
+            if headroom >= rows * self.voters.tied_low:
+                unfilled -= rows
+            else:
+                unfilled -= cast(Size, headroom / self.voters.tied_low)
+        return unfilled <= 0

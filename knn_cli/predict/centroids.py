@@ -1,4 +1,4 @@
-"""Each class's centre, for the nearest-centroid rule. Row c is that of class c, which must have a point."""
+"""Each class's centre, for the nearest-centroid rule."""
 
 from __future__ import annotations
 
@@ -21,10 +21,12 @@ def class_centres(
 ) -> tuple[Points, Labels, Uncertainty]:
     """Return each class's centre, the centres' labels, and their uncertainty, given that of the points.
 
-    The points must be embedded already, and so are the centres.
+    Row c is the centre of class c, which must have a point. The points must be embedded already, and so are
+    the centres. Raise KnnError if a centre is one that the metric cannot measure.
     """
     by_median, count = metric.centre() == MEDIAN, len(labels.names)
-    centres = (_class_medians if by_median else _class_means)(points, labels.values, count)
+    find_centres = _class_medians if by_median else _class_means
+    centres = find_centres(points, labels.values, count)
     own_labels = Labels(Buffer.arange(count), labels.names, labels.title)
     uncertainty = uncertainty or Uncertainty.none(points.dims)
     if not metric.is_p_norm:  # its tie tolerance is the uncertainty already
@@ -34,9 +36,8 @@ def class_centres(
             raise KnnError(f"the directions of class {name} cancel, so it has no centre")
         return embedded_metric.embed(centres, pool), own_labels, uncertainty
     centres.require_within_limits("a class centre")
-    rounding = DBL_EPSILON * (
-        1 if by_median else 1 + points.count / 2.0
-    )  # a plain sum's grows with its terms
+    # Another program may use a plain sum, whose error grows with the number of its terms.
+    rounding = DBL_EPSILON * (1 if by_median else 1 + points.count / 2.0)
     lows, highs = points.bounds()
     absolute = [
         earlier + rounding * max(-low, high)
@@ -46,15 +47,17 @@ def class_centres(
 
 
 def _class_starts(classes: Buffer, class_count: Size) -> Buffer:
+    """Return where each class would start if the rows were sorted by class, and then the number of rows."""
     starts: Buffer = Buffer.zeros(b"i", class_count + 1)
     for row in range(classes.size):
         starts.ints[classes.ints[row] + 1] += 1
-    for voted in range(class_count):
-        starts.ints[voted + 1] += starts.ints[voted]
+    for class_index in range(class_count):
+        starts.ints[class_index + 1] += starts.ints[class_index]
     return starts
 
 
 def _class_means(points: Points, classes: Buffer, class_count: Size) -> Points:
+    """Return the mean of each class's points, by compensated sums."""
     dims = points.dims
     starts: Buffer = _class_starts(classes, class_count)
     means: Buffer = Buffer(b"d", class_count * dims)
@@ -68,22 +71,25 @@ def _class_means(points: Points, classes: Buffer, class_count: Size) -> Points:
 
 
 def _class_medians(points: Points, classes: Buffer, class_count: Size) -> Points:
-    """Axis by axis; of an even number of values, halfway between the middle two."""
+    """Return each class's median on each axis. For an even count it is halfway between the middle two."""
     dims = points.dims
     starts: Buffer = _class_starts(classes, class_count)
     medians: Buffer = Buffer(b"d", class_count * dims)
     keys: Buffer = Buffer(b"d", points.count)
     rows: Buffer = Buffer(b"i", points.count)
-    places: Buffer = starts.part(0, class_count)
+    next_positions: Buffer = starts.part(0, class_count)
     with nogil:
         for row in range(points.count):
-            rows.ints[places.ints[classes.ints[row]]] = row
-            places.ints[classes.ints[row]] += 1
-        for voted in range(class_count):
-            members, count = rows.ints + starts.ints[voted], starts.ints[voted + 1] - starts.ints[voted]
+            rows.ints[next_positions.ints[classes.ints[row]]] = row
+            next_positions.ints[classes.ints[row]] += 1
+        for class_index in range(class_count):
+            members, count = (
+                rows.ints + starts.ints[class_index],
+                starts.ints[class_index + 1] - starts.ints[class_index],
+            )
             for axis in range(dims):
                 for at in range(count):
                     keys.doubles[at] = points.values.doubles[members[at] * dims + axis]
                 lower = middle_two(keys.doubles, members, count)
-                medians.doubles[voted * dims + axis] = (lower + keys.doubles[count // 2]) / 2
+                medians.doubles[class_index * dims + axis] = (lower + keys.doubles[count // 2]) / 2
     return Points(medians, dims)

@@ -1,4 +1,4 @@
-"""Fills in missing values: a number with the training rows' median, and text with their commonest."""
+"""Fills in missing values: a number with the reference rows' median, and text with their commonest value."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from cython.cimports.libc.math import isnan
 
 
 def _median(points: Points, axis: Size) -> float:
-    """Halfway is taken in decimal, so that short decimals stay short."""
+    """Return the median of the values present on that axis, or 0 if there are none.
+
+    The middle two are averaged in decimal, so that short decimals stay short.
+    """
     keys: Buffer = Buffer(b"d", points.count)
     rows: Buffer = Buffer.arange(points.count)
     count: Size = 0
@@ -26,24 +29,26 @@ def _median(points: Points, axis: Size) -> float:
     return float((Decimal(repr(lower)) + Decimal(repr(keys.doubles[count // 2]))) / 2)
 
 
-def _commonest(points: Points, first: Size, size: Size) -> int:
-    """Of so many axes from that one on; the first of equals."""
-    counts: Buffer = Buffer.zeros(b"i", size)
+def _commonest_axis(points: Points, first_axis: Size, axis_count: Size) -> int:
+    """Return the axis on which most rows have a 1, among one text column's axes. The first wins a tie."""
+    counts: Buffer = Buffer.zeros(b"i", axis_count)
     for row in range(points.count):
         for at in range(counts.size):
-            counts.ints[at] += points.values.doubles[row * points.dims + first + at] == 1
-    return int(first + counts.indices_of(counts.largest()).view()[0])
+            counts.ints[at] += points.values.doubles[row * points.dims + first_axis + at] == 1
+    return int(first_axis + counts.indices_of(counts.largest()).view()[0])
 
 
-def _gappy_axes(points: Points) -> set[int]:
-    gappy: Buffer = Buffer.zeros(b"i", points.dims)
+def _incomplete_axes(points: Points) -> set[int]:
+    """Return the axes on which some row has a missing value."""
+    incomplete: Buffer = Buffer.zeros(b"i", points.dims)
     for row in range(points.count):
         for axis in range(points.dims):
-            gappy.ints[axis] |= isnan(points.values.doubles[row * points.dims + axis]) != 0
-    return set(gappy.indices_of(1).view())
+            incomplete.ints[axis] |= isnan(points.values.doubles[row * points.dims + axis]) != 0
+    return set(incomplete.indices_of(1).view())
 
 
-def _with(fillers: Buffer, points: Points) -> Points:
+def _filled(fillers: Buffer, points: Points) -> Points:
+    """Return a copy of the points, with fillers[axis] in place of each missing value."""
     filled: Points = points.part(0, points.count)
     for row in range(filled.count):
         point = filled.values.doubles + row * filled.dims
@@ -53,15 +58,19 @@ def _with(fillers: Buffer, points: Points) -> Points:
 
 
 def imputed(points: Points, queries: Points, one_hot_ranges: Sequence[range]) -> tuple[Points, Points]:
-    """Copies of both, without gaps. Each of `one_hot_ranges` is the axes of one text column."""
-    gappy = _gappy_axes(points) | _gappy_axes(queries)
+    """Return copies of the reference points and of the queries, with their missing values filled in.
+
+    The values come from `points` alone. Each of `one_hot_ranges` is the axes of one text column. If
+    `queries` is `points`, one copy is returned twice.
+    """
+    incomplete = _incomplete_axes(points) | _incomplete_axes(queries)
     fillers = [0.0] * points.dims
     for axes in one_hot_ranges:
-        if axes.start in gappy:
-            fillers[_commonest(points, axes.start, len(axes))] = 1
-            gappy -= set(axes)
-    for axis in gappy:
+        if axes.start in incomplete:
+            fillers[_commonest_axis(points, axes.start, len(axes))] = 1
+            incomplete -= set(axes)
+    for axis in incomplete:
         fillers[axis] = _median(points, axis)
     values = Buffer.of(b"d", fillers)
-    filled = _with(values, points)
-    return filled, filled if queries is points else _with(values, queries)
+    filled = _filled(values, points)
+    return filled, filled if queries is points else _filled(values, queries)

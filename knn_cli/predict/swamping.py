@@ -8,18 +8,20 @@ SAMPLE_VALUES = 1 << 19  # a sample this large shows the ranges well enough for 
 
 
 def swamping_axis(rows: Dataset) -> int | None:
-    """Return the axis whose range is over SWAMPING_RATIO times the median of the others', if there is one."""
+    """Return the axis whose range is over SWAMPING_RATIO times the median of the others', or None."""
     sample = rows.points.sample(SAMPLE_VALUES // rows.points.dims + 2)
     if rows.has_missing:
         from knn_cli.predict.imputation import imputed
 
         sample, _ = imputed(sample, sample, rows.one_hot_ranges)
-    spans: list[float] = column_ranges(sample)[1].view().tolist()
-    widest, one_hot = spans.index(max(spans)), {axis for axes in rows.one_hot_ranges for axis in axes}
-    others = [span for axis, span in enumerate(spans) if span > 0 and axis != widest and axis not in one_hot]
+    ranges: list[float] = column_ranges(sample)[1].view().tolist()
+    widest, one_hot = ranges.index(max(ranges)), {axis for axes in rows.one_hot_ranges for axis in axes}
+    others = [
+        extent for axis, extent in enumerate(ranges) if extent > 0 and axis != widest and axis not in one_hot
+    ]
     # A text column counts once, or its categories would outvote the measurements.
     others = sorted(others + [1.0] * len(rows.one_hot_ranges))
     if not others:
         return None
     median = (others[len(others) // 2] + others[(len(others) - 1) // 2]) / 2
-    return widest if spans[widest] > SWAMPING_RATIO * median else None
+    return widest if ranges[widest] > SWAMPING_RATIO * median else None

@@ -1,4 +1,7 @@
-"""The outcomes in a band of tied rows. Each group of copies is summed up once, whatever its size."""
+"""The labels or targets of a tie set's rows, and a compensated sum. core/boundary_ties.py defines the terms.
+
+Each duplicate group is summarised once, so reading a tie set takes time in its groups, not in its rows.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ from cython.cimports.libc.math import fma
 
 
 def add(total: pointer[Sum], term: double) -> void:
-    """Knuth's two-sum."""
+    """Add a term to the sum, keeping the rounding error exactly (Knuth's two-sum)."""
     rounded = total.rounded + term
     kept = rounded - total.rounded
     total.lost += (total.rounded - (rounded - kept)) + (term - kept)
@@ -31,12 +34,13 @@ def add(total: pointer[Sum], term: double) -> void:
 
 
 def add_each(totals: pointer[Sum], terms: p_double, count: Size) -> void:
+    """Add terms[i] to totals[i], for each i below `count`."""
     for at in range(count):
         add(totals + at, terms[at])
 
 
 def mean_of(total: pointer[Sum], count: Size) -> double:
-    """Divides at twice the precision too, so that equal terms give that very term."""
+    """Return the sum divided by `count`, at twice the precision, so that equal terms give that very term."""
     rounded: double = total.rounded + total.lost
     mean = rounded / count
     rest: double = fma(-mean, count, rounded) + ((total.rounded - rounded) + total.lost)
@@ -44,34 +48,43 @@ def mean_of(total: pointer[Sum], count: Size) -> double:
 
 
 class ClassCounts:
-    """The first `size` of `present` are the classes that have been added to."""
+    """A count for each class, which can be listed and cleared in time proportional to the classes in use.
+
+    `counts` is indexed by class. The first `size` items of `present` are the classes that have been added
+    to.
+    """
 
     def __init__(self, class_count: Size) -> None:
         self.counts = Buffer.zeros(b"i", class_count)
         self.present = Buffer(b"i", class_count + 1)
         self.size = 0
 
-    def add(self, voted: int32, count: int32) -> void:
-        held = self.counts.ints + voted
+    def add(self, class_index: int32, count: int32) -> void:
+        """Add to the count of that class. One whose count has fallen back to 0 must not be added to again."""
+        held = self.counts.ints + class_index
         if held[0] == 0:
-            self.present.ints[self.size] = voted
+            self.present.ints[self.size] = class_index
             self.size += 1
         held[0] += count
 
     def clear(self) -> void:
+        """Set every count to 0."""
         for at in range(self.size):
             self.counts.ints[self.present.ints[at]] = 0
         self.size = 0
 
 
 class GroupClasses:
-    """Group g has counts[i] rows of classes[i], for i from starts[g] to starts[g + 1]."""
+    """How many rows of each class each duplicate group has.
+
+    Group g has counts[i] rows of the class classes[i], for i from starts[g] up to starts[g + 1].
+    """
 
     def __init__(self, groups: DuplicateGroups, row_classes: Buffer, class_count: Size) -> None:
         self.row_classes = row_classes
         self.starts = Buffer.zeros(b"i", groups.count + 1)
-        self.classes = Buffer(b"i", row_classes.size)
-        self.counts = Buffer(b"i", row_classes.size)
+        self.classes = Buffer(b"i", groups.rows.size)
+        self.counts = Buffer(b"i", groups.rows.size)
         tally = ClassCounts(class_count)
         for group in range(groups.count):
             for at in range(groups.starts.ints[group], groups.starts.ints[group + 1]):
@@ -83,30 +96,36 @@ class GroupClasses:
             self.starts.ints[group + 1] = start + tally.size
             tally.clear()
 
-    def count_band(self, cuts: BoundaryTies, query: Size, out: ClassCounts) -> void:
-        """A class that has only the row left out stays present, with a count of 0."""
-        cut = cuts.cuts + query
-        band, starts, classes, counts = cuts.band.ints, self.starts.ints, self.classes.ints, self.counts.ints
-        totals = out.counts.ints
-        for member in range(cut.start, cut.end):
-            for at in range(starts[band[member]], starts[band[member] + 1]):
+    def count_tie_set(self, ties: BoundaryTies, query: Size, out: ClassCounts) -> void:
+        """Add the classes of the rows in a ready query's tie set to `out`.
+
+        A class whose only row is the one that a self-search leaves out stays present, with a count of 0.
+        """
+        boundary = ties.boundaries + query
+        groups, totals = ties.tied_groups.ints, out.counts.ints
+        starts, classes, counts = self.starts.ints, self.classes.ints, self.counts.ints
+        for position in range(boundary.start, boundary.end):
+            for at in range(starts[groups[position]], starts[groups[position] + 1]):
                 if totals[classes[at]]:
                     totals[classes[at]] += counts[at]
                 else:
                     out.add(classes[at], counts[at])
-        if cut.left_out >= 0:
-            out.add(self.row_classes.ints[cut.left_out], -1)
+        if boundary.left_out >= 0:
+            out.add(self.row_classes.ints[boundary.left_out], -1)
 
 
 class GroupTargets:
-    """`ascending` has each group's targets in order, where `DuplicateGroups.rows` has its rows."""
+    """The targets of each duplicate group, sorted and summed.
+
+    Group g's targets are ascending[starts[g] : starts[g + 1]], where `starts` is that of the groups.
+    """
 
     def __init__(self, groups: DuplicateGroups, row_targets: Buffer) -> None:
         self.row_targets = row_targets
         self.ascending = row_targets.take(groups.rows)
         self.sum_bytes = Buffer.zeros(b"B", groups.count * sizeof(Sum))
         self.sums: pointer[Sum] = cast(pointer[Sum], self.sum_bytes.chars)
-        rows: Buffer = Buffer.arange(row_targets.size)
+        rows: Buffer = Buffer.arange(groups.rows.size)  # the sort needs something to carry along
         with nogil:
             for group in range(groups.count):
                 start, end = groups.starts.ints[group], groups.starts.ints[group + 1]
@@ -114,11 +133,13 @@ class GroupTargets:
                 for at in range(start, end):
                     add(self.sums + group, self.ascending.doubles[at])
 
-    def band_mean(self, cuts: BoundaryTies, query: Size) -> double:
-        cut = cuts.cuts + query
+    def tie_set_mean(self, ties: BoundaryTies, query: Size) -> double:
+        """Return the mean target of the rows in a ready query's tie set, which must not be empty."""
+        boundary = ties.boundaries + query
         total = declare(Sum)
-        total.rounded, total.lost = -self.row_targets.doubles[cut.left_out] if cut.left_out >= 0 else 0.0, 0.0
-        for member in range(cut.start, cut.end):
-            add(address(total), self.sums[cuts.band.ints[member]].rounded)
-            total.lost += self.sums[cuts.band.ints[member]].lost
-        return mean_of(address(total), cut.rows)
+        total.rounded = -self.row_targets.doubles[boundary.left_out] if boundary.left_out >= 0 else 0.0
+        total.lost = 0.0
+        for position in range(boundary.start, boundary.end):
+            add(address(total), self.sums[ties.tied_groups.ints[position]].rounded)
+            total.lost += self.sums[ties.tied_groups.ints[position]].lost
+        return mean_of(address(total), boundary.tied_rows)

@@ -1,4 +1,7 @@
-"""The vote among a query's neighbours. Votes equal within rounding go to the smallest class number."""
+"""The vote among a query's neighbours. If tallies are equal within rounding, the smallest class wins.
+
+core/boundary_ties.py defines the terms for ties in distance.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +37,9 @@ from cython.cimports.libc.math import fabs
 from knn_cli.core.dataset import Labels
 from knn_cli.core.result import Votes
 
-CLOSE = declare(double, 1e-6)  # tallies nearer than this share are recounted; above any rounding
+CLOSE = declare(
+    double, 1e-6
+)  # tallies within this share of each other are recounted; it exceeds any rounding
 
 
 @final
@@ -42,95 +47,109 @@ CLOSE = declare(double, 1e-6)  # tallies nearer than this share are recounted; a
 class VoteCounter:
     """Counts a batch's votes for each of the ascending `ks`, adding neighbours as k grows.
 
-    `predictions` has a class for each query and k, or -1 where there is no neighbour.
+    The class that wins for query q and ks[i] is written to predictions[q * len(ks) + i]. It is -1 without a
+    neighbour. With `keeps_votes`, the tallies for the last k are kept too, in `votes`.
     """
 
     predictions = declare(Buffer, visibility="readonly")
-    votes = declare(object, visibility="readonly")  # those for the last k; None unless they are kept
     found: Neighbours
     weighting: Weighting
-    classes: Buffer
+    classes: Buffer  # of each row
     ks: Buffer
-    tallies: Buffer  # by class; all zero between queries
-    weights: Buffer
-    # The votes, if they are kept, and keys by which to sort classes.
+    # The buffers of `votes`, and keys by which to sort classes. They are empty unless the votes are kept.
+    keeps_votes: bint
     vote_starts: Buffer
     vote_counts: Buffer
     vote_classes: Buffer
     vote_weights: Buffer
     keys: Buffer
-    # The query in hand: its first `used` neighbours are counted.
+    # The rest is scratch state for the query in hand, whose first `used` neighbours have been counted.
     rows: p_int
     distances: p_double
     used: Size
-    width: double
-    leader: int32
-    # The rows that share its last places, each with that part of a vote at that distance.
-    bands: GroupClasses
+    tallies: Buffer  # for each class, the weight of its votes; all zero between queries
+    weights: Buffer  # for each rank
+    width: double  # of Gaussian weights
+    leader: int32  # the class that wins among those neighbours
+    # The rows that share the remaining slots. Each has `share` of a vote, which is 0 if no row shares.
     sharing: ClassCounts
-    part: double
+    share: double
     shared_distance: double
     padding = declare("char[128]")  # keeps the next object, another thread's, off our cache lines
 
     def __init__(
-        self, found: Neighbours, labels: Labels, weighting: Weighting, ks: Buffer, keeps_votes: bint
+        self, found: Neighbours, labels: Labels, weighting: Weighting, ks: Buffer, *, keeps_votes: bint
     ) -> None:
-        self.found, self.classes, self.weighting, self.ks = found, labels.values, weighting, ks
-        self.tallies = Buffer.zeros(b"d", len(labels.names))
-        self.weights = Buffer(b"d", found.max_k)
+        class_count = len(labels.names)
+        self.found = found
+        self.classes = labels.values
+        self.weighting = weighting
+        self.ks = ks
         self.predictions = Buffer(b"i", found.size * ks.size)
-        if keeps_votes:
-            self.vote_starts, self.vote_counts = Buffer(b"l", found.size), Buffer(b"i", found.size)
-            self.vote_classes, self.vote_weights = Buffer(b"i"), Buffer(b"d")
-            self.keys = Buffer(b"d", self.tallies.size)
-            self.votes = Votes(self.vote_starts, self.vote_counts, self.vote_classes, self.vote_weights)
+        self.tallies = Buffer.zeros(b"d", class_count)
+        self.weights = Buffer(b"d", found.max_k)
+        self.sharing = ClassCounts(class_count)
+        self.keeps_votes = keeps_votes
+        self.vote_starts = Buffer(b"l", found.size if keeps_votes else 0)
+        self.vote_counts = Buffer(b"i", self.vote_starts.size)
+        self.vote_classes = Buffer(b"i")
+        self.vote_weights = Buffer(b"d")
+        self.keys = Buffer(b"d", class_count if keeps_votes else 0)
+
+    @property
+    def votes(self) -> Votes | None:
+        """Each query's tallies for the last k, or None unless they are kept."""
+        if not self.keeps_votes:
+            return None
+        return Votes(self.vote_starts, self.vote_counts, self.vote_classes, self.vote_weights)
 
     @cfunc
-    def make_room(self, votes: Size) -> None:
-        if self.vote_classes is not None:
-            self.vote_classes.reserve(self.vote_classes.size + votes)
-            self.vote_weights.reserve(self.vote_classes.size + votes)
+    def reserve_votes(self, count: Size) -> None:
+        """Allocate space for so many more entries of `votes`, as `record` cannot without the GIL."""
+        if self.keeps_votes:
+            self.vote_classes.reserve(self.vote_classes.size + count)
+            self.vote_weights.reserve(self.vote_classes.size + count)
 
     def predict(self) -> None:
-        """The earlier row wins a tie in distance."""
-        self.make_room(self.found.rows.size)
+        """Write every query's winners, from its neighbours as they are listed: the earlier row wins a tie."""
+        self.reserve_votes(self.found.rows.size)
         with nogil:
             for query in range(self.found.size):
-                self.take_up(query)
+                self.start_query(query)
                 for at in range(self.ks.size):
                     end: Size = min(self.ks.ints[at], self.found.counts.ints[query])
                     self.count(end, end)
                     self.predictions.ints[query * self.ks.size + at] = self.leader
-                if self.vote_classes is not None:
+                if self.keeps_votes:
                     self.record(query)
                 self.clear()
 
-    def predict_sharing(self, cuts: BoundaryTies, bands: GroupClasses | None) -> None:
-        """For the ready queries. Rows tied at the k-th distance share the places left."""
-        room: Size = 0
-        for ready in range(cuts.ready.size):
-            query = cuts.ready.ints[ready]
-            room += min(self.found.counts.ints[query] + cuts.cuts[query].rows, self.tallies.size)
-        self.make_room(room)
-        if self.sharing is None:
-            self.sharing = ClassCounts(self.tallies.size)
-        self.bands = cast(GroupClasses, bands)
+    def predict_sharing(self, ties: BoundaryTies, group_classes: GroupClasses) -> None:
+        """Write the ready queries' winners. Rows tied at the k-th distance share the remaining slots."""
+        max_votes: Size = 0
+        for at in range(ties.ready.size):
+            query = ties.ready.ints[at]
+            max_votes += min(
+                self.found.counts.ints[query] + ties.boundaries[query].tied_rows, self.tallies.size
+            )
+        self.reserve_votes(max_votes)
         with nogil:
-            for ready in range(cuts.ready.size):
-                query = cuts.ready.ints[ready]
-                self.take_up(query)
-                self.share(cuts, query)
-                if self.vote_classes is not None:
+            for at in range(ties.ready.size):
+                query = ties.ready.ints[at]
+                self.start_query(query)
+                self.count_sharing(ties, group_classes, query)
+                if self.keeps_votes:
                     self.record(query)
                 self.clear()
                 self.sharing.clear()
-                self.part = 0
+                self.share = 0
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def take_up(self, query: Size) -> void:
+    def start_query(self, query: Size) -> void:
+        """Make that query the one in hand. The tallies must be clear."""
         self.rows = self.found.rows.ints + self.found.starts.longs[query]
         self.distances = self.found.distances.doubles + self.found.starts.longs[query]
 
@@ -139,6 +158,7 @@ class VoteCounter:
     @nogil
     @exceptval(check=False)
     def clear(self) -> void:
+        """Take back the votes of the `used` neighbours, which leaves every tally at 0."""
         for rank in range(self.used):
             self.tallies.doubles[self.classes.ints[self.rows[rank]]] = 0
         self.used = 0
@@ -147,19 +167,25 @@ class VoteCounter:
     @nogil
     @exceptval(check=False)
     def count(self, end: Size, k: Size) -> void:
-        """Adds the votes up to rank `end`, of k. Only a class that has gained can overtake the leader."""
+        """Add the votes of the ranks from `used` up to `end`, weighted as for k neighbours, and set `leader`.
+
+        Only a class that has just gained can overtake the leader, so no other is looked at.
+        """
         rows, classes, tallies = self.rows, self.classes.ints, self.tallies.doubles
         if self.weighting.follows_k:
             self.clear()
-        leader = self.leader if self.used else classes[rows[0]] if end else -1
+        leader: int32 = self.leader
+        if not self.used:
+            leader = classes[rows[0]] if end else -1
         if self.weighting.kind == UNIFORM:
-            # Most votes, then smallest class, as one number whose maximum needs no branch.
+            # A standing is (votes << 32) - class. Its maximum needs no branch, and is that of the smallest
+            # class with the most votes. The low 32 bits of its negative give the class back.
             standing: longlong = (cast(longlong, tallies[leader]) << 32) - leader if end else 1
             for rank in range(self.used, end):
                 prefetch(classes + rows[rank + AHEAD])
-                voted = classes[rows[rank]]
-                tallies[voted] += 1
-                standing = max(standing, (cast(longlong, tallies[voted]) << 32) - voted)
+                class_index = classes[rows[rank]]
+                tallies[class_index] += 1
+                standing = max(standing, (cast(longlong, tallies[class_index]) << 32) - class_index)
             self.leader, self.used = cast(int32, -standing), end
             return
         start, weights = self.used, self.weights.doubles
@@ -170,8 +196,9 @@ class VoteCounter:
         strongest = tallies[leader] if end else 0.0
         for rank in range(start, end):
             prefetch(classes + rows[rank + AHEAD])
-            voted = classes[rows[rank]]
-            weights[rank] = tallies[voted] = tallies[voted] + weights[rank]  # from here on, its class's tally
+            class_index = classes[rows[rank]]
+            # From here on, weights[rank] is the tally that its class had reached with this vote.
+            weights[rank] = tallies[class_index] = tallies[class_index] + weights[rank]
             strongest = max(strongest, weights[rank])
         self.used = end
         for rank in range(start, end):
@@ -182,31 +209,34 @@ class VoteCounter:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def share(self, cuts: BoundaryTies, query: Size) -> void:
+    def count_sharing(self, ties: BoundaryTies, group_classes: GroupClasses, query: Size) -> void:
+        """Write the winner of the query in hand for each k, with tied rows sharing the remaining slots."""
         run = declare(TiedRun)
-        counted_from: Size = -1  # the run that `sharing` holds
+        counted_from: Size = -1  # the first rank of the run that `sharing` holds
         for at in range(self.ks.size):
             k: Size = min(self.ks.ints[at], self.found.counts.ints[query])
-            tied: bint = k > 0 and cuts.run_across(query, k, address(run))
-            self.part = 0
-            if tied and run.start < self.used:
+            is_tied: bint = k > 0 and ties.run_across(query, k, address(run))
+            self.share = 0
+            if is_tied and run.start < self.used:
                 self.clear()
-            self.count(run.start if tied else k, k)
+            self.count(run.start if is_tied else k, k)
             winner = self.leader
-            if tied:
+            if is_tied:
                 if run.start != counted_from:
                     counted_from = run.start
                     self.sharing.clear()
-                    if run.in_band:
-                        self.bands.count_band(cuts, query, self.sharing)
-                    for rank in range(run.start, 0 if run.in_band else run.end):
-                        self.sharing.add(self.classes.ints[self.rows[rank]], 1)
-                rows = cuts.cuts[query].rows if run.in_band else run.end - run.start
-                self.part, self.shared_distance = cast(double, k - run.start) / rows, self.distances[k - 1]
-                for member in range(self.sharing.size):
-                    voted = self.sharing.present.ints[member]
-                    if self.sharing.counts.ints[voted]:
-                        winner = voted if winner < 0 else self.winner(voted, winner)
+                    if run.is_tie_set:
+                        group_classes.count_tie_set(ties, query, self.sharing)
+                    else:
+                        for rank in range(run.start, run.end):
+                            self.sharing.add(self.classes.ints[self.rows[rank]], 1)
+                rows = ties.boundaries[query].tied_rows if run.is_tie_set else run.end - run.start
+                self.share = cast(double, k - run.start) / rows
+                self.shared_distance = self.distances[k - 1]
+                for position in range(self.sharing.size):
+                    class_index = self.sharing.present.ints[position]
+                    if self.sharing.counts.ints[class_index]:
+                        winner = class_index if winner < 0 else self.winner(class_index, winner)
             self.predictions.ints[query * self.ks.size + at] = winner
 
     @inline
@@ -214,45 +244,52 @@ class VoteCounter:
     @nogil
     @exceptval(check=False)
     def shared_weight(self, rows: Size, nearest: double) -> double:
-        return rows * self.part * self.weighting.weight(self.shared_distance, nearest, self.width)
+        """Return the weight of so many sharing rows together. `nearest` is as in `Weighting.weight`."""
+        return rows * self.share * self.weighting.weight(self.shared_distance, nearest, self.width)
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def winner(self, first: int32, second: int32) -> int32:
+        """Return whichever class has more weight, shared votes included, or the smaller one if they tie."""
         if first == second:
             return first
-        sharers: Size = self.sharing.counts.ints[first] - self.sharing.counts.ints[second] if self.part else 0
-        shared = self.shared_weight(sharers, self.distances[0]) if sharers else 0.0
+        sharing_lead: Size = (
+            self.sharing.counts.ints[first] - self.sharing.counts.ints[second] if self.share else 0
+        )
+        shared = self.shared_weight(sharing_lead, self.distances[0]) if sharing_lead else 0.0
         lead = self.tallies.doubles[first] - self.tallies.doubles[second] + shared
         if fabs(lead) <= CLOSE * (self.tallies.doubles[second] + fabs(shared)):
-            lead = self.recount(first, second, sharers)
+            lead = self.recount(first, second, sharing_lead)
         return first if lead > 0 or (lead == 0 and first < second) else second
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def recount(self, first: int32, second: int32, sharers: Size) -> double:
-        """The first class's lead, without the votes that cancel, which would drown the small ones."""
+    def recount(self, first: int32, second: int32, sharing_lead: Size) -> double:
+        """Return the first class's lead over the second, or 0 if within rounding. Only its sign is of use.
+
+        Votes for the two classes at the same distance cancel exactly and are left out, as they would drown
+        the small ones. `sharing_lead` is how many more sharing rows the first class has.
+        """
         gains = losses = 0.0
         nearest = self.distances[0]
-        net: Size = 0
-        for rank in range(self.used + 1):
-            shared: bint = rank == self.used
-            if shared:
-                net = sharers
+        net: Size = 0  # the first class's voters less the second's, at the distance in hand
+        for rank in range(self.used + 1):  # the last round is for the sharing rows
+            is_shared: bint = rank == self.used
+            if is_shared:
+                net = sharing_lead
             else:
-                voted = self.classes.ints[self.rows[rank]]
-                net += cast(int32, voted == first) - cast(int32, voted == second)
+                class_index = self.classes.ints[self.rows[rank]]
+                net += cast(int32, class_index == first) - cast(int32, class_index == second)
             if net and (rank + 1 >= self.used or self.distances[rank + 1] != self.distances[rank]):
-                distance = self.shared_distance if shared else self.distances[rank]
+                distance = self.shared_distance if is_shared else self.distances[rank]
                 if self.weighting.kind == GAUSSIAN and gains + losses == 0:
-                    nearest = distance
-                weight = (
-                    self.shared_weight(1, nearest)
-                    if shared
-                    else self.weighting.weight(distance, nearest, self.width)
-                )
+                    nearest = distance  # weigh against the first votes that count, so they cannot underflow
+                if is_shared:
+                    weight = self.shared_weight(1, nearest)
+                else:
+                    weight = self.weighting.weight(distance, nearest, self.width)
                 gains += max(net, 0) * weight
                 losses += max(-net, 0) * weight
                 net = 0
@@ -262,25 +299,33 @@ class VoteCounter:
     @nogil
     @exceptval(check=False)
     def record(self, query: Size) -> void:
-        """Classes come in the order of their nearest voters, and then those that only share, ascending."""
-        sharers: Size = self.sharing.size if self.part else 0
-        for at in range(sharers):
+        """Append the tallies of the query in hand to `votes`. This spoils them, so `clear` must follow.
+
+        Classes come in the order of their nearest voters, and then those that only share, ascending.
+        """
+        sharing_classes: Size = self.sharing.size if self.share else 0
+        for at in range(sharing_classes):
             self.keys.doubles[at] = self.sharing.present.ints[at]
-        if sharers:
-            sort_signed_pairs(self.keys.doubles, self.sharing.present.ints, sharers)
-        unit = self.weighting.unit(self.distances[0], self.width) if self.used + sharers else 1.0
+        if sharing_classes:
+            sort_signed_pairs(self.keys.doubles, self.sharing.present.ints, sharing_classes)
+        scale = (
+            self.weighting.display_scale(self.distances[0], self.width)
+            if self.used + sharing_classes
+            else 1.0
+        )
         start = end = self.vote_classes.size
-        for rank in range(self.used + sharers):
-            sure: bint = rank < self.used
-            voted = (
-                self.classes.ints[self.rows[rank]] if sure else self.sharing.present.ints[rank - self.used]
-            )
-            rows: Size = self.sharing.counts.ints[voted] if sharers else 0
-            if self.tallies.doubles[voted] >= 0 and (sure or rows):
+        for rank in range(self.used + sharing_classes):
+            is_certain: bint = rank < self.used
+            if is_certain:
+                class_index = self.classes.ints[self.rows[rank]]
+            else:
+                class_index = self.sharing.present.ints[rank - self.used]
+            rows: Size = self.sharing.counts.ints[class_index] if sharing_classes else 0
+            if self.tallies.doubles[class_index] >= 0 and (is_certain or rows):
                 shared = self.shared_weight(rows, self.distances[0]) if rows else 0.0
-                self.vote_classes.ints[end] = voted
-                self.vote_weights.doubles[end] = (self.tallies.doubles[voted] + shared) * unit
-                self.tallies.doubles[voted] = -1 if sure else 0
+                self.vote_classes.ints[end] = class_index
+                self.vote_weights.doubles[end] = (self.tallies.doubles[class_index] + shared) * scale
+                self.tallies.doubles[class_index] = -1 if is_certain else 0  # -1 marks it as recorded
                 end += 1
         self.vote_classes.size = self.vote_weights.size = end
         self.vote_starts.longs[query], self.vote_counts.ints[query] = start, end - start

@@ -66,7 +66,7 @@ class IndexOptions(Options):
 
 
 class SearchOptions(IndexOptions):
-    """All that a search needs to know, but for the number of neighbours."""
+    """Every option that a search needs, except for the number of neighbours."""
 
     heading = NEIGHBOURS
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # Work is counted in coordinates that a plain scan would compare.
 SCANNED_WORK = 20_000  # below this, a plain scan ends before any index is built
 SMALL_WORK = 500_000  # below this, estimating costs more than any choice could save
-BUILDING_IN_QUERIES = 50  # building a tree costs about as much as scanning for so many queries
+BUILDING_IN_QUERIES = 50  # building a tree costs about as much as scanning for this many queries
 # The kd-tree wins on any data up to this dimension, given enough queries and k well below n.
 FEW_DIMENSIONS, MANY_QUERIES, POINTS_PER_NEIGHBOUR = 5, 1000, 20
 

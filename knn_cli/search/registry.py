@@ -27,7 +27,7 @@ class IndexKind:
         self.builder = builder
         self.is_exact = is_exact
         self.takes_split = takes_split  # whether --split applies
-        self.norms = norms  # of the metrics that it serves; None for every metric, with a norm or without
+        self.norms = norms  # those that it serves; None if it serves every metric, even one without a norm
 
     def serves(self, metric: Metric) -> bool:
         """Return whether this index can search under that metric."""

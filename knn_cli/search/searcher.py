@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from knn_cli.search.options import IndexOptions
 
 # Under a radius, a k above this may be far more than a query finds, so the neighbours are counted first:
-# by a search for a few, and then for so many times more.
+# by a search for FIRST_COUNT of them, and then for COUNT_GROWTH times more in each round.
 COUNT_FIRST_ABOVE, FIRST_COUNT, COUNT_GROWTH = 256, 32, 8
 
 
@@ -44,17 +44,17 @@ class Searcher:
     ) -> None:
         self.work = work
         self.index = index
-        self.tie_sets = tie_sets  # made on first use, as few problems have ties
+        self.tie_sets = tie_sets  # makes the search on its first call, as few problems have ties
         self.limit = limit  # unlike work.limit, it may be an integer that float64 would round
         self.k = k
         self.slots = slots
 
     def k_per_query(self, queries: Buffer | range) -> Buffer:
-        """Return how many neighbours each of the queries with those numbers asks for."""
+        """Return how many neighbours each of those queries asks for."""
         return _for_each(self.k, queries)
 
     def search(self, queries: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
-        """Search for the queries with those numbers, with `spare` neighbours more or within another limit."""
+        """Return those queries' neighbours, with up to `spare` more each, and within `limit` if given."""
         slots, points = _for_each(self.slots, queries), self.work.queries.take(queries)
         if spare:
             slots = slots.capped(self.work.points.count, spare)
@@ -66,7 +66,7 @@ class Searcher:
         return found
 
     def batches(self, values_per_neighbour: int = 1) -> list[range]:
-        """Return ranges of query numbers that cover them all. Each neighbour will take so many values."""
+        """Return ranges that cover the queries, sized for a caller that holds so many values a neighbour."""
         return plan_batches(self.work, self.index, self.work.queries.count, self.slots, values_per_neighbour)
 
 
@@ -124,24 +124,25 @@ def _made_exact(
 def _count_within_limit(work: Workload, index: Index, k: int | Buffer, limit: float) -> Buffer:
     """Return for each query its k, or one more than the points within the limit if that is less."""
     slots = _for_each(k, range(work.queries.count))
-    waiting, tried = Buffer.arange(work.queries.count), FIRST_COUNT
+    waiting, trial_k = Buffer.arange(work.queries.count), FIRST_COUNT
     slot_counts = slots.view()
 
     def count(queries: Buffer) -> Buffer:
-        return index.search(work.queries.take(queries), Buffer.repeat(tried, queries.size), limit).counts
+        return index.search(work.queries.take(queries), Buffer.repeat(trial_k, queries.size), limit).counts
 
-    while waiting.size and tried * COUNT_GROWTH <= work.max_k:
-        batches = [waiting.take(batch) for batch in plan_batches(work, index, waiting.size, tried)]
+    while waiting.size and trial_k * COUNT_GROWTH <= work.max_k:
+        batches = [waiting.take(batch) for batch in plan_batches(work, index, waiting.size, trial_k)]
         unfinished = []
         for queries, counts in zip(batches, work.pool.map(count, zip(batches)), strict=True):
             for query, found in zip(queries.view(), counts.view(), strict=True):
-                if found < tried:
+                if found < trial_k:
                     slot_counts[query] = min(slot_counts[query], found + 1)
                 else:
                     unfinished.append(query)
-        waiting, tried = Buffer.of(b"i", unfinished), tried * COUNT_GROWTH
+        waiting, trial_k = Buffer.of(b"i", unfinished), trial_k * COUNT_GROWTH
     return slots
 
 
 def _for_each(amount: int | Buffer, queries: Buffer | range) -> Buffer:
+    """Return an amount for each of those queries, given one for all or a buffer for the whole problem."""
     return Buffer.repeat(amount, len(queries)) if isinstance(amount, int) else amount.take(queries)

@@ -1,11 +1,16 @@
-"""A search that also finds what ties with the neighbours, and so which other answers are as good."""
+"""A search that also finds what ties with the neighbours. core/boundary_ties.py defines the terms."""
 
 from __future__ import annotations
 
 from knn_cli.core.boundary_ties import BoundaryTies
 from knn_cli.core.buffer import listed
 from knn_cli.core.metrics.metric import NO_NORM
-from knn_cli.search.exact.error_models import DecimalErrorModel, ErrorModel, LargeIntegerErrorModel
+from knn_cli.search.exact.error_models import (
+    DecimalErrorModel,
+    ErrorModel,
+    LargeIntegerErrorModel,
+    RadiusBounds,
+)
 from knn_cli.search.exact.tie_marking import TieMarker
 from knn_cli.search.index import UNLIMITED
 
@@ -18,32 +23,36 @@ if TYPE_CHECKING:
     from knn_cli.search.exact.arithmetic import Arithmetic
     from knn_cli.search.searcher import Searcher
 
-RADIUS_ROUNDING = 2.0**-50  # from reading it, and from squaring it or taking a distance's root
+RADIUS_ROUNDING = 2.0**-50  # its relative error: from reading it, and from squaring it or taking a root
 
 
 def error_model_for(arithmetic: Arithmetic, points: Points, queries: Points, *, lenient: bool) -> ErrorModel:
     """Return the rule for which distances tie. The points are those from before any change of unit.
 
-    A lenient model allows for whatever another float64 program may compute. Any other sees only the ties
+    A lenient model allows for whatever another float64 program may compute. A strict one sees only the ties
     that knn's own arithmetic cannot tell apart.
     """
-    metric, radius = arithmetic.metric, arithmetic.radius
+    metric = arithmetic.metric
     are_integers = arithmetic.is_exact and not arithmetic.decimal_places
-    model: ErrorModel
+    radius = _radius_bounds(arithmetic, are_integers=are_integers, lenient=lenient)
     if arithmetic.outgrows_float64:
-        model = LargeIntegerErrorModel(points, queries, metric)
-    elif are_integers or (arithmetic.is_exact and not lenient):
-        model = ErrorModel(points, queries, metric)
-    else:
-        by_axis = lenient and metric.norm != NO_NORM
-        model = DecimalErrorModel(points, queries, metric, arithmetic.uncertainty, by_axis)
-    low = high = arithmetic.limit
+        return LargeIntegerErrorModel(points, queries, metric, radius)
+    if are_integers or (arithmetic.is_exact and not lenient):
+        return ErrorModel(points, queries, metric, radius)
+    by_axis = lenient and metric.norm != NO_NORM
+    return DecimalErrorModel(points, queries, metric, radius, arithmetic.uncertainty, by_axis=by_axis)
+
+
+def _radius_bounds(arithmetic: Arithmetic, *, are_integers: bool, lenient: bool) -> RadiusBounds:
+    """Return the radius's bounds, which differ only if lenient and another program could round the radius."""
+    metric, radius, limit = arithmetic.metric, arithmetic.radius, arithmetic.limit
+    low = high = limit
     if lenient and radius is not None:
-        is_exact_radius = are_integers and radius == int(radius) and low == int(radius) ** metric.power
+        is_exact_radius = are_integers and radius == int(radius) and limit == int(radius) ** metric.power
         if not is_exact_radius:
-            low, high = (metric.largest_within(radius * (1 + side * RADIUS_ROUNDING)) for side in (-1, 1))
-    model.set_radius(low, arithmetic.limit, high, firm=not lenient)
-    return model
+            low = metric.largest_within(radius * (1 - RADIUS_ROUNDING))
+            high = metric.largest_within(radius * (1 + RADIUS_ROUNDING))
+    return RadiusBounds(low, limit, high, is_firm=not lenient)
 
 
 class TieFinder:
@@ -63,13 +72,15 @@ class TieFinder:
         completed, by their position in `queries`. In a self-search, each query's own row is left out.
         """
         searcher, queries = self.searcher, listed(queries)
-        limit = None if searcher.limit == UNLIMITED else self.error_model.beyond_radius(queries)
+        limit = None if searcher.limit == UNLIMITED else self.error_model.search_limit(queries)
         ties = BoundaryTies(searcher.search(queries, spare=1, limit=limit))
-        marker = TieMarker(ties, self.error_model, queries, searcher.k_per_query(queries), is_self_search)
-        tied, reaches = marker.mark_lists(searcher.work.options.index_kind.is_exact)
+        k_per_query = searcher.k_per_query(queries)
+        marker = TieMarker(ties, self.error_model, queries, k_per_query, is_self_search=is_self_search)
+        pending, limits = marker.mark_lists(finds_tie_sets=searcher.work.options.index_kind.is_exact)
         yield ties
-        if tied.size:
+        if pending.size:
             tie_sets = searcher.tie_sets()
-            for done, candidates in tie_sets.within(searcher.work.queries.take(queries.take(tied)), reaches):
-                marker.mark_bands(tied.take(done), candidates, tie_sets.groups())
+            pending_points = searcher.work.queries.take(queries.take(pending))
+            for positions, candidates in tie_sets.within(pending_points, limits):
+                marker.mark_tie_sets(pending.take(positions), candidates, tie_sets.groups())
                 yield ties

@@ -9,7 +9,7 @@ ONE_WAY = (
 
 
 class OutputOptions(Options):
-    """Without any of these, answers are printed as a judge expects them, and a table's nearest rows as CSV."""
+    """How to print answers. By default they are as a judge expects, and a table's nearest rows are CSV."""
 
     heading = OUTPUT
 

@@ -10,19 +10,27 @@ from knn_cli.solve.solver import Solver, new_tie_finder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+    from collections.abc import Callable, Iterator
+    from typing import Any, TypeVar
 
     from knn_cli.core.boundary_ties import BoundaryTies, DuplicateGroups
     from knn_cli.core.dataset import Labels, Problem, Targets
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.pool import Pool
+    from knn_cli.predict.attainable_classes import AttainableClasses
+    from knn_cli.predict.attainable_means import AttainableMeans
+    from knn_cli.predict.means import Averager
+    from knn_cli.predict.tie_sets import GroupClasses, GroupTargets
+    from knn_cli.predict.votes import VoteCounter
+    from knn_cli.search.searcher import Searcher
     from knn_cli.solve.prepared import Prepared
     from knn_cli.solve.settings import Settings
 
+    Summary = TypeVar("Summary", GroupClasses, GroupTargets)
+
 
 class PredictionSolver(Solver):
-    """What classifying and regressing share. A subclass supplies the three kernels that differ."""
+    """What classifying and regressing share. A subclass supplies the three steps that differ."""
 
     k: int
 
@@ -35,10 +43,8 @@ class PredictionSolver(Solver):
         )
         rule = settings.ties or ("share" if problem.reference.is_table else "first")
         shares_ties = rule == "share" and settings.index_kind.is_exact and not settings.centroid
-        # Finds the rows that tie for the last places and share them. None if the earlier row wins.
-        self._sharers = new_tie_finder(self._searcher, prepared, lenient=False) if shares_ties else None
-        summarise, outcomes, tie_sets = self._summarise, self.outcomes, self._searcher.tie_sets
-        self._group_outcomes = once(lambda: summarise(tie_sets().groups(), outcomes))
+        # Finds the tie sets that share the remaining slots. None if the earlier row wins a tie instead.
+        self._share_finder = new_tie_finder(self._searcher, prepared, lenient=False) if shares_ties else None
 
     def batches(self) -> list[range]:
         """Return ranges that cover the queries. They can be long, as no neighbour is printed."""
@@ -53,21 +59,19 @@ class PredictionSolver(Solver):
 
         The result has len(ks) predictions for each query, and the votes for the last k.
         """
-        if self._sharers is None:
-            return self._predict(queries, self._search(queries), ks, with_votes)
-        predictor = None
-        for ties in self._sharers.search(queries, is_self_search=self.problem.is_self_search):
-            predictor = predictor or self._new_predictor(ties.found, ks, with_votes)
-            predictor.predict_sharing(ties, self._outcomes_of_groups(ties))
-        assert predictor
-        return Result(queries.start, ties.found, predictor.predictions, predictor.votes)
+        if self._share_finder is None:
+            return self._predict(queries, self._search(queries), ks, with_votes=with_votes)
+        steps = self._share_finder.search(queries, is_self_search=self.problem.is_self_search)
+        return self._predict_sharing(queries, steps, ks, with_votes=with_votes)
 
     def solve_with_ties(self, queries: range, *, with_votes: bool = False) -> Result:
         """Return what `solve` does, and mark the queries for which another prediction is as good."""
-        result = self.solve(queries, with_votes=with_votes) if self._sharers else None
+        # Sharing needs a search of its own. Otherwise the neighbours of the search for ties will do.
+        result = self.solve(queries, with_votes=with_votes) if self._share_finder else None
         has_other = Buffer(b"i", len(queries))
         for ties, attainable in self.attainable(queries):
-            result = result or self._predict(queries, ties.found, [self.k], with_votes)
+            result = result or self._predict(queries, ties.found, [self.k], with_votes=with_votes)
+            assert result.predictions
             attainable.mark_ties(result.predictions, has_other)
         assert result
         return Result(queries.start, result.neighbours, result.predictions, result.votes, has_other)
@@ -76,31 +80,24 @@ class PredictionSolver(Solver):
         """Find every prediction that some valid way of breaking ties would give, in steps.
 
         Each step yields the ties, as `TieFinder.search` does, and an AttainableClasses or AttainableMeans
-        that can be asked about the queries that the step completed.
+        that can be asked about the queries that the step completed, until the next step begins. Its type is
+        left open because the two take different arguments. The problem must not be a self-search.
         """
-        attainable = None
         for ties in self.tie_finder().search(queries, is_self_search=self.problem.is_self_search):
-            attainable = attainable or self._new_attainable(ties.found)
-            attainable.use(ties, self._outcomes_of_groups(ties))
-            yield ties, attainable
+            yield ties, self._attainable_in(ties)
 
-    def _predict(self, queries: range, found: Neighbours, ks: list[int], with_votes: bool) -> Result:
-        predictor = self._new_predictor(found, ks, with_votes)
-        predictor.predict()
-        return Result(queries.start, found, predictor.predictions, predictor.votes)
-
-    def _outcomes_of_groups(self, ties: BoundaryTies) -> Any:
-        """Return the summary of each group of duplicates, or None while no query has a tie set."""
-        return None if ties.groups is None else self._group_outcomes()
-
-    def _new_predictor(self, found: Neighbours, ks: list[int], with_votes: bool) -> Any:
+    def _predict(self, queries: range, found: Neighbours, ks: list[int], *, with_votes: bool) -> Result:
+        """Return the predictions from those neighbours as they are listed."""
         raise NotImplementedError
 
-    def _new_attainable(self, found: Neighbours) -> Any:
+    def _predict_sharing(
+        self, queries: range, steps: Iterator[BoundaryTies], ks: list[int], *, with_votes: bool
+    ) -> Result:
+        """Return the predictions from the steps of a tie search, where tied rows share remaining slots."""
         raise NotImplementedError
 
-    @staticmethod
-    def _summarise(groups: DuplicateGroups, outcomes: Any) -> Any:
+    def _attainable_in(self, ties: BoundaryTies) -> AttainableClasses | AttainableMeans:
+        """Return the finder of attainable predictions for one step of a tie search."""
         raise NotImplementedError
 
 
@@ -109,40 +106,92 @@ class Classifier(PredictionSolver):
 
     outcomes: Labels
 
-    def _new_predictor(self, found: Neighbours, ks: list[int], with_votes: bool) -> Any:
-        from knn_cli.predict.votes import VoteCounter
+    def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:
+        super().__init__(problem, prepared, settings, pool)
+        labels = self.outcomes
 
-        return VoteCounter(found, self.outcomes, self._weighting, Buffer.of(b"i", ks), with_votes)
+        def summarise(groups: DuplicateGroups) -> GroupClasses:
+            from knn_cli.predict.tie_sets import GroupClasses
 
-    def _new_attainable(self, found: Neighbours) -> Any:
+            return GroupClasses(groups, labels.values, len(labels.names))
+
+        self._group_classes = _cached_summary(summarise, self._searcher)
+
+    def _predict(self, queries: range, found: Neighbours, ks: list[int], *, with_votes: bool) -> Result:
+        counter = self._new_counter(found, ks, with_votes=with_votes)
+        counter.predict()
+        return Result(queries.start, found, counter.predictions, counter.votes)
+
+    def _predict_sharing(
+        self, queries: range, steps: Iterator[BoundaryTies], ks: list[int], *, with_votes: bool
+    ) -> Result:
+        counter = None
+        for ties in steps:
+            counter = counter or self._new_counter(ties.found, ks, with_votes=with_votes)
+            counter.predict_sharing(ties, self._group_classes(ties))
+        assert counter
+        return Result(queries.start, ties.found, counter.predictions, counter.votes)
+
+    def _attainable_in(self, ties: BoundaryTies) -> AttainableClasses:
         from knn_cli.predict.attainable_classes import AttainableClasses
 
-        return AttainableClasses(found, self.outcomes, self._weighting)
+        return AttainableClasses(ties, self._group_classes(ties), self.outcomes, self._weighting)
 
-    @staticmethod
-    def _summarise(groups: DuplicateGroups, outcomes: Any) -> Any:
-        from knn_cli.predict.tie_sets import GroupClasses
+    def _new_counter(self, found: Neighbours, ks: list[int], *, with_votes: bool) -> VoteCounter:
+        from knn_cli.predict.votes import VoteCounter
 
-        return GroupClasses(groups, outcomes.values, len(outcomes.names))
+        return VoteCounter(found, self.outcomes, self._weighting, Buffer.of(b"i", ks), keeps_votes=with_votes)
 
 
 class Regressor(PredictionSolver):
-    """Predicts targets by a mean."""
+    """Predicts targets by a mean. A mean has no votes, so `with_votes` changes nothing."""
 
     outcomes: Targets
 
-    def _new_predictor(self, found: Neighbours, ks: list[int], with_votes: bool) -> Any:
+    def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:
+        super().__init__(problem, prepared, settings, pool)
+        targets = self.outcomes
+
+        def summarise(groups: DuplicateGroups) -> GroupTargets:
+            from knn_cli.predict.tie_sets import GroupTargets
+
+            return GroupTargets(groups, targets.values)
+
+        self._group_targets = _cached_summary(summarise, self._searcher)
+
+    def _predict(self, queries: range, found: Neighbours, ks: list[int], *, with_votes: bool) -> Result:
+        averager = self._new_averager(found, ks)
+        averager.predict()
+        return Result(queries.start, found, averager.predictions)
+
+    def _predict_sharing(
+        self, queries: range, steps: Iterator[BoundaryTies], ks: list[int], *, with_votes: bool
+    ) -> Result:
+        averager = None
+        for ties in steps:
+            averager = averager or self._new_averager(ties.found, ks)
+            averager.predict_sharing(ties, self._group_targets(ties))
+        assert averager
+        return Result(queries.start, ties.found, averager.predictions)
+
+    def _attainable_in(self, ties: BoundaryTies) -> AttainableMeans:
+        from knn_cli.predict.attainable_means import AttainableMeans
+
+        return AttainableMeans(ties, self._group_targets(ties), self.outcomes, self._weighting)
+
+    def _new_averager(self, found: Neighbours, ks: list[int]) -> Averager:
         from knn_cli.predict.means import Averager
 
         return Averager(found, self.outcomes, self._weighting, Buffer.of(b"i", ks))
 
-    def _new_attainable(self, found: Neighbours) -> Any:
-        from knn_cli.predict.attainable_means import AttainableMeans
 
-        return AttainableMeans(found, self.outcomes, self._weighting)
+def _cached_summary(
+    summarise: Callable[[DuplicateGroups], Summary], searcher: Searcher
+) -> Callable[[BoundaryTies], Summary]:
+    """Return a function from a step of a tie search to the summary of that step's duplicate groups.
 
-    @staticmethod
-    def _summarise(groups: DuplicateGroups, outcomes: Any) -> Any:
-        from knn_cli.predict.tie_sets import GroupTargets
-
-        return GroupTargets(groups, outcomes.values)
+    A step without tie sets has no groups. All other steps have the searcher's, which are summarised once.
+    `summarise` must not hold the solver, or a cycle would keep its index alive.
+    """
+    of_all_groups = once(lambda: summarise(searcher.tie_sets().groups()))
+    return lambda ties: of_all_groups() if ties.groups.count else summarise(ties.groups)

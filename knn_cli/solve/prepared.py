@@ -65,9 +65,9 @@ def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
 
         scaled = Coordinates(*imputed(scaled.points, scaled.queries, reference.one_hot_ranges))
     if settings.scale != "none":
-        from knn_cli.predict.scaling import Scaler
+        from knn_cli.predict.scaling import fit_scaler
 
-        scaler = Scaler(scaled.points, settings.scale, reference.one_hot_ranges)
+        scaler = fit_scaler(scaled.points, settings.scale, reference.one_hot_ranges)
         uncertainty = scaler.uncertainty(scaled.points, scaled.queries)
         scaled = scaled.map(scaler.apply)
     note = "" if settings.scale == "none" else ", once scaled"

@@ -38,7 +38,7 @@ def read_problems(stream: TokenStream, settings: Settings) -> Iterator[Problem]:
 
 
 def solver_for(problem: Problem, settings: Settings, pool: Pool) -> Solver:
-    """Prepare the problem and index it. The solver is a Classifier or a Regressor if the rows have outcomes."""
+    """Prepare and index the problem, and return its solver: with outcomes, a Classifier or a Regressor."""
     from knn_cli.solve.prepared import prepare
 
     prepared = prepare(problem, settings, pool)

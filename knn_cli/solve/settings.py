@@ -87,7 +87,7 @@ class Settings(SearchOptions):
         unless=[
             (
                 lambda self: self.build_metric().is_lat_lon,
-                "would move the places that --metric {metric} measures",
+                "would move the latitudes and longitudes that --metric {metric} measures",
             )
         ],
         needs_outcomes=True,

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 
 
 class Solver:
-    """Making one builds the index. Its methods take a range of query numbers, and are thread-safe.
+    """Finds the nearest rows for one problem's queries. Making one builds the index.
 
-    Those that look at ties read the coordinates, so the problem must not have released them.
+    Its methods take a range of queries, and are thread-safe. Those that look at ties read the coordinates,
+    so the problem must not have released them. `k` is how many neighbours a query gets, as one number or a
+    buffer with one for each, and `note` is a message for the user if that is fewer than were asked for.
     """
 
     def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:
@@ -31,14 +33,14 @@ class Solver:
         self.settings = settings
         self.k, self.note = _neighbours_to_find(problem, prepared, settings)
         # A point that is its own query finds itself too, and is then left out.
-        searched = self.k + 1 if problem.is_self_search and isinstance(self.k, int) else self.k
+        searched_k = self.k + 1 if problem.is_self_search and isinstance(self.k, int) else self.k
         ranked = prepared.ranked
         self._searcher = searcher = build_searcher(
-            ranked.points, ranked.queries, searched, prepared.arithmetic, settings, pool
+            ranked.points, ranked.queries, searched_k, prepared.arithmetic, settings, pool
         )
         self.index_name = self._searcher.index.name
         self.is_small = is_small(self._searcher.work)  # whether threads would only slow it down
-        # Returns the finder of every tie that another float64 program could break its own way.
+        # Calling this gives the finder of every tie that another float64 program could break its own way.
         # The closure must not hold `self`, or a cycle would keep each case's index alive.
         self.tie_finder = once(lambda: new_tie_finder(searcher, prepared, lenient=True))
 
@@ -59,7 +61,7 @@ class Solver:
         """Return what `solve` does, and mark the queries that have another answer as good."""
         first_tied_ranks = Buffer(b"i", len(queries))
         for ties in self.tie_finder().search(queries, is_self_search=self.problem.is_self_search):
-            ties.note_first_ties(first_tied_ranks)
+            ties.write_first_tied_ranks(first_tied_ranks)
         return Result(queries.start, ties.found, ties=first_tied_ranks)
 
     def tied_queries(self, pool: Pool) -> dict[int, int]:
@@ -81,7 +83,7 @@ class Solver:
 
 
 def new_tie_finder(searcher: Searcher, prepared: Prepared, *, lenient: bool) -> TieFinder:
-    """Return a finder of the ties that knn's own arithmetic has or, if lenient, that any program's may have."""
+    """Return a finder of the ties in knn's own arithmetic or, if lenient, in any float64 program's."""
     from knn_cli.search.ties import TieFinder, error_model_for
 
     points, queries = prepared.embedded.points, prepared.embedded.queries
@@ -89,14 +91,14 @@ def new_tie_finder(searcher: Searcher, prepared: Prepared, *, lenient: bool) -> 
 
 
 def _neighbours_to_find(problem: Problem, prepared: Prepared, settings: Settings) -> tuple[int | Buffer, str]:
-    """Return k, cut down to the rows that there are, and a note for the user if it had to be cut."""
-    available = prepared.ranked.points.count - problem.is_self_search
-    asked = 1 if settings.centroid else settings.k or problem.k or available
-    if isinstance(asked, Buffer):
-        if asked.largest() > available:
-            return asked.capped(available), f"m exceeds n = {available}, so all points are printed"
-    elif asked > available and prepared.outcomes:
+    """Return k, reduced to the rows that there are, and a note for the user if it had to be reduced."""
+    available = prepared.ranked.points.count - (1 if problem.is_self_search else 0)
+    k = 1 if settings.centroid else settings.k or problem.k or available
+    if isinstance(k, Buffer):
+        if k.largest() > available:
+            return k.capped(available), f"m exceeds n = {available}, so all points are printed"
+    elif k > available and prepared.outcomes:
         return available, f"k exceeds n = {available}, so all training rows are used"
-    elif asked > available:
+    elif k > available:
         return available, f"k exceeds the {available} rows to choose from, so all are printed"
-    return asked, ""
+    return k, ""

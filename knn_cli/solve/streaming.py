@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from knn_cli.solve.solver import Solver
 
 FEW_QUERIES = 1000  # after a case with fewer, the next may be tiny
-# The options that `tiny_cases.py` implements. Any other that is given turns that short cut off.
+# The options that `tiny_cases.py` implements. Any other that is given turns that fast path off.
 TINY_CASE_OPTIONS = {"metric", "power"}
 
 
@@ -59,27 +59,28 @@ class AnswerStream:
             return
         input_format = settle_format(stream, expected, self.settings)
         problems = input_format.read(stream, regress=self.settings.regress)
-        if input_format is HDU and self._may_short_cut():
+        if input_format is HDU and self._allows_tiny_cases():
             problems = self._without_tiny_cases(problems, stream)
         self.solve(problems)
 
     def solve(self, problems: Iterable[Problem]) -> None:
         """Solve those problems, whose coordinates may be overwritten. Answers before an error still stand."""
         try:
-            for number, problem in enumerate(problems, 1):
-                self._spent("read")
-                self.observer.progress("indexing case", number)
+            for case_number, problem in enumerate(problems, 1):
+                self._charge_time("read")
+                self.observer.progress("indexing case", case_number)
                 prints_coordinates = not (problem.reference.outcomes or problem.reference.is_table)
-                if not (prints_coordinates or self.printing.as_json):  # JSON's ties need them too
+                if not (prints_coordinates or self.printing.as_json):  # JSON needs them to find ties
                     problem.release_points()
                 solver = solver_for(problem, self.settings, self.pool)
-                self._spent("build")
-                self._answer(solver, self._writer_for(problem, number))
-                self._spent("search")
+                self._charge_time("build")
+                self._answer(solver, self._writer_for(problem, case_number))
+                self._charge_time("search")
         finally:
             self._flush()
 
-    def _may_short_cut(self) -> bool:
+    def _allows_tiny_cases(self) -> bool:
+        """Return whether `tiny_cases.py` can serve every option that was given."""
         metric = self.settings.build_metric()
         given = {*self.settings.given, *self.printing.given}
         return given <= TINY_CASE_OPTIONS and metric.is_p_norm and metric.power <= 2
@@ -93,6 +94,7 @@ class AnswerStream:
                 self._answer_tiny_cases(stream)
 
     def _answer_tiny_cases(self, stream: TokenStream) -> None:
+        """Answer the run of tiny cases, if any, that comes next among the tokens already scanned."""
         if stream.chunk.position < stream.chunk.count:
             from knn_cli.solve.tiny_cases import answer_tiny_cases
 
@@ -111,6 +113,8 @@ class AnswerStream:
         return records.plain_writer(problem, self.settings.no_answer())
 
     def _answer(self, solver: Solver, writer: RecordWriter) -> None:
+        """Queue a job for each batch of the solver's queries. Some may still be running when this returns."""
+
         def text_of(queries: range) -> bytes:
             if self.printing.as_json:
                 return writer.write(solver.solve_with_ties(queries, with_votes=True))
@@ -128,21 +132,23 @@ class AnswerStream:
             self._pipeline.add(text_of, batch, context=(batch.stop, total), small=solver.is_small)
 
     def _write(self, text: bytes, done: int, total: int) -> None:
-        self._spent("search")
+        """Write one batch's text, with which `done` of the problem's `total` queries are answered."""
+        self._charge_time("search")
         self.observer.write(self.output, text)
         self.observer.progress("queries answered", done, total)
-        self._spent("write")
+        self._charge_time("write")
 
     def _flush(self) -> None:
         self._pipeline.drain()
         self.output.flush()
-        self._spent("write")
+        self._charge_time("write")
 
     def _idle(self) -> None:
+        """Write all pending answers before waiting for input, as its writer may be waiting for them."""
         self._flush()
         self.observer.clear()
 
-    def _spent(self, phase: str) -> None:
+    def _charge_time(self, phase: str) -> None:
         """Charge the time since the last call to that phase."""
         before, self._clock = self._clock, perf_counter()
         self.seconds[phase] += self._clock - before

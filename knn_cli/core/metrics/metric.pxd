@@ -7,8 +7,8 @@ cdef enum Norm:  # how the differences along the axes combine into a reduced dis
 
 cdef class Metric:
     cdef readonly Norm norm
-    cdef readonly int power
-    cdef readonly double per_unit
+    cdef readonly int power  # a reduced distance is a length raised to this
+    cdef readonly double per_unit  # the factor by which the input's coordinates have been multiplied
 
     cdef double measure(self, double* first, double* second, Py_ssize_t dims) noexcept nogil
     cdef double distance(self, double reduced) noexcept nogil

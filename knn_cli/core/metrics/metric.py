@@ -43,6 +43,7 @@ MEAN, MEDIAN = "mean", "median"
 @nogil
 @exceptval(check=False)
 def _higher_power(power: int32, length: double) -> double:
+    """Return length^power by repeated multiplication, which gives the same bits on every machine."""
     raised = length
     for _ in range(power - 1):
         raised *= length
@@ -68,7 +69,9 @@ def _higher_root(power: int32, reduced: double) -> double:
 @nogil
 @exceptval(check=False)
 def _root(power: int32, reduced: double) -> double:
-    return sqrt(reduced) if power == 2 else reduced if power == 1 else _higher_root(power, reduced)
+    if power == 2:
+        return cast(double, sqrt(reduced))
+    return reduced if power == 1 else _higher_root(power, reduced)
 
 
 @inline
@@ -76,7 +79,9 @@ def _root(power: int32, reduced: double) -> double:
 @nogil
 @exceptval(check=False)
 def _raised(power: int32, length: double) -> double:
-    return length * length if power == 2 else length if power == 1 else _higher_power(power, length)
+    if power == 2:
+        return length * length
+    return length if power == 1 else _higher_power(power, length)
 
 
 class Metric:
@@ -93,8 +98,13 @@ class Metric:
     takes_power = False  # whether the constructor needs the value of -p
 
     def __init__(self, norm: Norm = NO_NORM, power: int32 = 1, per_unit: double = 1) -> None:
-        """`power` is 2 for L2, 3 or more for LP, and otherwise 1. `per_unit` coordinate units make 1."""
-        if not (3 <= power <= MAX_POWER if norm == LP else power == (2 if norm == L2 else 1)):
+        """Check and keep the norm and its `power`: 2 for L2, 3 or more for LP, and otherwise 1.
+
+        `per_unit` is the factor by which the coordinates have been multiplied, which `distance` divides
+        out.
+        """
+        usual_power = 2 if norm == L2 else 1
+        if not (3 <= power <= MAX_POWER if norm == LP else power == usual_power):
             raise ValueError(f"that norm cannot have the power {power}")
         self.norm = norm
         self.power = power

@@ -13,7 +13,7 @@ from knn_cli.core.metrics.metric import MEAN, MEDIAN
 
 @cclass
 class PNorm(Metric):
-    """What the p-norms share."""
+    """A metric that applies its norm to the coordinates as they are, without embedding them."""
 
     is_p_norm = True
 
@@ -22,19 +22,24 @@ class PNorm(Metric):
         return PNorm(self.norm, self.power, per_unit)
 
     def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
-        """Find a number so large that its power could overflow. The limits on input keep squares safe."""
+        """Return the first row with a coordinate whose power could overflow, and the reason, or None.
+
+        Only powers above 2 are checked, as the limits on input keep squares safe.
+        """
         if self.norm != LP:
             return None
         largest = self.length(LARGEST_REDUCED / points.dims) / 2
         for at in range(points.values.size):
             if fabs(points.values.doubles[at]) > largest:
-                cause = f"with -p {self.power}, numbers past {largest:.3g} in size would overflow"
+                cause = f"with -p {self.power}, numbers past {largest:.3g} in magnitude would overflow"
                 return at // points.dims, cause
         return None
 
     def centre(self) -> str | None:
-        """Return the median for L1, whose sum of distances it makes least, and no centre for high powers."""
-        return MEDIAN if self.norm == L1 else None if self.norm == LP else MEAN
+        """Return MEDIAN for L1, whose sum of distances it minimises, None for LP, and otherwise MEAN."""
+        if self.norm == LP:
+            return None
+        return MEDIAN if self.norm == L1 else MEAN
 
     @cfunc
     @nogil
@@ -42,7 +47,7 @@ class PNorm(Metric):
     def squares_beyond(
         self, reduced: p_double, count: Size, nearest: double, width: double, out: p_double
     ) -> void:
-        """Use L2's own squares, which spares the rounding of a root."""
+        """Write what `Metric.squares_beyond` does. L2 has the squares already, so no root is rounded."""
         if self.norm != L2:
             Metric.squares_beyond(self, reduced, count, nearest, width, out)
             return

@@ -29,7 +29,7 @@ from knn_cli.core.metrics.metric import MEAN
 from knn_cli.core.pool import Pool
 
 EARTH_RADIUS = declare(double, 6371.0088)  # the mean radius of WGS 84, in kilometres
-SHARED_VALUES = 50_000  # fewer are not worth a thread
+MIN_VALUES_PER_JOB = 50_000  # fewer coordinates are not worth a thread
 
 
 @inline
@@ -37,10 +37,10 @@ SHARED_VALUES = 50_000  # fewer are not worth a thread
 @nogil
 @exceptval(check=False)
 def _sine_and_cosine(degrees: double, sine: p_double, cosine: p_double) -> void:
-    """Whole quarter turns are taken off exactly, which leaves at most 45 degrees."""
+    """Write an angle's sine and cosine. Quarter turns are removed exactly, leaving at most 45 degrees."""
     quarters = floor(degrees / 90 + 0.5)
     x: double = (degrees - 90 * quarters) * (M_PI / 180)
-    odd = even = 1.0
+    odd = even = 1.0  # the Taylor series of sin(x) / x and of cos(x), by Horner's rule
     for step in range(8):
         term = 16 - 2 * step
         odd = 1 - odd * (x * x * (1.0 / (term * (term + 1))))
@@ -55,7 +55,11 @@ def _sine_and_cosine(degrees: double, sine: p_double, cosine: p_double) -> void:
 @nogil
 @exceptval(check=False)
 def _arcsine(sine: double) -> double:
-    """Halves the angle three times, for a short series. Every step rises with the sine."""
+    """Return the angle in radians that has that sine, which must be from 0 to 1.
+
+    The angle is halved three times, so that a short series is enough. Every step rises with the sine, so
+    the result never falls as the sine grows.
+    """
     for _ in range(3):
         sine /= sqrt(2 + 2 * sqrt(1 - sine * sine))
     total = 1.0
@@ -73,7 +77,7 @@ class Cosine(Metric):
         Metric.__init__(self, L2, power=2)
 
     def tie_tolerance(self, dims: int) -> float:
-        """Allow for two chords, each of which errs by under (d + 16) 2^-52."""
+        """Return the combined error of two chords, each of which errs by under (dims + 16) 2^-52."""
         return (dims + 16) * 2.0**-51
 
     def centre(self) -> str | None:
@@ -88,9 +92,11 @@ class Cosine(Metric):
     @nogil
     @exceptval(check=False)
     def distance(self, reduced: double) -> double:
+        """Return one minus the cosine, from 0 to 2, given the squared chord."""
         return min(reduced / 2, 2.0)
 
     def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+        """Return the first row that is all zeros, which has no direction, and the reason, or None."""
         for row in range(points.count):
             axis: Size = 0
             while axis < points.dims and points.values.doubles[row * points.dims + axis] == 0:
@@ -105,14 +111,16 @@ class Cosine(Metric):
         pool.over_range(
             lambda start, end: self._embed_rows(points, out, start, end),
             points.count,
-            SHARED_VALUES // points.dims,
+            MIN_VALUES_PER_JOB // points.dims,
         )
         return out
 
     def _output_for(self, points: Points) -> Points:
+        """Return the memory to which the unit vectors of those points will be written."""
         return points.reuse_or_allocate()
 
     def _embed_rows(self, points: Points, out: Points, start: Size, end: Size) -> None:
+        """Divide each of the rows from `start` to `end` by its length. `out` may be `points`."""
         dims, squares = points.dims, declare("double[4]")
         with nogil:
             for row in range(start, end):
@@ -138,9 +146,11 @@ class Haversine(Cosine):
     @nogil
     @exceptval(check=False)
     def distance(self, reduced: double) -> double:
+        """Return the kilometres along the Earth's surface, given the squared chord of the unit sphere."""
         return 2 * EARTH_RADIUS * _arcsine(min(sqrt(reduced) / 2, 1.0))
 
     def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+        """Return the first row that is not a latitude and a longitude, and the reason, or None."""
         if points.dims != 2:
             return 0, f"--metric haversine takes a latitude and a longitude, not {points.dims} numbers"
         for row in range(points.count):
@@ -155,10 +165,12 @@ class Haversine(Cosine):
         return Points(Buffer(b"d", 3 * points.count), 3)
 
     def _embed_rows(self, points: Points, out: Points, start: Size, end: Size) -> None:
-        from_axis = declare(double)
+        """Write the three-dimensional unit vector of each of the rows from `start` to `end`."""
+        latitude_cosine = declare(double)
         with nogil:
             for row in range(start, end):
-                place, unit = points.values.doubles + 2 * row, out.values.doubles + 3 * row
-                _sine_and_cosine(place[0], unit + 2, address(from_axis))
-                _sine_and_cosine(place[1], unit + 1, unit)
-                unit[0], unit[1] = unit[0] * from_axis + 0.0, unit[1] * from_axis + 0.0
+                lat_lon, unit = points.values.doubles + 2 * row, out.values.doubles + 3 * row
+                _sine_and_cosine(lat_lon[0], unit + 2, address(latitude_cosine))
+                _sine_and_cosine(lat_lon[1], unit + 1, unit)
+                unit[0] = unit[0] * latitude_cosine + 0.0  # adding 0 turns -0 into 0
+                unit[1] = unit[1] * latitude_cosine + 0.0

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from knn_cli.core.uncertainty import Uncertainty
 
 SAMPLE_VALUES = 2048  # enough to show that most float64 inputs have no unit, without reading the rest
-SHARED_VALUES = 200_000  # fewer are not worth a thread
+MIN_VALUES_PER_JOB = 200_000  # fewer coordinates are not worth a thread
 
 
 class Unit:
@@ -45,7 +45,7 @@ class Arithmetic:
         self.uncertainty = uncertainty  # None if the coordinates are as they were read
         self.radius = radius
         self.is_integer = unit is not None  # whether the index sees nothing but integers
-        self.is_exact = self.is_integer and uncertainty is None
+        self.is_exact = self.is_integer and uncertainty is None  # whether no rounding affects the ranking
         self.decimal_places = unit.decimal_places if unit else 0
         self.outgrows_float64 = bool(unit and unit.outgrows_float64)
         if self.decimal_places and isinstance(metric, PNorm):
@@ -65,19 +65,20 @@ class Arithmetic:
             pool.over_range(
                 lambda start, end: units.scale_to_units(points, self.decimal_places, out, start, end),
                 points.count,
-                SHARED_VALUES // points.dims,
+                MIN_VALUES_PER_JOB // points.dims,
             )
         return out
 
     def _limit_for(self, radius: float, dims: int) -> float:
+        """Return the largest reduced distance within the radius. Exact ranking takes that as written."""
         metric = self.metric
         if not self.is_exact:
             limit, tolerance = metric.largest_within(radius), metric.tie_tolerance(dims)
             return metric.reduced_of(metric.length_of(limit) + tolerance) if tolerance else limit
         from decimal import Decimal
 
-        top, bottom = Decimal(str(radius)).as_integer_ratio()
-        exact_limit: int = (top * 10**self.decimal_places) ** metric.power // bottom**metric.power
+        numerator, denominator = Decimal(str(radius)).as_integer_ratio()
+        exact_limit: int = (numerator * 10**self.decimal_places) ** metric.power // denominator**metric.power
         return min(exact_limit, 1 << 127 if self.outgrows_float64 else EXACT_INTEGERS)
 
 
@@ -93,47 +94,52 @@ def choose_arithmetic(
     are_computed, rows = uncertainty is not None, SAMPLE_VALUES // points.dims + 1
     may_have_unit = metric.is_p_norm and (
         points.values.size <= SAMPLE_VALUES
-        or _find_unit(points.sample(rows), queries.sample(rows), metric, are_computed, pool)
+        or _find_unit(points.sample(rows), queries.sample(rows), metric, pool, are_computed=are_computed)
     )
-    unit = _find_unit(points, queries, metric, are_computed, pool) if may_have_unit else None
+    unit = _find_unit(points, queries, metric, pool, are_computed=are_computed) if may_have_unit else None
     return Arithmetic(metric, points.dims, unit, uncertainty, radius)
 
 
 def _find_unit(
-    points: Points, queries: Points, metric: Metric, are_computed: bool, pool: Pool
+    points: Points, queries: Points, metric: Metric, pool: Pool, *, are_computed: bool
 ) -> Unit | None:
-    """Return the unit in which those coordinates can be ranked exactly, or None if there is none."""
-    places, magnitude = 0, 0.0
+    """Return the unit in which those coordinates can be ranked exactly, or None if there is none.
+
+    Coordinates that knn computed itself have a unit only if they are all integers.
+    """
+    places, magnitude = 0, 0.0  # the most decimal places, and the largest magnitude, so far
     for part in (queries, points):
         places, part_magnitude = _decimal_places(part, places, pool)
         if places == units.NOT_SHORT or (places and are_computed):
             return None
         magnitude = max(magnitude, part_magnitude)
     magnitude *= 10**places
-    is_small = magnitude < units.DIGITS_BELOW
+    fits_from_zero = magnitude < units.DIGITS_BELOW
     if not queries.count or (
-        is_small and points.dims * int(2 * magnitude + 2) ** metric.power < EXACT_INTEGERS
+        fits_from_zero and points.dims * int(2 * magnitude + 2) ** metric.power < EXACT_INTEGERS
     ):
-        return Unit(places) if is_small else None
+        return Unit(places) if fits_from_zero else None
     # The magnitude alone leaves a doubt, so take the largest distance between the two bounding boxes.
     corners = [units.units_of(corner, places) for part in (points, queries) for corner in part.bounds()]
     axes = list(zip(*corners, strict=True))
-    differences = tuple([float(max(high - first, last - low)) for low, high, first, last in axes])
+    differences = tuple(
+        [float(max(high - query_low, query_high - low)) for low, high, query_low, query_high in axes]
+    )
     outgrows = reduced_distance(metric, differences, (0.0,) * len(differences)) >= EXACT_INTEGERS
     if outgrows and (places or are_computed or metric.power > 2):
         return None
-    origin = None if is_small else [(min(axis) + max(axis)) // 2 for axis in axes]
+    origin = None if fits_from_zero else [(min(axis) + max(axis)) // 2 for axis in axes]
     return Unit(places, outgrows_float64=outgrows, origin=origin)
 
 
 def _decimal_places(points: Points, at_least: int, pool: Pool) -> tuple[int, float]:
     """Return the most decimal places that a coordinate has, or NOT_SHORT, and the largest magnitude."""
-    if points.values.size < SHARED_VALUES:
+    if points.values.size < MIN_VALUES_PER_JOB:
         return units.decimal_places(points, at_least, 0, points.count)
     parts = pool.over_range(
         lambda start, end: units.decimal_places(points, at_least, start, end),
         points.count,
-        SHARED_VALUES // points.dims,
+        MIN_VALUES_PER_JOB // points.dims,
     )
     places, magnitudes = zip(*parts, strict=True)
     return units.NOT_SHORT if units.NOT_SHORT in places else max(places), max(magnitudes)

@@ -2,19 +2,20 @@ from knn_cli.core.intrinsics cimport Wide
 from knn_cli.core.metrics.metric cimport Metric
 from knn_cli.core.points cimport Points
 
-cdef struct Interval:
-    # A reduced distance as knn ranks it, between its bounds. These order as the distances do.
+cdef struct Interval:  # a reduced distance and its bounds
+    # The lower bound, the distance as knn ranks it, and the upper bound, as integers that order as the
+    # distances do. They are the bits of a float64, or for large integers the exact distance.
     Wide low, key, high
-    double near, far  # the bounds as numbers
+    double near, far  # the two bounds as float64 numbers
 
 cdef class ErrorModel:
     cdef Points points, queries
     cdef Metric metric
-    cdef Interval radius
-    cdef bint firm_radius
-    cdef bint by_row  # a span depends on the point, not on its distance alone
+    cdef Interval radius  # infinite if there is none
+    cdef bint radius_is_firm  # see `RadiusBounds`
+    cdef bint depends_on_row  # whether two points at the same float64 distance can have different intervals
 
     cdef double error(self, Py_ssize_t query) noexcept nogil
-    cdef double reach(self, double error, double reduced) noexcept nogil
-    cdef bint rough_span(self, double error, double reduced, Interval* out) noexcept nogil
+    cdef double tie_limit(self, double error, double reduced) noexcept nogil
+    cdef bint rough_interval(self, double error, double reduced, Interval* out) noexcept nogil
     cdef void span(self, Py_ssize_t query, double error, Py_ssize_t row, double reduced, Interval* out) noexcept nogil

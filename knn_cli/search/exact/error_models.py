@@ -1,6 +1,7 @@
-"""What rounding can do to a distance. Two distances tie if their spans overlap.
+"""Bounds on what rounding can do to a distance. Two distances tie if their intervals overlap.
 
-A span holds the exact distance between the numbers as written, and any float64 program's.
+An interval holds the exact distance between the numbers as they were written, and also the distance that
+any float64 program would compute from them. All distances here are reduced.
 """
 
 from __future__ import annotations
@@ -31,20 +32,25 @@ from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.exact.error_models import Interval
 from cython.cimports.knn_cli.search.kernels.distances import add_difference, rounding_bound, wide_distance
 from cython.cimports.libc.float import DBL_EPSILON
-from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.math import fabs
 
 from knn_cli.core.uncertainty import Uncertainty
 
-# Different numbers stay different, however close: no gap shrinks below this share of itself.
-LEAST_SHARE = declare(double, 2.0**-20)
-NARROW = declare(double, 2.0**-36)  # a span within this share of its length is as good as exact for weights
+# Different numbers stay different, however close: no difference shrinks below this share of itself.
+MIN_SHARE = declare(double, 2.0**-20)
+# An interval narrower than this share of its length is as good as exact for weights.
+NARROW_SHARE = declare(double, 2.0**-36)
 
 
 @inline
 @cfunc
 @nogil
 @exceptval(check=False)
-def _set(out: pointer[Interval], near: double, reduced: double, far: double) -> void:
+def _set_interval(out: pointer[Interval], near: double, reduced: double, far: double) -> void:
+    """Write the interval from `near` to `far`, widened if need be to hold `reduced`.
+
+    None of the three is negative, so their bits order as they do.
+    """
     out.near, out.far = min(near, reduced), max(far, reduced)
     out.low = cast(pointer[Bits], address(out.near))[0]
     out.key = cast(pointer[Bits], address(reduced))[0]
@@ -56,74 +62,115 @@ def _set(out: pointer[Interval], near: double, reduced: double, far: double) -> 
 @nogil
 @exceptval(check=False)
 def _reading_error(x: double) -> double:
-    """Half the spacing of float64 at x; none for an integer, which reads exactly."""
+    """Return the most that rounding a decimal to x can have changed it: half the spacing of float64 at x.
+
+    It is 0 for an integer, which reads exactly.
+    """
     if fabs(x) <= 2.0**53 and x == cast(longlong, x):
         return 0
     exponent: Bits = cast(pointer[Bits], address(x))[0] << 1 >> 53 << 52
     return cast(p_double, address(exponent))[0] * 2.0**-53
 
 
-class ErrorModel:
-    """This one is for distances that float64 holds exactly."""
+def _rounded_axes(points: Points) -> Buffer:
+    """Return an int32 for each axis: 1 if some point's coordinate on it is not an integer, or else 0."""
+    dims = points.dims
+    rounded: Buffer = Buffer.zeros(b"i", dims)
+    integer_axes: Size = dims
+    for row in range(points.count):
+        for axis in range(dims):
+            if not rounded.ints[axis] and _reading_error(points.values.doubles[row * dims + axis]):
+                rounded.ints[axis] = 1
+                integer_axes -= 1
+        if not integer_axes:
+            break
+    return rounded
 
-    def __init__(self, points: Points, queries: Points, metric: Metric) -> None:
+
+class RadiusBounds:
+    """The radius as a reduced distance: knn's own `limit`, between bounds on what other programs make of it.
+
+    All three are infinite if there is no radius. If the radius `is_firm`, a point is inside or outside by its
+    distance as knn ranks it. Otherwise a point whose interval overlaps the bounds may be either.
+    """
+
+    def __init__(self, low: float, limit: int | float, high: float, *, is_firm: bool) -> None:
+        self.low = low
+        self.limit = limit
+        self.high = high
+        self.is_firm = is_firm
+
+
+class ErrorModel:
+    """Gives the interval of each distance. In this base class float64 is exact, so only equal distances tie.
+
+    `points` and `queries` are from before any change of unit. A `query` is an index into all of `queries`.
+    """
+
+    def __init__(self, points: Points, queries: Points, metric: Metric, radius: RadiusBounds) -> None:
         self.points = points
         self.queries = queries
         self.metric = metric
-        self.by_row = False
-        unlimited = declare(Interval)
-        _set(address(unlimited), INFINITY, INFINITY, INFINITY)
-        self.radius = unlimited
-
-    def set_radius(self, low: float, limit: float, high: float, firm: bint) -> None:
-        """Reduced. Under a `firm` radius a point is in or out by its own distance, not by its span."""
-        _set(address(self.radius), low, limit, high)
-        self.firm_radius = firm
+        self.depends_on_row = False
+        bounds = declare(Interval)
+        _set_interval(address(bounds), radius.low, radius.limit, radius.high)
+        self.radius = bounds
+        self.radius_is_firm = radius.is_firm
 
     def error(self, query: Size) -> double:
-        """The part of the error in any length from that query that does not grow with the length."""
+        """Return the part of the error in any length from that query that does not grow with the length.
+
+        The other methods take it as their `error`, so that it is computed once for each query.
+        """
         return 0
 
-    def reach(self, error: double, reduced: double) -> double:
-        """No point beyond this, as the index measures, ties with one at `reduced`."""
+    def tie_limit(self, error: double, reduced: double) -> double:
+        """Return a distance, as the index measures, beyond which no point ties with one at `reduced`."""
         return reduced
 
-    def rough_span(self, error: double, reduced: double, out: pointer[Interval]) -> bint:
-        """Holds the span of any point at that distance. False if it is too wide to stand in for that."""
-        _set(out, reduced, reduced, reduced)
-        return not self.by_row
+    def rough_interval(self, error: double, reduced: double, out: pointer[Interval]) -> bint:
+        """Write an interval that holds that of any point at that distance, without reading a coordinate.
+
+        Return whether it is tight enough to stand in for the point's own interval.
+        """
+        _set_interval(out, reduced, reduced, reduced)
+        return not self.depends_on_row
 
     def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]) -> void:
-        self.rough_span(error, reduced, out)
+        """Write the interval of that row's distance from that query, which the index found as `reduced`."""
+        self.rough_interval(error, reduced, out)
 
-    def beyond_radius(self, numbers: Buffer) -> float:
-        """A limit for those queries that takes in every point that may be within the radius."""
+    def search_limit(self, queries: Buffer) -> float:
+        """Return a limit for those queries that takes in every point that may be within the radius."""
         error = 0.0
-        for at in range(numbers.size):
-            error = max(error, self.error(numbers.ints[at]))
-        return self.reach(error, self.radius.far)
+        for at in range(queries.size):
+            error = max(error, self.error(queries.ints[at]))
+        return self.tie_limit(error, self.radius.far)
 
 
 @final
 @cclass
 class LargeIntegerErrorModel(ErrorModel):
-    """Only equal distances tie, but float64 cannot tell which those are."""
+    """The model for integer distances past 2^53. Only equal ones tie, but float64 cannot tell which."""
 
-    def set_radius(self, low: float, limit: object, high: float, firm: bint) -> None:
-        self.radius.low = self.radius.key = self.radius.high = min(limit, 1 << 127)  # type: ignore[call-overload]
+    def __init__(self, points: Points, queries: Points, metric: Metric, radius: RadiusBounds) -> None:
+        ErrorModel.__init__(self, points, queries, metric, radius)
+        self.depends_on_row = True
+        self.radius.low = self.radius.key = self.radius.high = cast(Wide, min(radius.limit, 1 << 127))
         self.radius.near = self.radius.far = self.radius.key
-        self.by_row = True
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def reach(self, error: double, reduced: double) -> double:
+    def tie_limit(self, error: double, reduced: double) -> double:
+        """Return `reduced` with the index's rounding of two distances added."""
         return reduced * (1 + 2 * rounding_bound(self.points.dims))
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]) -> void:
+        """Write an interval of no width, at the exact 128-bit distance."""
         dims = self.points.dims
         key: Wide = wide_distance(
             self.metric,
@@ -134,103 +181,119 @@ class LargeIntegerErrorModel(ErrorModel):
         out.low = out.key = out.high = key
         out.near = out.far = reduced
 
-    def beyond_radius(self, numbers: Buffer) -> object:  # type: ignore[override]
+    def search_limit(self, queries: Buffer) -> object:  # type: ignore[override]
+        """Return the radius itself, as an exact integer."""
         return self.radius.key
 
 
 @final
 @cclass
 class DecimalErrorModel(ErrorModel):
-    """Bounds each pair axis by axis, so that one large column loosens nothing else.
+    """The model for coordinates that were rounded, either as they were read or as knn computed them.
 
-    If not `by_pair`, a span depends on the query and the distance alone, and so never on the row order.
+    With `by_axis`, each pair is bounded axis by axis, so that one large column loosens no other. Without it
+    an interval depends on the query and the distance alone, and so never on the order of the rows.
     """
 
-    computed: bint
+    are_computed: bint  # whether knn computed the coordinates, rather than read them
+    # Their `Uncertainty`, in a form that needs no GIL.
     keeps_equals: bint
     absolute: Buffer
     relative: Buffer
-    rounded_axes: Buffer  # where some point is no integer
-    growth: double  # of a length's error with the length
+    rounded_axes: Buffer  # for each axis, 1 if some point's coordinate may have been rounded
+    relative_error: double  # the error of a length is at most `error(query)` plus this share of the length
 
     def __init__(
-        self, points: Points, queries: Points, metric: Metric, uncertainty: Uncertainty | None, by_pair: bint
+        self,
+        points: Points,
+        queries: Points,
+        metric: Metric,
+        radius: RadiusBounds,
+        uncertainty: Uncertainty | None,
+        *,
+        by_axis: bint,
     ) -> None:
-        ErrorModel.__init__(self, points, queries, metric)
-        dims = points.dims
-        self.by_row, self.computed = by_pair, uncertainty is not None
-        known = uncertainty or Uncertainty.none(dims)
+        ErrorModel.__init__(self, points, queries, metric, radius)
+        self.depends_on_row = by_axis
+        self.are_computed = uncertainty is not None
+        known = uncertainty or Uncertainty.none(points.dims)
         self.keeps_equals = known.keeps_equals
-        self.absolute, self.relative = Buffer.of(b"d", known.absolute), Buffer.of(b"d", known.relative)
-        self.growth = rounding_bound(dims) + DBL_EPSILON + max(known.relative)
-        self.rounded_axes = Buffer.repeat(self.computed, dims)
-        left: Size = 0 if self.computed else dims
-        for row in range(points.count):
-            for axis in range(dims if left else 0):
-                if not self.rounded_axes.ints[axis] and _reading_error(
-                    points.values.doubles[row * dims + axis]
-                ):
-                    self.rounded_axes.ints[axis] = True
-                    left -= 1
+        self.absolute = Buffer.of(b"d", known.absolute)
+        self.relative = Buffer.of(b"d", known.relative)
+        self.relative_error = rounding_bound(points.dims) + DBL_EPSILON + max(known.relative)
+        self.rounded_axes = Buffer.repeat(1, points.dims) if self.are_computed else _rounded_axes(points)
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def own_error(self, x: double) -> double:
-        return fabs(x) * DBL_EPSILON if self.computed else _reading_error(x)
+    def coordinate_error(self, x: double) -> double:
+        """Return the most by which rounding to float64 can have changed the coordinate x."""
+        return fabs(x) * DBL_EPSILON if self.are_computed else _reading_error(x)
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def error(self, query: Size) -> double:
-        """A point's coordinate is at most the query's plus their gap, and `growth` covers the gap."""
+        """Return the sum over the axes of the errors in the query's coordinate and in any point's.
+
+        The magnitude of a point's coordinate is at most that of the query's plus their difference. The
+        first part is counted here, and `relative_error` covers the second.
+        """
         point = self.queries.values.doubles + query * self.points.dims
         total = 0.0
         for axis in range(self.points.dims):
-            total += self.own_error(point[axis]) + self.absolute.doubles[axis]
+            total += self.coordinate_error(point[axis]) + self.absolute.doubles[axis]
             total += fabs(point[axis]) * DBL_EPSILON * self.rounded_axes.ints[axis]
         return total * self.metric.per_unit
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def reach(self, error: double, reduced: double) -> double:
-        """Each of two spans has its own width, about a centre that is as far from the exact length."""
-        return self.metric.reduced(self.metric.length(reduced) * (1 + 5 * self.growth) + 5 * error)
+    def tie_limit(self, error: double, reduced: double) -> double:
+        """Return the distance that is five errors longer than `reduced`.
+
+        Each of two intervals extends one error about its centre, which is itself up to one error from the
+        exact length. That makes four, and the fifth is a margin.
+        """
+        return self.metric.reduced(self.metric.length(reduced) * (1 + 5 * self.relative_error) + 5 * error)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def rough_span(self, error: double, reduced: double, out: pointer[Interval]) -> bint:
+    def rough_interval(self, error: double, reduced: double, out: pointer[Interval]) -> bint:
+        """Write the interval that one error on either side gives, and return whether it is narrow."""
         length = self.metric.length(reduced)
-        slack = 0.0 if length == 0 and self.keeps_equals else error + self.growth * length
-        near = self.metric.reduced(max(length - slack, length * LEAST_SHARE))
-        _set(out, near, reduced, self.metric.reduced(length + slack))
-        return slack == 0 or error <= NARROW * length
+        slack = 0.0 if length == 0 and self.keeps_equals else error + self.relative_error * length
+        near = self.metric.reduced(max(length - slack, length * MIN_SHARE))
+        _set_interval(out, near, reduced, self.metric.reduced(length + slack))
+        return slack == 0 or error <= NARROW_SHARE * length
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]) -> void:
+        """Write the interval axis by axis if that is allowed and is tighter, or else the rough one."""
         # Where the arithmetic's own rounding is about as large, a closer look would gain nothing.
-        if self.by_row and error > 4 * rounding_bound(self.points.dims) * self.metric.length(reduced):
-            self.span_by_axis(query, row, reduced, out)
+        if self.depends_on_row and error > 4 * rounding_bound(self.points.dims) * self.metric.length(reduced):
+            self.interval_by_axis(query, row, reduced, out)
         else:
-            self.rough_span(error, reduced, out)
+            self.rough_interval(error, reduced, out)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def span_by_axis(self, query: Size, row: Size, reduced: double, out: pointer[Interval]) -> void:
+    def interval_by_axis(self, query: Size, row: Size, reduced: double, out: pointer[Interval]) -> void:
+        """Write the interval between the smallest and the largest difference that each axis can have."""
         dims, per_unit = self.points.dims, self.metric.per_unit
         first, second = self.queries.values.doubles + query * dims, self.points.values.doubles + row * dims
         near = far = 0.0
         for axis in range(dims):
-            gap: double = fabs(first[axis] - second[axis])
-            if gap or not self.keeps_equals:
-                slack = self.own_error(first[axis]) + self.own_error(second[axis])
-                slack += self.absolute.doubles[axis] + self.relative.doubles[axis] * gap
-                near = add_difference(self.metric, near, max(gap - slack, gap * LEAST_SHARE) * per_unit)
-                far = add_difference(self.metric, far, (gap + slack) * per_unit)
-        _set(out, near * (1 - rounding_bound(dims)), reduced, far * (1 + rounding_bound(dims)))
+            difference: double = fabs(first[axis] - second[axis])
+            if difference or not self.keeps_equals:
+                slack = self.coordinate_error(first[axis]) + self.coordinate_error(second[axis])
+                slack += self.absolute.doubles[axis] + self.relative.doubles[axis] * difference
+                smallest: double = max(difference - slack, difference * MIN_SHARE)
+                near = add_difference(self.metric, near, smallest * per_unit)
+                far = add_difference(self.metric, far, (difference + slack) * per_unit)
+        _set_interval(out, near * (1 - rounding_bound(dims)), reduced, far * (1 + rounding_bound(dims)))

@@ -13,12 +13,13 @@ if TYPE_CHECKING:
 
 
 class NearTieIndex(RefiningIndex):
+    """Treats lengths within the metric's tie tolerance as equal, so rounding cannot decide their order."""
+
     def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
-        found = self.inner.search(queries, k_per_query.capped(self.work.points.count, 1), limit)
-        unfinished, reaches = order_runs(
-            found, k_per_query, self.work.metric.tie_tolerance(queries.dims), limit
-        )
-        if unfinished.size:
-            for places, bands in self.tie_sets.within(queries.take(unfinished), reaches):
-                finish_runs(found, unfinished.take(places), bands, self.tie_sets.groups())
+        """Return each query's neighbours, with those that tie in row order and at one distance."""
+        found = self.inner.search(queries, k_per_query.capped(self.work.points.count, added=1), limit)
+        pending, limits = order_runs(found, k_per_query, self.work.metric.tie_tolerance(queries.dims), limit)
+        if pending.size:
+            for positions, candidates in self.tie_sets.within(queries.take(pending), limits):
+                finish_runs(found, pending.take(positions), candidates, self.tie_sets.groups())
         return found

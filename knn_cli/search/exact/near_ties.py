@@ -1,7 +1,8 @@
-"""Puts ties on the sphere in row order.
+"""Puts near ties in row order, for a metric with a tie tolerance, such as those on the sphere.
 
-Unit vectors are rounded, so equal angles give chords that differ in their last bits. Going up from zero, a
-chord that is within rounding of the first of a run joins that run, and takes its distance.
+Unit vectors are rounded, so equal angles give chords that differ in their last bits. The lengths are
+therefore divided into *runs*. Going up from zero, a length that is within the tolerance of the first of a
+run joins that run and takes its distance. Any other starts a new run.
 """
 
 from __future__ import annotations
@@ -18,70 +19,77 @@ from cython.cimports.libc.math import INFINITY, sqrt
 def order_runs(
     found: Neighbours, k_per_query: Buffer, tolerance: double, limit: double
 ) -> tuple[Buffer, Buffer]:
-    """Drops each list's spare neighbour. Returns the queries whose last run may go on, and how far."""
+    """Put each run of each list in row order, and drop the list's spare neighbour.
+
+    Return the queries whose last run goes on past their k-th neighbour, and for each the limit at which
+    that run ends. `finish_runs` must complete those.
+    """
     space: Buffer = Buffer(b"d", sorting_space(found.max_k))
-    unfinished: Buffer = Buffer(b"i", found.size)
-    reaches: Buffer = Buffer(b"d", found.size)
-    unfinished.size = 0
+    pending: Buffer = Buffer(b"i", found.size)
+    limits: Buffer = Buffer(b"d", found.size)
+    pending.size = 0
     is_squared: bint = found.metric.power == 2
-    reach_of_zero = found.metric.reduced(tolerance)
+    zero_run_limit = found.metric.reduced(tolerance)
     with nogil:
         for query in range(found.size):
             first, count = found.starts.longs[query], found.counts.ints[query]
             distances, rows = found.distances.doubles + first, found.rows.ints + first
-            anchor, reach = 0.0, reach_of_zero
-            joined: bint = False
-            any_joined: bint = False
+            run_distance, run_limit = 0.0, zero_run_limit  # where the run in hand starts and ends
+            is_tied: bint = False
+            has_ties: bint = False
             for rank in range(count):
-                joined = distances[rank] <= reach
-                any_joined |= joined
-                if joined:
-                    distances[rank] = anchor
+                is_tied = distances[rank] <= run_limit
+                has_ties |= is_tied
+                if is_tied:
+                    distances[rank] = run_distance
                 else:
-                    anchor = distances[rank]
-                    if is_squared:  # the commonest case, spared two calls
-                        reach = anchor + tolerance * (2 * sqrt(anchor) + tolerance)
+                    run_distance = distances[rank]
+                    if is_squared:  # the commonest case needs no call to the metric
+                        run_limit = run_distance + tolerance * (2 * sqrt(run_distance) + tolerance)
                     else:
-                        reach = found.metric.reduced(found.metric.length(anchor) + tolerance)
-            if any_joined:
+                        run_limit = found.metric.reduced(found.metric.length(run_distance) + tolerance)
+            if has_ties:
                 sort_pairs(distances, rows, count, space.doubles)
             if count > k_per_query.ints[query]:
                 found.counts.ints[query] = k_per_query.ints[query]
-                if joined:
-                    unfinished.ints[unfinished.size], reaches.doubles[unfinished.size] = (
-                        query,
-                        min(reach, limit),
-                    )
-                    unfinished.size += 1
-    reaches.size = unfinished.size
-    return unfinished, reaches
+                if is_tied:  # the spare neighbour is in the last run
+                    pending.ints[pending.size] = query
+                    limits.doubles[pending.size] = min(run_limit, limit)
+                    pending.size += 1
+    limits.size = pending.size
+    return pending, limits
 
 
-def finish_runs(found: Neighbours, queries: Buffer, bands: Neighbours, groups: DuplicateGroups) -> None:
-    """`bands` has every group of copies up to each query's reach. Its last run gets their earliest rows."""
+def finish_runs(found: Neighbours, queries: Buffer, candidates: Neighbours, groups: DuplicateGroups) -> None:
+    """Fill the last run of each of those queries with the earliest of all the rows that belong to it.
+
+    `candidates` is a step of `TieSetSearch.within`, for the limits that `order_runs` returned.
+    """
     top = declare(TopK)
-    held: Buffer = Buffer(b"d", capacity_for(found.max_k))
-    held_rows: Buffer = Buffer(b"i", held.size)
-    space: Buffer = Buffer(b"d", sorting_space(held.size))
-    top.distances, top.rows, top.space = held.doubles, held_rows.ints, space.doubles
+    top_distances: Buffer = Buffer(b"d", capacity_for(found.max_k))
+    top_rows: Buffer = Buffer(b"i", top_distances.size)
+    space: Buffer = Buffer(b"d", sorting_space(top_distances.size))
+    top.distances, top.rows, top.space = top_distances.doubles, top_rows.ints, space.doubles
     with nogil:
-        for at in range(bands.size):
-            if bands.counts.ints[at] < 0:
+        for at in range(candidates.size):
+            if candidates.counts.ints[at] < 0:
                 continue
             first, count = found.starts.longs[queries.ints[at]], found.counts.ints[queries.ints[at]]
             distances, rows = found.distances.doubles + first, found.rows.ints + first
-            anchor = distances[count - 1]
-            begins: Size = count
-            while begins and distances[begins - 1] == anchor:
-                begins -= 1
-            start(address(top), count - begins, INFINITY, False)
-            for slot in range(bands.starts.longs[at], bands.starts.longs[at] + bands.counts.ints[at]):
-                group = bands.rows.ints[slot]
-                end = groups.starts.ints[group + 1] if bands.distances.doubles[slot] >= anchor else 0
-                for member in range(groups.starts.ints[group], end):
+            run_distance = distances[count - 1]
+            run_start: Size = count
+            while run_start and distances[run_start - 1] == run_distance:
+                run_start -= 1
+            start(address(top), count - run_start, INFINITY, eager=False)
+            first_slot = candidates.starts.longs[at]
+            for slot in range(first_slot, first_slot + candidates.counts.ints[at]):
+                group = candidates.rows.ints[slot]
+                if candidates.distances.doubles[slot] < run_distance:  # it belongs to an earlier run
+                    continue
+                for member in range(groups.starts.ints[group], groups.starts.ints[group + 1]):
                     if groups.rows.ints[member] > top.kth_row:
                         break
-                    push(address(top), address(anchor), groups.rows.ints + member, 1)
+                    push(address(top), address(run_distance), groups.rows.ints + member, 1)
             compact(address(top))
             for rank in range(top.count):
-                rows[begins + rank] = top.rows[rank]
+                rows[run_start + rank] = top.rows[rank]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class RefiningIndex(Index):
-    """Ranks again what `inner` finds. `tie_sets` fetches all that may tie with a query's last neighbour."""
+    """Ranks again what `inner` finds. `tie_sets` fetches the points that may tie with a k-th neighbour."""
 
     def __init__(self, inner: Index, tie_sets: TieSetSearch, work: Workload) -> None:
         self.inner = inner

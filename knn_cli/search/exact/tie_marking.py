@@ -1,4 +1,9 @@
-"""Marks which of a batch's neighbours are sure, and which points make up each band."""
+"""Decides which of a batch's neighbours are certain, and which rows make up each tie set.
+
+core/boundary_ties.py defines the terms. The work has two stages. `mark_lists` looks only at the neighbours
+and at one spare row after them, which settles most queries. For the others the caller fetches every point
+that is close enough to tie, and `mark_tie_sets` picks the tie set out of those.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +26,12 @@ from cython import (
     pointer,
     void,
 )
-from cython.cimports.knn_cli.core.boundary_ties import JOINED, SURE, BoundaryTies, DuplicateGroups
+from cython.cimports.knn_cli.core.boundary_ties import (
+    CERTAIN,
+    TIES_WITH_PREVIOUS,
+    BoundaryTies,
+    DuplicateGroups,
+)
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import Wide
 from cython.cimports.knn_cli.core.neighbours import Neighbours
@@ -34,59 +44,82 @@ from cython.cimports.libc.string import memmove
 @final
 @cclass
 class TieMarker:
-    """`cuts.found` comes with a spare neighbour for each query, and with those just past the radius.
+    """Fills in `ties`, and trims the lists in `ties.found` to each query's own neighbours.
 
-    `numbers` are the queries' own. With `leaves_out`, each is also a row that is no neighbour of itself.
+    Those lists must come with one spare neighbour each, and with the points just past the radius. Query q of
+    the batch is query_indices[q] of the whole problem. In a self-search that is also its own row, which is
+    counted in k_per_query[q] and is left out at the end.
     """
 
-    cuts: BoundaryTies
+    ties: BoundaryTies
     found: Neighbours
     error_model: ErrorModel
-    numbers: Buffer
-    asked: Buffer
-    leaves_out: bint
-    # The query in hand.
+    query_indices: Buffer
+    k_per_query: Buffer
+    is_self_search: bint
+    # Scratch state for the query in hand.
     query: Size
-    error: double
-    on_edge: bint  # a neighbour may be beyond the radius
+    error: double  # see `ErrorModel.error`
+    touches_radius: bint  # whether a neighbour may be beyond the radius
 
     def __init__(
-        self, cuts: BoundaryTies, error_model: ErrorModel, numbers: Buffer, asked: Buffer, leaves_out: bint
+        self,
+        ties: BoundaryTies,
+        error_model: ErrorModel,
+        query_indices: Buffer,
+        k_per_query: Buffer,
+        *,
+        is_self_search: bint,
     ) -> None:
-        self.cuts, self.found, self.error_model = cuts, cuts.found, error_model
-        self.numbers, self.asked, self.leaves_out = numbers, asked, leaves_out
+        self.ties = ties
+        self.found = ties.found
+        self.error_model = error_model
+        self.query_indices = query_indices
+        self.k_per_query = k_per_query
+        self.is_self_search = is_self_search
 
-    def mark_lists(self, finds_bands: bint) -> tuple[Buffer, Buffer]:
-        """Readies the queries that have no band. Returns the others, and how far each one's may reach."""
-        doubtful: Buffer = Buffer(b"i", self.found.size)
-        reaches: Buffer = Buffer(b"d", self.found.size)
+    def mark_lists(self, *, finds_tie_sets: bint) -> tuple[Buffer, Buffer]:
+        """Take the first step: mark every list, and complete the queries that can have no tie set.
+
+        Return the other queries, and for each a limit within which its whole tie set lies. Without
+        `finds_tie_sets`, every query is completed as if it had none.
+        """
+        pending: Buffer = Buffer(b"i", self.found.size)
+        limits: Buffer = Buffer(b"d", self.found.size)
         ready: Buffer = Buffer(b"i", self.found.size)
-        total: Size = 0
+        pending_count: Size = 0
         with nogil:
             for query in range(self.found.size):
-                reaches.doubles[total] = self.mark_list(query)
-                if finds_bands and reaches.doubles[total] >= 0:
-                    doubtful.ints[total] = query
-                    total += 1
+                limits.doubles[pending_count] = self.mark_list(query)
+                if finds_tie_sets and limits.doubles[pending_count] >= 0:
+                    pending.ints[pending_count] = query
+                    pending_count += 1
                 else:
-                    ready.ints[query - total] = query
-                    self.finish()
-        self.cuts.ready = ready.part(0, self.found.size - total)
-        return doubtful.part(0, total), reaches.part(0, total)
+                    ready.ints[query - pending_count] = query
+                    self.finish_query()
+        self.ties.ready = ready.part(0, self.found.size - pending_count)
+        return pending.part(0, pending_count), limits.part(0, pending_count)
 
-    def mark_bands(self, queries: Buffer, candidates: Neighbours, groups: DuplicateGroups) -> None:
-        """Readies those queries. Each one's candidates are narrowed, in place, to its band."""
+    def mark_tie_sets(self, queries: Buffer, candidates: Neighbours, groups: DuplicateGroups) -> None:
+        """Take a further step: complete those queries, narrowing their candidates in place to tie sets.
+
+        `candidates` is a step of `TieSetSearch.within`. A query whose count there is -1 is left for later.
+        """
         ready: Buffer = Buffer(b"i", queries.size)
         ready.size = 0
-        self.cuts.groups, self.cuts.band, self.cuts.ready = groups, candidates.rows, ready
+        self.ties.ready = ready
+        self.ties.tied_groups = candidates.rows
+        self.ties.groups = groups
         with nogil:
             for at in range(queries.size):
                 start, count = candidates.starts.longs[at], candidates.counts.ints[at]
                 if count >= 0:
-                    self.take_up(queries.ints[at])
-                    self.cuts.cuts[self.query].start = self.cuts.cuts[self.query].end = start
-                    self.mark_band(candidates.rows.ints + start, candidates.distances.doubles + start, count)
-                    self.finish()
+                    self.start_query(queries.ints[at])
+                    self.ties.boundaries[self.query].start = self.ties.boundaries[self.query].end = start
+                    self.mark_tie_set(
+                        candidates.rows.ints + start, candidates.distances.doubles + start, count
+                    )
+                    self.finish_query()
                     ready.ints[ready.size] = self.query
                     ready.size += 1
 
@@ -94,171 +127,200 @@ class TieMarker:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def take_up(self, query: Size) -> void:
-        self.query, self.error = query, self.error_model.error(self.numbers.ints[query])
+    def start_query(self, query: Size) -> void:
+        """Make that query the one in hand."""
+        self.query = query
+        self.error = self.error_model.error(self.query_indices.ints[query])
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
     def measure(self, row: Size, reduced: double, out: pointer[Interval]) -> void:
-        self.error_model.span(self.numbers.ints[self.query], self.error, row, reduced, out)
+        """Write the interval of a row that the index found at that distance from the query in hand."""
+        self.error_model.span(self.query_indices.ints[self.query], self.error, row, reduced, out)
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def may_be_inside(self, span: pointer[Interval]) -> bint:
-        return (span.key if self.error_model.firm_radius else span.low) <= self.error_model.radius.high
+    def may_be_inside(self, interval: pointer[Interval]) -> bint:
+        """Return whether some valid rounding puts that distance within the radius."""
+        nearest: Wide = interval.key if self.error_model.radius_is_firm else interval.low
+        return nearest <= self.error_model.radius.high
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def must_be_inside(self, span: pointer[Interval]) -> bint:
-        return (span.key if self.error_model.firm_radius else span.high) <= self.error_model.radius.low
+    def must_be_inside(self, interval: pointer[Interval]) -> bint:
+        """Return whether every valid rounding puts that distance within the radius."""
+        farthest: Wide = interval.key if self.error_model.radius_is_firm else interval.high
+        return farthest <= self.error_model.radius.low
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def mark_list(self, query: Size) -> double:
-        """Trims the list to the query's own neighbours. Returns the band's reach, or -1 if it has none."""
-        self.take_up(query)
-        start, fetched, asked = (
-            self.found.starts.longs[query],
-            self.found.counts.ints[query],
-            self.asked.ints[query],
-        )
+        """Trim the query's list to its own neighbours, and mark them all as certain for now.
+
+        Return a limit within which its whole tie set lies, or -1 if it can have none.
+        """
+        self.start_query(query)
+        start, fetched = self.found.starts.longs[query], self.found.counts.ints[query]
+        k = self.k_per_query.ints[query]
         distances = self.found.distances.doubles + start
-        count = self.mark_ranks(start, min(fetched, asked), True)
+        count = self.mark_ranks(start, min(fetched, k), roughly=True)
         if count < 0:
-            count = self.mark_ranks(start, min(fetched, asked), False)
-        self.found.counts.ints[query] = self.cuts.cuts[query].sure = count
-        self.cuts.cuts[query].left_out = -1
-        reach = self.error_model.reach(
-            self.error, distances[count - 1] if count == asked else self.error_model.radius.far
-        )
-        return reach if self.on_edge or (count < fetched and distances[count] <= reach) else -1
+            count = self.mark_ranks(start, min(fetched, k), roughly=False)
+        self.found.counts.ints[query] = self.ties.boundaries[query].certain_count = count
+        self.ties.boundaries[query].left_out = -1
+        at_boundary = distances[count - 1] if count == k else self.error_model.radius.far
+        limit = self.error_model.tie_limit(self.error, at_boundary)
+        return limit if self.touches_radius or (count < fetched and distances[count] <= limit) else -1
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def mark_ranks(self, start: Size, most: Size, roughly: bint) -> Size:
-        """Returns how many are within the radius; or -1 if done `roughly`, which spares reading the points,
-        and that leaves a doubt."""
-        span = declare(Interval)
+    def mark_ranks(self, start: Size, count: Size, roughly: bint) -> Size:
+        """Mark up to `count` slots from `start`, stopping at the radius, and return how many were marked.
+
+        Marking `roughly` is quicker, as it reads no coordinates. It returns -1 where that leaves a doubt.
+        """
+        interval = declare(Interval)
         highest: Wide = 0
-        self.on_edge = False
-        for slot in range(start, start + most):
+        self.touches_radius = False
+        for slot in range(start, start + count):
+            reduced = self.found.distances.doubles[slot]
             if not roughly:
-                self.measure(self.found.rows.ints[slot], self.found.distances.doubles[slot], address(span))
-            elif not self.error_model.rough_span(
-                self.error, self.found.distances.doubles[slot], address(span)
-            ):
+                self.measure(self.found.rows.ints[slot], reduced, address(interval))
+            elif not self.error_model.rough_interval(self.error, reduced, address(interval)):
                 return -1
-            if span.key > self.error_model.radius.key:
+            if interval.key > self.error_model.radius.key:
                 return slot - start
-            joined: bint = slot > start and span.low <= highest
-            self.on_edge |= not self.must_be_inside(address(span))
-            if roughly and self.error_model.by_row and (joined or self.on_edge):
+            is_tied: bint = slot > start and interval.low <= highest
+            self.touches_radius |= not self.must_be_inside(address(interval))
+            if roughly and self.error_model.depends_on_row and (is_tied or self.touches_radius):
                 return -1
-            self.cuts.marks.chars[slot] = SURE | (JOINED if joined else 0)
-            self.cuts.nears.doubles[slot], self.cuts.fars.doubles[slot] = span.near, span.far
-            highest = max(highest, span.high)
-        return most
+            self.ties.marks.chars[slot] = CERTAIN | (TIES_WITH_PREVIOUS if is_tied else 0)
+            self.ties.nears.doubles[slot], self.ties.fars.doubles[slot] = interval.near, interval.far
+            highest = max(highest, interval.high)
+        return count
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def mark_band(self, band: p_int, reduced: p_double, size: Size) -> void:
-        """A point outside the list is in the band if it may be as near as one inside, and the reverse."""
-        cut, starts, members = (
-            self.cuts.cuts + self.query,
-            self.cuts.groups.starts.ints,
-            self.cuts.groups.rows.ints,
-        )
+    def mark_tie_set(self, groups: p_int, reduced: p_double, group_count: Size) -> void:
+        """Narrow the candidate groups, at those distances, to the tie set of the query in hand.
+
+        A row outside the list is in the tie set if it may be as near as some neighbour. A neighbour is in it
+        if it may be as far as one of those rows, or beyond the radius. Both arrays are overwritten.
+        """
+        boundary = self.ties.boundaries + self.query
+        starts, members = self.ties.groups.starts.ints, self.ties.groups.rows.ints
         first, count = self.found.starts.longs[self.query], self.found.counts.ints[self.query]
         rows, distances = self.found.rows.ints + first, self.found.distances.doubles + first
-        span = declare(Interval)
+
+        # 1. Find where the list ends. It holds the rows up to (last_key, last_row), and a row outside it can
+        # get in if it may be as near as `highest`. A list that the radius left short has space for any row.
+        interval = declare(Interval)
         highest: Wide = 0
         for rank in range(count):
-            self.measure(rows[rank], distances[rank], address(span))
-            highest = max(highest, span.high)
-        # The list holds the points up to this (key, row).
+            self.measure(rows[rank], distances[rank], address(interval))
+            highest = max(highest, interval.high)
         last_key: Wide = self.error_model.radius.key
         last_row: int32 = INT_MAX
-        if count == self.asked.ints[self.query]:
-            last_key, last_row = span.key, rows[count - 1]
+        if count == self.k_per_query.ints[self.query]:
+            last_key, last_row = interval.key, rows[count - 1]
         else:
             highest = ~cast(Wide, 0)
 
-        cut.near, cut.far = INFINITY, 0
-        lowest: Wide = ~cast(Wide, 0)  # of the band's points outside the list
-        listed: Size = 0  # groups that lie wholly in the list; their distances wait at the front of `reduced`
+        # 2. Divide the candidates. groups[:listed] lie entirely in the list, at distances reduced[:listed].
+        # groups[listed:kept] have a row outside it that can get in, and join the tie set. The rest go.
+        boundary.near, boundary.far = INFINITY, 0
+        lowest: Wide = ~cast(Wide, 0)  # the lowest bound among groups[listed:kept]
+        listed: Size = 0
         kept: Size = 0
-        measured = -1.0
-        reaches_in: bint = False  # whether a point so far off may replace a neighbour
-        rows_measured: Size = 0  # in the band, outside the list, and not yet admitted
-        for at in range(size):
-            group, distance = band[at], reduced[at]
-            if distance != measured or self.error_model.by_row:  # a large band is mostly of one distance
-                self.admit(rows_measured, address(span))
-                self.measure(members[starts[group]], distance, address(span))
-                measured, rows_measured = distance, 0
-                reaches_in = span.low <= highest and self.may_be_inside(address(span))
-            if span.key < last_key or (span.key == last_key and members[starts[group + 1] - 1] <= last_row):
-                band[kept], band[listed], reduced[listed] = band[listed], group, distance
+        # A large tie set is mostly at one distance, so `interval` is measured again only when it must be.
+        measured = -1.0  # the distance that `interval` belongs to
+        can_get_in: bint = False  # whether a row with that interval can
+        uncounted_rows: Size = 0  # with that interval, which have joined but are not yet in `boundary`
+        for at in range(group_count):
+            group, distance = groups[at], reduced[at]
+            if distance != measured or self.error_model.depends_on_row:
+                self.count_tied_rows(uncounted_rows, address(interval))
+                self.measure(members[starts[group]], distance, address(interval))
+                measured, uncounted_rows = distance, 0
+                can_get_in = interval.low <= highest and self.may_be_inside(address(interval))
+            if interval.key < last_key or (
+                interval.key == last_key and members[starts[group + 1] - 1] <= last_row
+            ):
+                groups[kept] = groups[listed]
+                groups[listed], reduced[listed] = group, distance
                 listed += 1
                 kept += 1
-            elif reaches_in:
-                band[kept] = group
+            elif can_get_in:
+                groups[kept] = group
                 kept += 1
-                lowest = min(lowest, span.low)
-                rows_measured += starts[group + 1] - starts[group]
-        self.admit(rows_measured, address(span))
-        cut.end += kept
-        for at in range(listed - 1, -1, -1):  # those that are not sure close up behind the others
-            group = band[at]
-            self.measure(members[starts[group]], reduced[at], address(span))
-            if span.high >= lowest or not self.must_be_inside(address(span)):
+                lowest = min(lowest, interval.low)
+                uncounted_rows += starts[group + 1] - starts[group]
+        self.count_tied_rows(uncounted_rows, address(interval))
+        boundary.end += kept
+
+        # 3. Add the listed groups that are not certain. They move up to the others, so that the tie set is
+        # groups[listed:kept].
+        for at in range(listed - 1, -1, -1):
+            group = groups[at]
+            self.measure(members[starts[group]], reduced[at], address(interval))
+            if interval.high >= lowest or not self.must_be_inside(address(interval)):
                 listed -= 1
-                band[listed] = group
-                self.admit(starts[group + 1] - starts[group], address(span))
-        cut.start += listed
+                groups[listed] = group
+                self.count_tied_rows(starts[group + 1] - starts[group], address(interval))
+        boundary.start += listed
+
+        # 4. By the same test, take the mark CERTAIN off the neighbours that are in the tie set.
         for rank in range(count):
-            self.measure(rows[rank], distances[rank], address(span))
-            if span.high >= lowest or not self.must_be_inside(address(span)):
-                self.cuts.marks.chars[first + rank] = self.cuts.marks.chars[first + rank] & JOINED
-                cut.sure -= 1
-        seats = self.asked.ints[self.query] - cut.sure
-        cut.least_seats, cut.most_seats = min(cut.least_seats, seats), min(cut.rows, seats)
+            self.measure(rows[rank], distances[rank], address(interval))
+            if interval.high >= lowest or not self.must_be_inside(address(interval)):
+                self.ties.marks.chars[first + rank] = self.ties.marks.chars[first + rank] & TIES_WITH_PREVIOUS
+                boundary.certain_count -= 1
+        remaining_slots = self.k_per_query.ints[self.query] - boundary.certain_count
+        boundary.min_remaining_slots = min(boundary.min_remaining_slots, remaining_slots)
+        boundary.max_remaining_slots = min(boundary.tied_rows, remaining_slots)
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def admit(self, rows: Size, span: pointer[Interval]) -> void:
-        if rows:
-            cut = self.cuts.cuts + self.query
-            cut.rows += rows
-            cut.least_seats += rows if self.must_be_inside(span) else 0
-            cut.near, cut.far = min(cut.near, span.near), max(cut.far, span.far)
+    def count_tied_rows(self, count: Size, interval: pointer[Interval]) -> void:
+        """Add so many rows, which all have that interval, to the totals of the tie set in hand."""
+        if count:
+            boundary = self.ties.boundaries + self.query
+            boundary.tied_rows += count
+            boundary.min_remaining_slots += count if self.must_be_inside(interval) else 0
+            boundary.near, boundary.far = min(boundary.near, interval.near), max(boundary.far, interval.far)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def finish(self) -> void:
-        if not self.leaves_out:
+    def finish_query(self) -> void:
+        """In a self-search, leave the own row of the query in hand out of its list, marks and tie set.
+
+        `nears` and `fars` do not move with the list, so they must not be read after a self-search.
+        """
+        if not self.is_self_search:
             return
-        cut, own_row = self.cuts.cuts + self.query, self.numbers.ints[self.query]
+        boundary, own_row = self.ties.boundaries + self.query, self.query_indices.ints[self.query]
         first, count = self.found.starts.longs[self.query], self.found.counts.ints[self.query]
-        marks = self.cuts.marks.chars + first
-        rank = self.found.leave_out(self.query, own_row, self.asked.ints[self.query] - 1)
-        if cut.rows and not (rank < count and marks[rank] & SURE):
-            cut.left_out = own_row
-            cut.rows, cut.least_seats, cut.most_seats = cut.rows - 1, cut.least_seats - 1, cut.most_seats - 1
+        marks = self.ties.marks.chars + first
+        rank = self.found.leave_out(self.query, own_row, self.k_per_query.ints[self.query] - 1)
+        if boundary.tied_rows and not (rank < count and marks[rank] & CERTAIN):
+            boundary.left_out = own_row
+            boundary.tied_rows -= 1
+            boundary.min_remaining_slots -= 1
+            boundary.max_remaining_slots -= 1
         else:
-            cut.sure -= 1
+            boundary.certain_count -= 1
         if rank < count:
             memmove(marks + rank, marks + rank + 1, count - rank - 1)

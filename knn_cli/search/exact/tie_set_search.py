@@ -1,4 +1,4 @@
-"""Finds every point up to a query's own limit, however many there are, in bounded memory."""
+"""Fetches the candidates for tie sets: every point within a query's own limit, in bounded memory."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from _thread import allocate_lock
 
 from knn_cli.core.boundary_ties import DuplicateGroups
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.pool import Pool
+from knn_cli.core.pool import Pool, once
 from knn_cli.search.index import UNLIMITED
 from knn_cli.search.kernels.duplicates import PointTable
 from knn_cli.search.planner import FEW_DIMENSIONS, build_index
@@ -19,72 +19,85 @@ if TYPE_CHECKING:
     from knn_cli.core.points import Points
     from knn_cli.search.index import Index, Workload
 
-FEW_COPIES = 8  # of any one point: cheaper to meet one by one than to index again
-SLOTS_AT_ONCE = 1 << 20
-SPARE_ROOM = 64  # beyond twice the neighbours
-ROOM_GROWTH = 8
-WIDE_BAND = 8  # a band of more than one point in so many leaves a tree little to prune
-FIRST_QUERIES = 32  # tried before the rest, to learn how much room a band takes
+FEW_DUPLICATES = 8  # so many of any one point are cheaper to meet one by one than to index again
+SLOTS_PER_STEP = 1 << 20  # bounds the memory of one step
+SPARE_CAPACITY = 64  # a query's first capacity is twice k, and so many groups more
+CAPACITY_GROWTH = 8
+LARGE_TIE_SET = 8  # one that holds more than one point in so many leaves a tree little to prune
+TRIAL_QUERIES = 32  # searched before the rest, to learn what capacity they need
+
+
+class GroupIndex:
+    """An index that holds one point for each duplicate group, so that its rows are indices of `groups`."""
+
+    def __init__(self, groups: DuplicateGroups, index: Index, work: Workload) -> None:
+        self.groups = groups
+        self.index = index
+        self.work = work
+        self._switching = allocate_lock()
+
+    def switch_to_brute_force(self) -> None:
+        """Replace the index with brute force, for this search and all later ones."""
+        with self._switching:
+            if self.index.name != "brute":
+                self.index = build_index("brute", self.work.replace(pool=Pool(1)))
 
 
 class TieSetSearch:
-    """Copies of a point are merged into one group, so that a million of them cost no more than one."""
+    """Finds the duplicate groups within each query's limit, however many there are. It is thread-safe.
+
+    Making one costs nothing. Its first use reads every point to find the duplicates, and if there are many,
+    builds an index without them.
+    """
 
     def __init__(self, index: Index, work: Workload) -> None:
-        self.index = index
-        self.work = work
-        self.room = 2 * work.k + SPARE_ROOM  # what most bands have needed so far
-        self._groups: DuplicateGroups | None = None
-        self._merging = allocate_lock()
+        self._group_index = once(lambda: _index_groups(index, work))
+        self._usual_capacity = 2 * work.k + SPARE_CAPACITY  # it grows to what most queries have needed
 
     def groups(self) -> DuplicateGroups:
-        with self._merging:
-            if self._groups is None:
-                self._groups = self._merge()
-        return self._groups
+        """Return the duplicate groups that `within` refers to."""
+        return self._group_index().groups
 
     def within(self, queries: Points, limits: Buffer) -> Iterator[tuple[Buffer, Neighbours]]:
-        """Yields some queries' places, and their groups as rows. One whose count is -1 will come again."""
-        most_room = self.groups().count + 1
-        waiting, room, step = Buffer.arange(queries.count), self.room, FIRST_QUERIES
-        overflowed: list[int] = []
+        """Find the groups within each query's limit, in steps.
+
+        Each step yields some positions in `queries`, and for each an unsorted list that has groups in place
+        of rows. A list with a count of -1 overflowed, and its query comes again in a later step.
+        """
+        grouped = self._group_index()
+        max_capacity = grouped.groups.count + 1
+        waiting, capacity, step = Buffer.arange(queries.count), self._usual_capacity, TRIAL_QUERIES
+        next_round: list[int] = []
         done = 0
         while done < waiting.size:
-            room = min(room, most_room)
-            step = min(step, SLOTS_AT_ONCE // room + 1, self.index.largest_batch, waiting.size - done)
-            places = waiting.part(done, done + step)
-            index = (
-                self._brute()
-                if room * WIDE_BAND > most_room and queries.dims > FEW_DIMENSIONS
-                else self.index
-            )
-            found = index.radius_search(queries.take(places), limits.take(places), room)
-            again = places.take(found.counts.indices_of(-1))
-            if 2 * again.size > step:
-                room = self.room = room * ROOM_GROWTH
+            capacity = min(capacity, max_capacity)
+            step = min(step, SLOTS_PER_STEP // capacity + 1, grouped.index.largest_batch, waiting.size - done)
+            positions = waiting.part(done, done + step)
+            if capacity * LARGE_TIE_SET > max_capacity and queries.dims > FEW_DIMENSIONS:
+                grouped.switch_to_brute_force()
+            found = grouped.index.radius_search(queries.take(positions), limits.take(positions), capacity)
+            overflowed = positions.take(found.counts.indices_of(-1))
+            if 2 * overflowed.size > step:  # most queries need more, so take this step again
+                capacity = self._usual_capacity = capacity * CAPACITY_GROWTH
                 continue
-            yield places, found
-            overflowed += again.view()
-            done, step = done + step, SLOTS_AT_ONCE
-            if done == waiting.size:
-                waiting, overflowed, done, room = Buffer.of(b"i", overflowed), [], 0, room * ROOM_GROWTH
+            yield positions, found
+            next_round += overflowed.view()
+            done, step = done + step, SLOTS_PER_STEP
+            if done == waiting.size:  # go round again with those that overflowed
+                waiting, next_round = Buffer.of(b"i", next_round), []
+                done = 0
+                capacity *= CAPACITY_GROWTH
 
-    def _brute(self) -> Index:
-        with self._merging:
-            if self.index.name != "brute":
-                self.index = build_index("brute", self.work.replace(pool=Pool(1)))
-        return self.index
 
-    def _merge(self) -> DuplicateGroups:
-        points = self.work.points
-        table = PointTable(points)
-        if table.max_duplicates <= FEW_COPIES:
-            return DuplicateGroups(Buffer.arange(points.count + 1), Buffer.arange(points.count))
-        groups = table.groups()
-        distinct = points.take(groups.first_rows())
-        # This runs inside a job, which must not wait for others.
-        self.work = self.work.replace(
-            points=distinct, k=min(self.work.k, distinct.count), limit=UNLIMITED, pool=Pool(1)
-        )
-        self.index = build_index("auto", self.work)
-        return groups
+def _index_groups(index: Index, work: Workload) -> GroupIndex:
+    """Group the duplicates, and index one point of each group. If they are few, keep the rows and `index`."""
+    points = work.points
+    table = PointTable(points)
+    if table.max_duplicates <= FEW_DUPLICATES:
+        single_rows = DuplicateGroups(Buffer.arange(points.count + 1), Buffer.arange(points.count))
+        return GroupIndex(single_rows, index, work)
+    groups = table.groups()
+    distinct = points.take(groups.first_rows())
+    # This runs inside a job, which must not wait for other jobs, so it gets a pool of its own.
+    work = work.replace(points=distinct, k=min(work.k, distinct.count), limit=UNLIMITED, pool=Pool(1))
+    return GroupIndex(groups, build_index("auto", work), work)

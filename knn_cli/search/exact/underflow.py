@@ -1,4 +1,4 @@
-"""Notices where high powers of small gaps were lost, which would make different points tie."""
+"""Detects high powers of small differences that underflowed, which would make different distances tie."""
 
 from __future__ import annotations
 
@@ -11,12 +11,15 @@ from knn_cli.core.limits import SMALLEST_REDUCED
 
 
 def refuse_underflow(found: Neighbours, points: Points, queries: Points) -> None:
+    """Raise KnnError if a neighbour differs from its query, but is too near for float64 to rank it."""
     smallest: double = SMALLEST_REDUCED
     dims: Size = points.dims
     for query in range(found.size):
         for slot in range(found.starts.longs[query], found.starts.longs[query] + found.counts.ints[query]):
+            if found.distances.doubles[slot] >= smallest:
+                continue
             row = found.rows.ints[slot]
-            for axis in range(dims if found.distances.doubles[slot] < smallest else 0):
+            for axis in range(dims):
                 if points.values.doubles[row * dims + axis] != queries.values.doubles[query * dims + axis]:
                     raise KnnError(
                         f"point {row + 1} is so near a query that with -p {found.metric.power} "

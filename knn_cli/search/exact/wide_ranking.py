@@ -32,135 +32,149 @@ from cython.cimports.libc.string import memcpy
 from knn_cli.core import limits
 
 EXACT_BELOW = declare(double, limits.EXACT_INTEGERS)
-FAR_OUTSIDE = declare(double, 2.0**26)  # the square of a larger gap drowns those of small ones
+FAR_OUTSIDE = declare(double, 2.0**26)  # the square of a larger difference drowns those of small ones
 
 
 @final
 @cclass
 class WideRanking:
-    stretch = declare(double, visibility="readonly")  # distances this far apart in float64 are in order
+    """Corrects the float64 neighbours of one batch of integer queries. LargeIntegerIndex shows the steps.
+
+    A *key* is an exact reduced distance, and `limit` is the largest key that a neighbour may have.
+    """
+
+    # Two float64 distances whose ratio is above this are in their true order.
+    rounding_factor = declare(double, visibility="readonly")
     points: Points
     queries: Points
-    wanted: Buffer
+    k_per_query: Buffer
     metric: Metric
     limit: Wide
-    settled: Buffer  # by query: its rows are known, but their distances are from where it was pulled to
-    # Working space.
+    # For each query, 1 once `queries_to_retry` has found that its rows are right but were measured from the
+    # clamped query.
+    was_clamped: Buffer
+    # Scratch space for the query in hand: the rows to rank, their keys, and what they are sorted by and in.
     rows: Buffer
     keys: Buffer
-    offsets: Buffer
+    excesses: Buffer
     space: Buffer
 
-    def __init__(self, points: Points, queries: Points, wanted: Buffer, metric: Metric, limit: Wide) -> None:
-        self.points, self.queries, self.wanted, self.metric, self.limit = (
-            points,
-            queries,
-            wanted,
-            metric,
-            limit,
-        )
-        self.settled = Buffer.zeros(b"B", queries.count)
-        self.stretch = 1 + 2 * rounding_bound(points.dims)
-        self.rows, self.keys, self.offsets, self.space = (
-            Buffer(b"i"),
-            Buffer(b"d"),
-            Buffer(b"d"),
-            Buffer(b"d"),
-        )
+    def __init__(
+        self, points: Points, queries: Points, k_per_query: Buffer, metric: Metric, limit: Wide
+    ) -> None:
+        self.points = points
+        self.queries = queries
+        self.k_per_query = k_per_query
+        self.metric = metric
+        self.limit = limit
+        self.was_clamped = Buffer.zeros(b"B", queries.count)
+        self.rounding_factor = 1 + 2 * rounding_bound(points.dims)
+        self.rows = Buffer(b"i")
+        self.keys = Buffer(b"d")
+        self.excesses = Buffer(b"d")
+        self.space = Buffer(b"d")
 
     def clamp_to_box(self, lows: Buffer, highs: Buffer) -> Points:
-        """The queries, each moved to the points' box along the axes where it lies very far outside."""
-        pulled: Points = self.queries.take(range(self.queries.count))
-        for query in range(pulled.count):
-            point = pulled.values.doubles + query * pulled.dims
-            for axis in range(pulled.dims):
+        """Return a copy of the queries, moved onto the points' box along any axis where they lie far out.
+
+        From so far away, all points would tie in float64 and every one would have to be ranked again.
+        """
+        clamped: Points = self.queries.take(range(self.queries.count))
+        for query in range(clamped.count):
+            point = clamped.values.doubles + query * clamped.dims
+            for axis in range(clamped.dims):
                 inside: double = min(max(point[axis], lows.doubles[axis]), highs.doubles[axis])
                 point[axis] = inside if fabs(point[axis] - inside) > FAR_OUTSIDE else point[axis]
-        return pulled
+        return clamped
 
-    def queries_to_retry(self, pulled: Points, found: Neighbours) -> Buffer:
-        """Those whose neighbours `found` from where they were pulled to may not be their own.
+    def queries_to_retry(self, clamped: Points, found: Neighbours) -> Buffer:
+        """Return the queries whose neighbours, `found` from their clamped positions, may not be their own.
 
-        In a sum, moving out by g along an axis adds at least g's own term to every distance, and just that
-        for the points on the box's side. So if the exact nearest all lie there, they stay the nearest.
+        The distance is a sum over the axes. Moving a query from a face of the box outwards by g adds at
+        least g's own term to every distance, and exactly that for the points on the face. So if the
+        neighbours all lie on the face, and their distances were exact, they stay the nearest. Such queries
+        are marked in `was_clamped`.
         """
-        misled: Buffer = Buffer.zeros(b"i", found.size)
-        dims = pulled.dims
+        must_retry: Buffer = Buffer.zeros(b"i", found.size)
+        dims = clamped.dims
         for query in range(found.size):
-            start, count = found.starts.longs[query], min(found.counts.ints[query], self.wanted.ints[query])
+            start = found.starts.longs[query]
+            count = min(found.counts.ints[query], self.k_per_query.ints[query])
             moved: bint = False
             for axis in range(dims):
-                side = pulled.values.doubles[query * dims + axis]
-                if side != self.queries.values.doubles[query * dims + axis]:
+                face = clamped.values.doubles[query * dims + axis]
+                if face != self.queries.values.doubles[query * dims + axis]:
                     moved = True
                     for slot in range(start, start + count):
-                        off_side: bint = (
-                            self.points.values.doubles[found.rows.ints[slot] * dims + axis] != side
-                        )
-                        misled.ints[query] |= off_side or found.distances.doubles[slot] >= EXACT_BELOW
-            self.settled.chars[query] = moved and not misled.ints[query]
-        return misled.indices_of(1)
+                        row = found.rows.ints[slot]
+                        off_face: bint = self.points.values.doubles[row * dims + axis] != face
+                        must_retry.ints[query] |= off_face or found.distances.doubles[slot] >= EXACT_BELOW
+            self.was_clamped.chars[query] = moved and not must_retry.ints[query]
+        return must_retry.indices_of(1)
 
-    def rank_clear_cuts(self, found: Neighbours) -> tuple[Buffer, Buffer]:
-        """Returns the other queries, and the float64 distance that holds each one's neighbours."""
-        doubtful: Buffer = Buffer(b"i", found.size)
-        reaches: Buffer = Buffer(b"d", found.size)
-        self._make_room(found.max_k)
-        total: Size = 0
+    def rank_lists(self, found: Neighbours) -> tuple[Buffer, Buffer]:
+        """Drop each list's spare neighbour and put the rest in exact order, if the boundary is not in doubt.
+
+        Return the queries whose boundary is in doubt, and for each a float64 limit that holds all its true
+        neighbours.
+        """
+        pending: Buffer = Buffer(b"i", found.size)
+        limits: Buffer = Buffer(b"d", found.size)
+        self.resize_scratch(found.max_k)
+        pending_count: Size = 0
         with nogil:
             for query in range(found.size):
-                start, count, wanted = (
-                    found.starts.longs[query],
-                    found.counts.ints[query],
-                    self.wanted.ints[query],
-                )
+                start, count = found.starts.longs[query], found.counts.ints[query]
+                k = self.k_per_query.ints[query]
                 distances = found.distances.doubles + start
-                if self.settled.chars[query]:
-                    memcpy(self.rows.ints, found.rows.ints + start, min(count, wanted) * self.rows.item_bytes)
-                    self.fill(found, query, min(count, wanted))
+                if self.was_clamped.chars[query]:
+                    memcpy(self.rows.ints, found.rows.ints + start, min(count, k) * self.rows.item_bytes)
+                    self.write_nearest(found, query, min(count, k))
                     continue
-                if (
-                    count > wanted
-                    and EXACT_BELOW <= distances[wanted] <= distances[wanted - 1] * self.stretch
-                ):
-                    doubtful.ints[total], reaches.doubles[total] = query, distances[wanted - 1] * self.stretch
-                    total += 1
+                if count > k and EXACT_BELOW <= distances[k] <= distances[k - 1] * self.rounding_factor:
+                    pending.ints[pending_count] = query
+                    limits.doubles[pending_count] = distances[k - 1] * self.rounding_factor
+                    pending_count += 1
                     continue
-                count = found.counts.ints[query] = min(count, wanted)
-                close: bint = count > 0 and distances[count - 1] * self.stretch >= self.limit
+                count = found.counts.ints[query] = min(count, k)
+                in_doubt: bint = count > 0 and distances[count - 1] * self.rounding_factor >= self.limit
                 for rank in range(1, count):
-                    close |= EXACT_BELOW <= distances[rank] <= distances[rank - 1] * self.stretch
-                if close:
+                    in_doubt |= EXACT_BELOW <= distances[rank] <= distances[rank - 1] * self.rounding_factor
+                if in_doubt:
                     memcpy(self.rows.ints, found.rows.ints + start, count * self.rows.item_bytes)
-                    self.fill(found, query, count)
-        return doubtful.part(0, total), reaches.part(0, total)
+                    self.write_nearest(found, query, count)
+        return pending.part(0, pending_count), limits.part(0, pending_count)
 
-    def rank_bands(
-        self, found: Neighbours, queries: Buffer, bands: Neighbours, groups: DuplicateGroups
+    def rank_candidates(
+        self, found: Neighbours, queries: Buffer, candidates: Neighbours, groups: DuplicateGroups
     ) -> None:
-        """Only a group's first rows can be neighbours."""
-        for at in range(bands.size):
+        """Give each of those queries the exact nearest rows among its candidate groups.
+
+        `candidates` is a step of `TieSetSearch.within`. Only the first k rows of a group can be neighbours.
+        """
+        for at in range(candidates.size):
             query = queries.ints[at]
-            if bands.counts.ints[at] < 0:
+            if candidates.counts.ints[at] < 0:
                 continue
-            band, wanted = bands.rows.ints + bands.starts.longs[at], self.wanted.ints[query]
+            own_groups, k = candidates.rows.ints + candidates.starts.longs[at], self.k_per_query.ints[query]
             count: Size = 0
-            for member in range(bands.counts.ints[at]):
-                start = groups.starts.ints[band[member]]
-                size: Size = min(groups.starts.ints[band[member] + 1] - start, wanted)
-                if count + size > self.rows.size:
-                    self._make_room(2 * (count + size))
-                for copy in range(size):
-                    self.rows.ints[count + copy] = groups.rows.ints[start + copy]
-                count += size
+            for position in range(candidates.counts.ints[at]):
+                start = groups.starts.ints[own_groups[position]]
+                taken: Size = min(groups.starts.ints[own_groups[position] + 1] - start, k)
+                if count + taken > self.rows.size:
+                    self.resize_scratch(2 * (count + taken))
+                for member in range(taken):
+                    self.rows.ints[count + member] = groups.rows.ints[start + member]
+                count += taken
             with nogil:
-                self.fill(found, query, count)
+                self.write_nearest(found, query, count)
 
     @cfunc
-    def _make_room(self, count: Size) -> None:
+    def resize_scratch(self, count: Size) -> None:
+        """Make the scratch buffers hold `count` rows, keeping those that they have."""
         self.rows.resize(count)
-        self.keys.resize(2 * count)
-        self.offsets.resize(count)
+        self.keys.resize(2 * count)  # a key is as wide as two float64
+        self.excesses.resize(count)
         self.space.resize(sorting_space(count))
 
     @inline
@@ -168,6 +182,7 @@ class WideRanking:
     @nogil
     @exceptval(check=False)
     def key(self, query: Size, row: Size) -> Wide:
+        """Return the exact reduced distance from that query to that row."""
         dims = self.points.dims
         return wide_distance(
             self.metric,
@@ -179,46 +194,49 @@ class WideRanking:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def fill(self, found: Neighbours, query: Size, count: Size) -> void:
-        """Gives the query the nearest of the first `count` working rows."""
-        start, wanted = found.starts.longs[query], min(self.wanted.ints[query], count)
-        self.order(query, 0, count, wanted)
+    def write_nearest(self, found: Neighbours, query: Size, count: Size) -> void:
+        """Fill the query's list with the k nearest of the first `count` scratch rows, within the limit."""
+        start, k = found.starts.longs[query], min(self.k_per_query.ints[query], count)
+        self.sort_rows(query, 0, count, k)
         found.counts.ints[query] = 0
-        for rank in range(wanted):
+        for rank in range(k):
             key: Wide = self.key(query, self.rows.ints[rank])
             if key <= self.limit:
-                found.rows.ints[start + rank], found.distances.doubles[start + rank] = (
-                    self.rows.ints[rank],
-                    key,
-                )
+                found.rows.ints[start + rank] = self.rows.ints[rank]
+                found.distances.doubles[start + rank] = key
                 found.counts.ints[query] = rank + 1
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def order(self, query: Size, start: Size, end: Size, wanted: Size) -> void:
-        """Sorts by the float64 excess over the least key, then likewise each run left in doubt."""
+    def sort_rows(self, query: Size, start: Size, end: Size, k: Size) -> void:
+        """Order the scratch rows from `start` to `end` by (key, row), at least up to position k.
+
+        They are sorted by their excess over the smallest key, as a float64. Where that rounds different
+        keys to the same number, the run of equal numbers is sorted again in the same way.
+        """
         rows: p_int = self.rows.ints
-        keys, offsets = cast(pointer[Wide], self.keys.doubles), self.offsets.doubles
-        least: Wide = ~cast(Wide, 0)
+        keys, excesses = cast(pointer[Wide], self.keys.doubles), self.excesses.doubles
+        min_key: Wide = ~cast(Wide, 0)
         for at in range(start, end):
             keys[at] = self.key(query, rows[at])
-            least = min(least, keys[at])
-        exact: bint = True
+            min_key = min(min_key, keys[at])
+        is_exact: bint = True
         for at in range(start, end):
-            excess: Wide = keys[at] - least
+            excess: Wide = keys[at] - min_key
             if excess >> 53:
-                offsets[at], exact = excess, False
+                excesses[at] = excess
+                is_exact = False
             else:
-                offsets[at] = cast(Size, excess)  # far quicker than from 128 bits
-        if exact and end > wanted:
-            select_pairs(offsets + start, rows + start, end - start, wanted - 1 - start)
-            end = wanted
-        sort_pairs(offsets + start, rows + start, end - start, self.space.doubles)
-        while not exact and start < min(end, wanted):
+                excesses[at] = cast(Size, excess)  # far quicker than from 128 bits
+        if is_exact and end > k:
+            select_pairs(excesses + start, rows + start, end - start, k - 1 - start)
+            end = k
+        sort_pairs(excesses + start, rows + start, end - start, self.space.doubles)
+        while not is_exact and start < min(end, k):
             run_end = start + 1
-            while run_end < end and offsets[run_end] == offsets[start]:
+            while run_end < end and excesses[run_end] == excesses[start]:
                 run_end += 1
-            if run_end - start > 1 and offsets[start] >= EXACT_BELOW:
-                self.order(query, start, run_end, wanted)
+            if run_end - start > 1 and excesses[start] >= EXACT_BELOW:
+                self.sort_rows(query, start, run_end, k)
             start = run_end

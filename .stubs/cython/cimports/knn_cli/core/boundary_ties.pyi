@@ -2,16 +2,16 @@ from cython import bint
 
 from knn_cli.core.boundary_ties import *
 
-SURE: int
-JOINED: int
+CERTAIN: int
+TIES_WITH_PREVIOUS: int
 
 class Boundary:
-    sure: int
+    certain_count: int
     start: int
     end: int
-    rows: int
-    least_seats: int
-    most_seats: int
+    tied_rows: int
+    min_remaining_slots: int
+    max_remaining_slots: int
     near: float
     far: float
     left_out: int
@@ -19,4 +19,4 @@ class Boundary:
 class TiedRun:
     start: int
     end: int
-    in_band: bint
+    is_tie_set: bint

@@ -1,5 +1,5 @@
 from knn_cli.core.buffer import *
 
 PADDING: int
-LARGE: int
+LARGE_PAGES_FROM: int
 AHEAD: int

@@ -1,4 +1,4 @@
 from knn_cli.predict.voter_bounds import *
 
-WITHOUT_BAND: int
-WITH_BAND: int
+WITHOUT_TIE_SET: int
+WITH_TIE_SET: int
