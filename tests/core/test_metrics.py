@@ -21,13 +21,13 @@ def signed_cosine_squared(first, second):
 
 
 def haversine_key(first, second):
-    """On a grid of 15 degrees, different angles differ long before the tenth place."""
+    """On a grid of 15 degrees, different angles differ long before the tenth decimal place."""
     (a, b), (c, d) = map(math.radians, first), map(math.radians, second)
     return round(math.sin((a - c) / 2) ** 2 + math.cos(a) * math.cos(c) * math.sin((b - d) / 2) ** 2, 10)
 
 
 def grid_case(rng, metric):
-    """Points, queries, the options, and a key that orders pairs exactly."""
+    """Return points, queries, the options, and a key that orders pairs exactly."""
     count = rng.choice([2, 5, 40, 300])
     if metric == "haversine":
         rows = [[15 * rng.randint(-6, 6), 15 * rng.randint(-12, 12)] for _ in range(count + 80)]
@@ -47,7 +47,7 @@ def grid_case(rng, metric):
 
 
 @given(st.sampled_from(["cosine", "haversine", "minkowski"]), st.integers(0, 10**9))
-def test_small_grids(metric, seed):
+def test_small_grids_are_ranked_as_exact_arithmetic_ranks_them(metric, seed):
     rng = random.Random(seed)
     points, queries, options, key = grid_case(rng, metric)
     queries = queries[: 3000 // len(points)]
@@ -68,18 +68,15 @@ def test_small_grids(metric, seed):
 def test_tied_rows_share_their_votes(metric, seed):
     rng = random.Random(seed)
     points, queries, options, key = grid_case(rng, metric)
-    labels, k, queries, expected = (
-        [rng.randrange(3) for _ in points],
-        min(rng.choice([1, 2, 4]), len(points)),
-        queries[:4],
-        "",
-    )
+    labels = [rng.randrange(3) for _ in points]
+    k = min(rng.choice([1, 2, 4]), len(points))
+    queries, expected = queries[:4], ""
     for query in queries:
         keys = [key(point, query) for point in points]
         last, votes = sorted(keys)[k - 1], [Fraction(0)] * 3
-        part = Fraction(k - sum(own < last for own in keys), keys.count(last))
+        share = Fraction(k - sum(own < last for own in keys), keys.count(last))
         for own, label in zip(keys, labels, strict=True):
-            votes[label] += 1 if own < last else part * (own == last)
+            votes[label] += 1 if own < last else share * (own == last)
         expected += f"{votes.index(max(votes))}\n"
     for index in EXACT_INDEXES:
         assert (
@@ -136,7 +133,7 @@ def test_scikit_learn_agrees(arguments, dims, theirs):
         ("48.000000 11.5", "48.000009 11.5", 0.000009),
     ],
 )
-def test_great_circles(first, second, degrees):
+def test_haversine_distances_across_the_poles_and_the_date_line(first, second, degrees):
     answer = json.loads(output("--metric", "haversine", "--json", stdin=lines(f"1 2/{first}/1/{second}/1")))
     assert answer["distances"][0] == pytest.approx(math.radians(degrees) * EARTH_RADIUS, 1e-8, 0)
 
@@ -156,7 +153,7 @@ def test_centres_are_mean_directions():
 
 
 @pytest.mark.parametrize("metric", ["cosine", "haversine", "minkowski -p 3"])
-def test_the_checker_knows_their_ties(metric, tmp_path):
+def test_the_checker_accepts_either_of_two_tied_points(metric, tmp_path):
     (tmp_path / "in").write_text(
         lines("3 2/10 21/10 19/-50 3/1/10 20/1" if metric != "cosine" else "3 2/1 2/2 1/-5 3/1/3 3/1")
     )
@@ -186,7 +183,7 @@ def test_the_checker_knows_their_ties(metric, tmp_path):
         ("stress --metric cosine -- true", "", "'cosine' is not one of"),
     ],
 )
-def test_refusals(arguments, text, cause):
+def test_what_a_metric_cannot_measure_is_refused(arguments, text, cause):
     done = knn(*arguments.split(), stdin=lines(text))
     assert (done.returncode != 0, done.stdout) == (True, "")
     assert cause in done.stderr

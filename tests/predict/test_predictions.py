@@ -19,7 +19,7 @@ WEIGHTS = [
 ]
 
 
-def ours(outcomes, k, **options):
+def our_predictions(outcomes, k, **options):
     text = training_input(POINTS.tolist(), outcomes.tolist(), QUERIES.tolist(), k)
     answers = {solve(text, index=index, **options) for index in EXACT_INDEXES}
     assert len(answers) == 1
@@ -30,9 +30,9 @@ def ours(outcomes, k, **options):
 @pytest.mark.parametrize(("options", "weights"), WEIGHTS)
 def test_votes_and_means_equal_scikit_learns(metric, options, weights):
     voted = neighbors.KNeighborsClassifier(7, weights=weights, metric=metric).fit(POINTS, LABELS)
-    assert (ours(LABELS, 7, metric=metric, **options) == voted.predict(QUERIES)).all()
+    assert (our_predictions(LABELS, 7, metric=metric, **options) == voted.predict(QUERIES)).all()
     averaged = neighbors.KNeighborsRegressor(7, weights=weights, metric=metric).fit(POINTS, TARGETS)
-    assert ours(TARGETS, 7, metric=metric, regress=True, **options) == pytest.approx(
+    assert our_predictions(TARGETS, 7, metric=metric, regress=True, **options) == pytest.approx(
         averaged.predict(QUERIES), abs=1e-13
     )
 
@@ -46,13 +46,13 @@ def test_radius_equals_scikit_learns(metric):
         .predict(QUERIES)
     )
     assert 0 in expected
-    assert (ours(LABELS, 400, metric=metric, radius=1.5, none="0") == expected).all()
+    assert (our_predictions(LABELS, 400, metric=metric, radius=1.5, none="0") == expected).all()
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 def test_centroid_equals_scikit_learns(metric):
     expected = neighbors.NearestCentroid(metric=metric).fit(POINTS, LABELS).predict(QUERIES)
-    assert (ours(LABELS, 5, centroid=True, metric=metric) == expected).all()
+    assert (our_predictions(LABELS, 5, centroid=True, metric=metric) == expected).all()
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_centroid_equals_scikit_learns(metric):
 def test_scaling_equals_scikit_learns(scale, scaler):
     fitted = scaler().fit(POINTS)
     model = neighbors.KNeighborsRegressor(5, weights=WEIGHTS[2][1]).fit(fitted.transform(POINTS), TARGETS)
-    assert ours(TARGETS, 5, regress=True, scale=scale, **WEIGHTS[2][0]) == pytest.approx(
+    assert our_predictions(TARGETS, 5, regress=True, scale=scale, **WEIGHTS[2][0]) == pytest.approx(
         model.predict(fitted.transform(QUERIES))
     )
 
@@ -90,7 +90,7 @@ def test_scaling_equals_scikit_learns(scale, scaler):
         ("classify --metric manhattan --radius -0", "2 1 1 1/1 A/0 B/0", "B"),
     ],
 )
-def test_corner_cases(arguments, text, answer):
+def test_extreme_weights_radii_and_centres(arguments, text, answer):
     assert output(*arguments.split(), stdin=lines(text)) == lines(answer)
 
 
@@ -128,12 +128,12 @@ def test_scaling_out_of_range_is_refused():
     )
 
 
-def objects(*arguments, text):
+def json_objects(*arguments, text):
     return [json.loads(line) for line in output(*arguments, "--json", stdin=lines(text)).splitlines()]
 
 
 def test_json_explains_votes():
-    clear, tied = objects("classify", "-k", 2, text='3 1 1 2/0 "a"/1 "a"/5 猫/-1/4')
+    clear, tied = json_objects("classify", "-k", 2, text='3 1 1 2/0 "a"/1 "a"/5 猫/-1/4')
     assert clear == {
         "query": 1,
         "answer": '"a"',
@@ -145,13 +145,19 @@ def test_json_explains_votes():
     assert (tied["answer"], tied["votes"], tied["tie"]) == ('"a"', {"猫": 1, '"a"': 1}, True)
 
 
-def test_json_flags_a_tie_at_the_cut_only_if_it_matters():
-    assert [found["tie"] for found in objects("classify", text="3 1 1 2/0 A/2 A/4 B/1/3")] == [False, True]
-    assert [found["tie"] for found in objects("regress", text="3 1 1 2/0 7/2 7/4 8/1/3")] == [False, True]
+def test_json_reports_a_tie_at_the_boundary_only_if_it_matters():
+    assert [found["tie"] for found in json_objects("classify", text="3 1 1 2/0 A/2 A/4 B/1/3")] == [
+        False,
+        True,
+    ]
+    assert [found["tie"] for found in json_objects("regress", text="3 1 1 2/0 7/2 7/4 8/1/3")] == [
+        False,
+        True,
+    ]
 
 
 def test_json_for_closest_and_for_no_answer():
-    assert objects("closest", text="2 2/3 4/0 -5/1/0 0/1") == [
+    assert json_objects("closest", text="2 2/3 4/0 -5/1/0 0/1") == [
         {"case": 1, "query": 1, "answer": [[3, 4]], "rows": [1], "distances": [5], "tie": True}
     ]
-    assert objects("classify", "--radius", 1, text="1 1 1 1/0 A/9")[0]["answer"] is None
+    assert json_objects("classify", "--radius", 1, text="1 1 1 1/0 A/9")[0]["answer"] is None

@@ -45,12 +45,12 @@ def save(tmp_path):
         ("lon,lat/100,0/0,80", "100,0", "-k 1 --metric haversine", "1,1,1,0"),
     ],
 )
-def test_tables(save, points, queries, arguments, answer):
+def test_nearest_rows_of_small_tables(save, points, queries, arguments, answer):
     done = knn("closest", "--points", save(points), *arguments.split(), stdin=lines(queries))
     assert done.stdout == lines(HEADER + answer), done.stderr
 
 
-def test_a_copy_never_displaces_the_row_itself(save):
+def test_a_self_search_leaves_out_the_row_itself_but_not_its_duplicates(save):
     path = save("v,w/1,1/1,1/1,1/5,1")
     assert knn("closest", "--points", path, "--self", "-k", 1).stdout == lines(
         HEADER + "1,1,2,0/2,1,1,0/3,1,1,0/4,1,1,4"
@@ -61,7 +61,7 @@ def test_a_copy_never_displaces_the_row_itself(save):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "haversine"])
-def test_the_graph_is_the_same_in_every_form(save, metric):
+def test_a_self_search_is_the_same_with_every_index_and_as_json(save, metric):
     rows = np.random.default_rng(1).integers(1, 12, (400, 2))
     arguments = ["closest", "--points", save(rows), "--self", "-k", 4, "--metric", metric]
     tables = {knn(*arguments, "--index", index).stdout for index in EXACT_INDEXES}
@@ -128,13 +128,13 @@ def test_arrays_train_and_are_scored(save):
         ("a,b/1,2 km/3,4 km", "", "with a sign or a unit"),
     ],
 )
-def test_refusals(save, points, arguments, cause):
+def test_unusable_points_are_refused_in_one_line(save, points, arguments, cause):
     done = knn("closest", "--points", save(points), "--self", "-k", 1, *arguments.split())
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert cause in done.stderr
 
 
-def test_a_cut_array_is_refused(save):
+def test_a_truncated_array_is_refused(save):
     whole = save(np.ones((50, 2))).read_bytes()
     assert "ends before the 50 rows" in knn("closest", "--points", save(whole[:-3]), "--self", "-k", 1).stderr
 
@@ -142,5 +142,5 @@ def test_a_cut_array_is_refused(save):
 @pytest.mark.parametrize(
     "arguments", ["--self", "--features a", "--points p --self", "--points p q --self -k 1", "-k 3"]
 )
-def test_usage(arguments):
+def test_options_that_do_not_go_together_are_usage_errors(arguments):
     assert knn("closest", *arguments.split(), stdin=lines("1 1/1/1/1/1")).returncode == 2
