@@ -1,1 +1,1 @@
-"""Bytes to problems, and answers to bytes. Knows nothing of search."""
+"""Reads input into problems and writes results as text. Nothing here knows how neighbours are found."""

@@ -18,21 +18,30 @@ TABLE_HINT = "a table is read with `knn classify --train TABLE QUERIES`, or scor
 
 
 class TrainingFormat(InputFormat):
+    """One problem, whose reference rows each end in a label or a target."""
+
     command = "classify"
     title = "training"
     header = "n d k m"
     has_outcomes = True
 
     def line_widths(self, dims: float) -> tuple[float, float]:
+        """Return the number of tokens in a training row, and in a query."""
         return dims + 1, dims
 
     def read(self, stream: TokenStream, *, regress: bool) -> Iterator[Problem]:
+        """Yield the input's only problem."""
         yield read_training(stream, regress=regress)
 
 
 def read_training(stream: TokenStream, *, regress: bool) -> Problem:
-    from knn_cli.formats.labels import number_classes
-    from knn_cli.formats.scan.row_reader import LABEL, NOTHING, TARGET, RowReader
+    """Read the rest of the stream as one problem. With `regress`, its outcomes are targets and not labels.
+
+    If the header and the first row each fill a line, every later row must too. A faulty header most likely
+    means that the input is a table, so its error says how to read one.
+    """
+    from knn_cli.formats.labels import labels_from_tokens
+    from knn_cli.formats.scan.row_reader import LABEL, NOTHING, TARGET, read_rows
 
     header_fills_line = stream.tokens_left_on_line(4) == 4
     try:
@@ -42,11 +51,11 @@ def read_training(stream: TokenStream, *, regress: bool) -> Problem:
         query_count = stream.read_count("m (the number of queries)", 0, MAX_ROWS)
     except InputError as error:
         raise InputError(error.line, f"{error.cause.removesuffix(SEPARATOR_HINT)}; {TABLE_HINT}") from None
-    lined = header_fills_line and stream.tokens_left_on_line(dims + 1) == dims + 1
-    rows = RowReader(count, dims, TARGET if regress else LABEL, lined)
-    points = rows.read(stream, "training row")
-    queries = RowReader(query_count, dims, NOTHING, lined).read(stream, "query")
+    row_per_line = header_fills_line and stream.tokens_left_on_line(dims + 1) == dims + 1
+    tail = TARGET if regress else LABEL
+    rows = read_rows(stream, "training row", count, dims, tail, row_per_line=row_per_line)
+    queries = read_rows(stream, "query", query_count, dims, NOTHING, row_per_line=row_per_line)
     if stream.more():
         raise stream.unexpected(f"the end of the input after {counted(query_count, 'query', 'queries')}")
-    outcomes = Targets(rows.tails) if regress else number_classes(rows.labels.tokens(), rows.tails)
-    return Problem(Dataset(points, outcomes), Dataset(queries, describe_row=QUERY_BY_NUMBER), k)
+    outcomes = Targets(rows.tails) if rows.labels is None else labels_from_tokens(rows.labels, rows.tails)
+    return Problem(Dataset(rows.points, outcomes), Dataset(queries.points, describe_row=QUERY_BY_NUMBER), k)

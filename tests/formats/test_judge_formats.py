@@ -11,7 +11,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import InputError
 from knn_cli.core.observer import Observer
 from knn_cli.core.strings import Strings
-from knn_cli.formats.labels import number_classes
+from knn_cli.formats.labels import labels_from_tokens
 from knn_cli.solve.output_options import OutputOptions
 from knn_cli.solve.settings import Settings
 from knn_cli.solve.streaming import AnswerStream
@@ -35,7 +35,7 @@ SAVED_AS = {
 
 @pytest.mark.parametrize("saved", SAVED_AS)
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*.in")), ids=lambda path: path.stem)
-def test_samples(sample, saved):
+def test_samples_give_their_answers_however_they_are_saved(sample, saved):
     assert output(stdin=SAVED_AS[saved](sample.read_text("utf-8"))) == sample.with_suffix(".out").read_text(
         "utf-8"
     )
@@ -116,7 +116,7 @@ def test_utf16_is_named(encoding):
 
 
 @pytest.mark.parametrize("text", ["", " \n\n", "\ufeff", "1 1\n5\n0\n", "1 1 1 0\n5 A\n"])
-def test_nothing_to_answer(text):
+def test_input_without_queries_prints_nothing(text):
     assert output(stdin=text) == ""
 
 
@@ -186,7 +186,7 @@ def test_many_labels_are_ordered_as_python_orders_them(spelling):
     tokens = [
         spelling.format(number).encode() for number in random.Random(1).sample(range(-9000, 9000), 5000)
     ]
-    labels = number_classes(Strings.of(tokens), Buffer.arange(len(tokens)))
+    labels = labels_from_tokens(Strings.of(tokens), Buffer.arange(len(tokens)))
     key = bytes if spelling[0].isalpha() else float
     assert list(map(key, labels.names)) == sorted(map(key, tokens))
-    assert [key(labels.names[voted]) for voted in labels.values.view()] == list(map(key, tokens))
+    assert [key(labels.names[index]) for index in labels.values.view()] == list(map(key, tokens))

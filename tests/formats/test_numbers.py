@@ -22,11 +22,11 @@ def assert_reads_as_python(text):
 
 
 @given(NUMBERS)
-def test_scanner_agrees_with_float(text):
+def test_parser_agrees_with_float(text):
     assert_reads_as_python(text)
 
 
-def test_scanner_on_long_and_halfway_numbers():
+def test_parser_rounds_long_and_halfway_numbers_as_float_does():
     rng = random.Random(1)
     for _ in range(30000):
         assert_reads_as_python(f"{rng.randrange(10 ** rng.randint(1, 20))}e{rng.randint(-45, 28)}")

@@ -21,7 +21,7 @@ HEADER = ["size", "rooms", "colour", "outcome"]
 COLOURS = ["red", "dark, green", 'sky "blue"']
 
 
-def random_rows(rng, gaps):
+def random_rows(rng, *, has_missing):
     count = rng.choice([9, 30, 200])
     rows = [
         [rng.choice([0.1, 0.2, 0.3, 1.5]), rng.randint(0, 2), rng.choice(COLOURS), rng.randint(1, 3)]
@@ -29,9 +29,10 @@ def random_rows(rng, gaps):
     ]
     for row, colour in zip(rows, COLOURS, strict=False):
         row[2:] = colour, COLOURS.index(colour) + 1
-    for row in rows[3:] if gaps else []:
-        if rng.random() < 0.2:
-            row[rng.randrange(3)] = ""
+    if has_missing:
+        for row in rows[3:]:
+            if rng.random() < 0.2:
+                row[rng.randrange(3)] = ""
     return rows
 
 
@@ -44,11 +45,11 @@ def saved(rows, order=range(4), comma=False, **dialect):
 
 def scores(data, missing=None, **options):
     settings = EvaluationSettings(ks=[range(1, 7)], **options)
-    choices = TableOptions(label="outcome", keep=["size", "rooms"], missing=missing)
-    reading = TableLoader(choices, Outcome.TARGET if settings.regress else Outcome.LABEL, POOLS[2]).load(
+    table_options = TableOptions(label="outcome", keep=["size", "rooms"], missing=missing)
+    tables = TableLoader(table_options, Outcome.TARGET if settings.regress else Outcome.LABEL, POOLS[2]).load(
         Source("table", data)
     )
-    return Evaluation(settings, POOLS[2], Observer()).report(reading.reference, None)["scores"]
+    return Evaluation(settings, POOLS[2], Observer()).report(tables.reference, None)["scores"]
 
 
 @given(
@@ -65,7 +66,7 @@ def test_order_and_saving_change_nothing(seed, scale, weights, regress):
         "regress": regress,
         "missing": rng.choice([None, "impute"]),
     }
-    rows = random_rows(rng, options["missing"])
+    rows = random_rows(rng, has_missing=bool(options["missing"]))
     expected = scores(saved(rows), **options)
     assert scores(saved(rng.sample(rows, len(rows))), **options) == expected
     dialect = {
@@ -80,7 +81,7 @@ def test_order_and_saving_change_nothing(seed, scale, weights, regress):
 
 @given(st.integers(0, 10**9), st.sampled_from(["first", "share"]))
 def test_leave_one_out_equals_the_oracle(seed, ties):
-    rows = random_rows(random.Random(seed), False)[:24]
+    rows = random_rows(random.Random(seed), has_missing=False)[:24]
     points = [
         [round(size * 10), 10 * rooms, *(10 * (colour == own) for own in COLOURS)]
         for size, rooms, colour, _ in rows

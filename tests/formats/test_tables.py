@@ -129,17 +129,17 @@ def rows(spelling, count=30):
     ],
     ids=lambda value: value[:24],
 )
-def test_no_guessing(train, table, message):
+def test_a_faulty_or_doubtful_table_is_refused_with_its_cause(train, table, message):
     assert message in failure(*train(lines(table)), stdin="1,2\n")
 
 
-def test_labels_that_look_alike(train):
+def test_labels_differ_by_case_under_keep_but_never_by_unicode_form(train):
     assert output(*train(lines("1,a/5,A")), "--keep", 2, stdin="4\n") == "A\n"
     assert output(*train(lines("1,\u00e9/2,e\u0301/3,b")), "-k", 3, stdin="3\n") == "\u00e9\n"
 
 
 @pytest.mark.parametrize(
-    ("table", "said"),
+    ("table", "note"),
     [
         ("label,x,blank/" + rows("{c},{x},0"), "the label is column 1 ('label'); 2 features"),
         (
@@ -165,10 +165,10 @@ def test_labels_that_look_alike(train):
     ],
     ids=lambda value: value[:24],
 )
-def test_what_is_certain_needs_no_option(table, said):
+def test_what_is_certain_needs_no_option(table, note):
     done = knn("evaluate", "-k", 1, stdin=lines(table))
     assert done.returncode == 0
-    assert said in done.stderr
+    assert note in done.stderr
 
 
 def test_one_message_gives_all_the_options_that_are_needed(train):
@@ -186,7 +186,7 @@ def test_the_column_that_the_queries_lack_is_the_label(train):
     assert "measurements, not classes" in failure(*train(table), stdin=lines("id,won,kind/1,0,u"))
 
 
-def test_keep_and_features_override(train):
+def test_keep_and_features_override_what_was_detected(train):
     table = lines(rows("{n},{y},{word}"))
     assert output(*train(table), stdin="3.25\n") == "b\n"
     assert output(*train(table), "--keep", 1, stdin="3,3.25\n") == "b\n"
@@ -217,7 +217,7 @@ def test_keep_and_features_override(train):
     ],
     ids=lambda value: value[:24],
 )
-def test_answers(train, table, options, queries, answers):
+def test_awkward_tables_give_the_right_answers(train, table, options, queries, answers):
     assert output(*train(lines(table)), *options.split(), stdin=lines(queries)) == lines(answers)
 
 

@@ -1,1 +1,1 @@
-"""Bytes to tokens, numbers, labels and rows."""
+"""Splits the text of a judge format into tokens, and reads them as numbers, labels and rows."""

@@ -1,7 +1,7 @@
 """A stretch of input, split into tokens and read as numbers without regard to any format.
 
-Chunks are independent, so threads scan them ahead of the reader. Token edges come from a bit mask
-of the blanks (as in simdjson), which leaves no dependency from one number to the next.
+Chunks are independent, so threads scan them ahead of the reader. The tokens' edges come from a bit mask of
+the blanks (as in simdjson), so that reading one number need not wait for the one before.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from cython.cimports.knn_cli.core.intrinsics import little_endian, trailing_zero
 from cython.cimports.knn_cli.formats.scan.number_parser import ENDS_LINE, NOT_A_NUMBER, read_numbers
 from cython.cimports.libc.string import memcpy, memset
 
-# Those of scanf, and Ctrl-Z, with which DOS closes a file.
+# The bytes that separate tokens: those of scanf, and Ctrl-Z, with which DOS closes a file.
 BLANKS = b" \t\n\v\f\r\x1a"
 
 
@@ -36,13 +36,15 @@ BLANKS = b" \t\n\v\f\r\x1a"
 @nogil
 @exceptval(check=False)
 def _blank_mask(text: p_uchar) -> Bits:
-    flags = declare("unsigned char[64]")
+    """Return a mask whose bit i is set if text[i] is one of the BLANKS, for 64 bytes."""
+    is_blank = declare("unsigned char[64]")
     for at in range(64):
-        flags[at] = (text[at] == 32) | (cast(uchar, text[at] - 9) < 5) | (text[at] == 26)
+        is_blank[at] = (text[at] == 32) | (cast(uchar, text[at] - 9) < 5) | (text[at] == 26)
     mask: Bits = 0
     for group in range(8):
         word = declare(Bits)
-        memcpy(address(word), flags + 8 * group, 8)
+        memcpy(address(word), is_blank + 8 * group, 8)
+        # The product gathers the lowest bit of each of the eight bytes into the top byte.
         mask |= (little_endian(word) * cast(Bits, 0x0102040810204080) >> 56) << 8 * group
     return mask
 
@@ -51,7 +53,7 @@ def _blank_mask(text: p_uchar) -> Bits:
 @nogil
 @exceptval(check=False)
 def _count_line_ends(text: p_uchar, size: Size) -> Size:
-    """LF, CRLF and a lone CR each end a line."""
+    """Count the line ends in `size` bytes. LF, CRLF and a lone CR are each one. It reads text[size] too."""
     total: Size = 0
     for start in range(0, size, 240):  # a sum that fits a byte vectorises best
         count: uchar = 0
@@ -62,7 +64,10 @@ def _count_line_ends(text: p_uchar, size: Size) -> Size:
 
 
 class Chunk:
-    """`position` is the next token to be read; `first_line` is set by whoever orders the chunks."""
+    """The tokens of one stretch of input, with their values and a cursor. chunk.pxd describes the fields.
+
+    A new chunk is empty. Each call of `scan` replaces its contents and uses its memory again.
+    """
 
     def __init__(self) -> None:
         self.text = Buffer(b"B")
@@ -72,10 +77,14 @@ class Chunk:
         self.first_line = 1
 
     def scan(self, head: bytes, body: bytes, body_size: Size, last: bint) -> Chunk:
-        """Takes `head` and the start of `body`, which ends between tokens. The `last` chunk ends a line."""
+        """Fill this chunk with the tokens of head + body[:body_size], and return it. It releases the GIL.
+
+        The text must end between tokens. If `last` is set the input ends here, and so does the last line.
+        """
         if not 0 <= body_size <= len(body):
             raise IndexError(f"{body_size} bytes of {len(body)}")
         size: Size = len(head) + body_size
+        # The text is read in blocks of 64 bytes, so it is padded with blanks.
         self.text.reserve(size + 128)
         self.text.size = size
         self.edges.reserve(size + 128)
@@ -93,10 +102,12 @@ class Chunk:
             self.line_ends = _count_line_ends(self.text.chars, size)
         if last and self.count:
             self.kinds.chars[self.count - 1] |= ENDS_LINE
-        self.position, self.kinds.size = 0, self.count
+        self.kinds.size = self.count
+        self.position = 0
         return self
 
     def find_edges(self) -> void:
+        """Set `count`, and write each token's start and end to `edges`, followed by the size of the text."""
         edges, text = self.edges.ints, self.text.chars
         after_blank: Bits = 1
         for offset in range(0, self.text.size + 1, 64):
@@ -111,6 +122,7 @@ class Chunk:
         edges[0] = self.text.size
 
     def mark_line_ends(self) -> void:
+        """Add ENDS_LINE to the kind of each token that has a line break between it and the next."""
         edges, text, kinds = self.edges.ints, self.text.chars, self.kinds.chars
         for token in range(self.count):
             at = edges[2 * token + 1]
@@ -121,24 +133,28 @@ class Chunk:
             kinds[token] |= ends * ENDS_LINE
 
     def token(self, index: Size) -> bytes:
+        """Return the text of that token."""
         self.kinds.checked(index)
         return cast(p_char, self.text.chars)[self.edges.ints[2 * index] : self.edges.ints[2 * index + 1]]
 
     def line_of(self, index: Size) -> int:
+        """Return the line of the input, from 1, that the token is on. It counts from the chunk's start."""
         return self.first_line + _count_line_ends(
             self.text.chars, self.edges.ints[2 * self.kinds.checked(index)]
         )
 
     def ends_line(self, index: Size) -> bool:
+        """Return whether that token is the last on its line."""
         return self.kinds.chars[self.kinds.checked(index)] & ENDS_LINE != 0
 
     def number(self, index: Size) -> float | None:
+        """Return that token's value, or None if it is not a number within the limits."""
         return (
             None if self.kinds.chars[self.kinds.checked(index)] & NOT_A_NUMBER else self.values.doubles[index]
         )
 
     def tokens_to_line_end(self, start: Size) -> int:
-        """Counts from token `start` through the end of its line; 0 if the line goes on past the chunk."""
+        """Count the tokens from `start` to the end of its line, or return 0 if the line outruns the chunk."""
         for index in range(max(start, 0), self.count):
             if self.kinds.chars[index] & ENDS_LINE:
                 return index - start + 1

@@ -1,10 +1,10 @@
-cdef enum:  # what a token is, as bits
+cdef enum:  # a token's kind, as bits
     INTEGER = 0  # an integer of up to 15 plain digits
     DECIMAL = 1  # any other number
-    OUT_OF_RANGE = 2
-    WORD = 4
-    TOO_LONG = 8
-    ENDS_LINE = 16
+    OUT_OF_RANGE = 2  # a number whose magnitude is outside the limits
+    WORD = 4  # not spelled as a number
+    TOO_LONG = 8  # over MAX_TOKEN_BYTES
+    ENDS_LINE = 16  # the last token on its line; only a Chunk sets this
     NOT_A_NUMBER = OUT_OF_RANGE | WORD | TOO_LONG
 
 cdef unsigned char read_token(unsigned char* token, Py_ssize_t length, double* value) noexcept nogil

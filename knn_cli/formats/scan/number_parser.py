@@ -1,7 +1,7 @@
-"""Decimal text to float64, correctly rounded.
+"""Reads decimal text as float64, correctly rounded. number_parser.pxd lists the kinds of token.
 
-Short numbers take one exact division (Clinger, 1990), long ones a 64-bit product (after Lemire,
-Number Parsing at a Gigabyte per Second, 2021), and the few left in doubt go to `strtod`.
+Short numbers take one exact division (Clinger, 1990), and long ones a 64-bit product (after Lemire, Number
+Parsing at a Gigabyte per Second, 2021). The few whose rounding that leaves in doubt go to `strtod`.
 """
 
 from __future__ import annotations
@@ -42,20 +42,24 @@ from cython.cimports.libc.string import memcpy, memset
 
 from knn_cli.core import limits
 
-SMALLEST = declare(double, limits.SMALLEST_MAGNITUDE)
-LARGEST = declare(double, limits.LARGEST_MAGNITUDE)
-LONGEST = declare(Size, limits.MAX_TOKEN_BYTES)
-assert LONGEST <= 4096, "read_token copies a token to the stack"
+MIN_MAGNITUDE = declare(double, limits.SMALLEST_MAGNITUDE)
+MAX_MAGNITUDE = declare(double, limits.LARGEST_MAGNITUDE)
+MAX_LENGTH = declare(Size, limits.MAX_TOKEN_BYTES)
+assert MAX_LENGTH <= 4096, "read_token copies a token to the stack"
 
-TENS = declare("unsigned long long[20]")
-FLOAT_TENS = declare("double[23]")
+TENS = declare("unsigned long long[20]")  # the powers of ten that fit 64 bits
+FLOAT_TENS = declare("double[23]")  # the powers of ten that a float64 holds exactly
 # 10^(i - 40) rounds down to WIDE_TENS[i] * 2^WIDE_SHIFTS[i], and WIDE_TENS[i] has its top bit set.
 WIDE_TENS = declare("unsigned long long[64]")
 WIDE_SHIFTS = declare("int[64]")
 
 
 def _fill_tables(ten: int, unit: int) -> None:
-    """`unit` is 2^256. The arguments are Python integers, so that nothing overflows."""
+    """Compute the tables of powers of ten.
+
+    `ten` is 10 and `unit` is 2^256. They come as arguments to keep them Python integers, which cannot
+    overflow.
+    """
     for power in range(23):
         FLOAT_TENS[power] = float(pow(ten, power))
     for power in range(20):
@@ -74,7 +78,7 @@ _fill_tables(10, 1 << 256)
 @nogil
 @exceptval(check=False)
 def _eight_bytes(at: p_uchar) -> Bits:
-    """The first in the lowest byte, and with digits as their values."""
+    """Load eight bytes, the first into the lowest byte, turning the characters 0 to 9 into their values."""
     word = declare(Bits)
     memcpy(address(word), at, 8)
     return cast(Bits, little_endian(word)) ^ cast(Bits, 0x3030303030303030)
@@ -84,7 +88,8 @@ def _eight_bytes(at: p_uchar) -> Bits:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _not_digits(word: Bits) -> Bits:
+def _non_digits(word: Bits) -> Bits:
+    """Return a mask whose lowest set bit is in the word's first byte that is not a digit, or 0 if all are."""
     return (word | word + cast(Bits, 0x7676767676767676)) & cast(Bits, 0x8080808080808080)
 
 
@@ -92,8 +97,8 @@ def _not_digits(word: Bits) -> Bits:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _value_of(word: Bits) -> Bits:
-    """Of eight digits: pairs, then fours, then all."""
+def _digits_value(word: Bits) -> Bits:
+    """Return the number that eight digits spell, by combining them into pairs, then fours, then one."""
     word = (word * 2561 >> 8) & cast(Bits, 0x00FF00FF00FF00FF)
     word = (word * 6553601 >> 16) & cast(Bits, 0x0000FFFF0000FFFF)
     return word * cast(Bits, 42949672960001) >> 32
@@ -104,14 +109,17 @@ def _value_of(word: Bits) -> Bits:
 @nogil
 @exceptval(check=False)
 def _read_digits(at: p_uchar, mantissa: pointer[Bits], overflow: pointer[bint]) -> Size:
-    """Appends a run of digits to `mantissa`, eight at a time, and returns its length."""
+    """Append the run of digits at `at` to `mantissa`, eight at a time, and return the length of the run.
+
+    `overflow` is set if the mantissa grows beyond 19 digits.
+    """
     length: Size = 0
     while True:
         word = _eight_bytes(at + length)
-        others = _not_digits(word)
-        run: Size = trailing_zeros(others) >> 3 if others else 8
+        non_digits = _non_digits(word)
+        run: Size = trailing_zeros(non_digits) >> 3 if non_digits else 8
         overflow[0] |= mantissa[0] >= TENS[19 - run]
-        mantissa[0] = mantissa[0] * TENS[run] + _value_of(word << (32 - 4 * run) << (32 - 4 * run))
+        mantissa[0] = mantissa[0] * TENS[run] + _digits_value(word << (32 - 4 * run) << (32 - 4 * run))
         length += run
         if run < 8:
             return length
@@ -121,11 +129,14 @@ def _read_digits(at: p_uchar, mantissa: pointer[Bits], overflow: pointer[bint]) 
 @nogil
 @exceptval(check=False)
 def _wide_value(mantissa: Bits, exponent: Size) -> double:
-    """Returns -1 where 64 bits cannot tell which way to round."""
+    """Return mantissa * 10^exponent, correctly rounded, for a mantissa above 0.
+
+    Return -1 if the exponent is outside the table, or if 64 bits cannot tell which way to round.
+    """
     if not -40 <= exponent < 24:
         return -1
     zeros = leading_zeros(mantissa)
-    # Under the truth by less than 2.
+    # This falls short of the exact product by less than 2, so only a remainder near a half is in doubt.
     product: Bits = cast(Wide, mantissa << zeros) * WIDE_TENS[exponent + 40] >> 64
     dropped: Size = 10 + (product >> 63)
     half: Size = 1 << (dropped - 1)
@@ -142,21 +153,25 @@ def _wide_value(mantissa: Bits, exponent: Size) -> double:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _read_rest(
+def _read_long_number(
     start: p_uchar, at: p_uchar, end: p_uchar, mantissa: Bits, overflow: bint, exponent: Size, out: p_double
 ) -> uchar:
-    """Finishes a number that has an exponent or many digits. `out` gets its magnitude."""
+    """Finish a token that has over 15 digits or something after them, and return its kind.
+
+    The token runs from `start` to `end`. Its digits up to `at` have been read as mantissa * 10^exponent,
+    unless they `overflow`. Its magnitude is written to `out`.
+    """
     if at < end:
         if at[0] | 32 != ord("e"):
             return WORD
         sign: Size = -1 if at[1] == ord("-") else 1
         at += 1 + (at[1] == ord("-") or at[1] == ord("+"))
-        written: Bits = 0
-        huge: bint = False
-        length = _read_digits(at, address(written), address(huge))
-        if length == 0 or at + length != end or huge or written >= TENS[15]:
+        written_exponent: Bits = 0
+        exponent_overflow: bint = False
+        length = _read_digits(at, address(written_exponent), address(exponent_overflow))
+        if length == 0 or at + length != end or exponent_overflow or written_exponent >= TENS[15]:
             return WORD
-        exponent += sign * cast(Size, written)
+        exponent += sign * cast(Size, written_exponent)
     if mantissa == 0 and not overflow:
         out[0] = 0
         return DECIMAL
@@ -167,16 +182,16 @@ def _read_rest(
         else:
             value = _wide_value(mantissa, exponent)
     out[0] = value if value >= 0 else fabs(strtod(cast(p_char, start), NULL))
-    return DECIMAL if SMALLEST <= out[0] <= LARGEST else OUT_OF_RANGE
+    return DECIMAL if MIN_MAGNITUDE <= out[0] <= MAX_MAGNITUDE else OUT_OF_RANGE
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _read_any(start: p_uchar, at: p_uchar, end: p_uchar, out: p_double) -> uchar:
-    """`at` is past the sign. `out` gets the magnitude."""
+def _read_magnitude(start: p_uchar, at: p_uchar, end: p_uchar, out: p_double) -> uchar:
+    """Read a token of any shape, write its magnitude to `out`, and return its kind. `at` is past its sign."""
     out[0] = 0
-    if end - start > LONGEST:
+    if end - start > MAX_LENGTH:
         return TOO_LONG
     mantissa: Bits = 0
     overflow: bint = False
@@ -193,32 +208,33 @@ def _read_any(start: p_uchar, at: p_uchar, end: p_uchar, out: p_double) -> uchar
     if at == end and digits + decimals <= 15:
         out[0] = cast(Size, mantissa) / FLOAT_TENS[decimals]
         return kind
-    return _read_rest(start, at, end, mantissa, overflow, -decimals, out)
+    return _read_long_number(start, at, end, mantissa, overflow, -decimals, out)
 
 
 def read_numbers(text: p_uchar, edges: p_int, count: Size, values: p_double, kinds: p_uchar) -> void:
-    """Token i runs from edges[2i] to edges[2i + 1]. A blank or NUL follows each, and 8 readable bytes.
+    """Write the value and the kind of each of `count` tokens. Token i is text[edges[2i] : edges[2i + 1]].
 
-    Most numbers have up to seven digits before the point and eight after it, and need no loop.
+    A byte that cannot continue a number must follow each token, and then 8 more that may be read. Most
+    numbers have up to seven digits before the point and eight after it, and are read without a loop.
     """
     for token in range(count):
         start, end = text + edges[2 * token], text + edges[2 * token + 1]
         negative: Bits = start[0] == ord("-")
         at: p_uchar = start + negative
         word = _eight_bytes(at)
-        digits: Size = trailing_zeros(_not_digits(word) | cast(Bits, 1) << 63) >> 3
-        whole = _value_of(word << 8 << (56 - 8 * digits))
+        digits: Size = trailing_zeros(_non_digits(word) | cast(Bits, 1) << 63) >> 3
+        integer_part = _digits_value(word << 8 << (56 - 8 * digits))
         decimals: Size = end - at - digits - 1
-        value: double = cast(Size, whole)
+        value: double = cast(Size, integer_part)
         kind: uchar = INTEGER
         if decimals >= 0 or not digits:
-            short: bint = cast(Bits, decimals - 1) < 8 and at[digits] == ord(".")
-            word = _eight_bytes(at + digits + 1) << (64 - 8 * decimals) if short else 0
-            if short and not _not_digits(word):
-                value = cast(Size, whole * TENS[decimals] + _value_of(word)) / FLOAT_TENS[decimals]
+            is_short: bint = cast(Bits, decimals - 1) < 8 and at[digits] == ord(".")
+            word = _eight_bytes(at + digits + 1) << (64 - 8 * decimals) if is_short else 0
+            if is_short and not _non_digits(word):
+                value = cast(Size, integer_part * TENS[decimals] + _digits_value(word)) / FLOAT_TENS[decimals]
                 kind = DECIMAL
             else:
-                kind = _read_any(start, at + (start[0] == ord("+")), end, values + token)
+                kind = _read_magnitude(start, at + (start[0] == ord("+")), end, values + token)
                 value = values[token]
         bits = declare(Bits)
         memcpy(address(bits), address(value), 8)
@@ -227,8 +243,11 @@ def read_numbers(text: p_uchar, edges: p_int, count: Size, values: p_double, kin
 
 
 def read_token(token: p_uchar, length: Size, value: p_double) -> uchar:
-    """For a token that stands alone. A number out of range still gets its value."""
-    if length > LONGEST:
+    """Write one token's value and return its kind. A number that is out of range still gets its value.
+
+    The token is copied first, so it needs no padding.
+    """
+    if length > MAX_LENGTH:
         return TOO_LONG
     text = declare("unsigned char[4096 + 16]")
     memcpy(text, token, length)
@@ -240,7 +259,7 @@ def read_token(token: p_uchar, length: Size, value: p_double) -> uchar:
 
 
 def read_number(token: bytes) -> float | None:
-    """None for a word, and infinity for a number outside the limits."""
+    """Return the token's value: None if it is not a number, and infinity if it is outside the limits."""
     value = declare(double)
     kind = read_token(cast(p_uchar, token), len(token), address(value))
     if kind == OUT_OF_RANGE:

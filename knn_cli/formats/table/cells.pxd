@@ -5,16 +5,16 @@ cdef struct Cell:
     Py_ssize_t start, end  # of its content, without quotes or blanks
     bint quoted, ends_row
 
-cdef enum:  # what a cell's spelling shows, as bits
+cdef enum:  # what a cell shows about the decimal mark, as bits
     POINT = 1  # decimals are marked with a point
-    COMMA = 2
-    POINT_OR_THOUSANDS = 4  # as in 1.020
-    COMMA_OR_THOUSANDS = 8
-    NO_NUMBER = 16
+    COMMA = 2  # or with a comma
+    POINT_OR_THOUSANDS = 4  # the point could be either, as in 1.020
+    COMMA_OR_THOUSANDS = 8  # as in 1,020
+    NO_NUMBER = 16  # the cell is a word
 
 @cython.final
 cdef class Splitter:
-    cdef readonly bytes data
+    cdef readonly bytes data  # keeps `text` alive
     cdef unsigned char* text
     cdef Py_ssize_t size
     cdef unsigned char separator

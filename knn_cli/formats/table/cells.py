@@ -1,4 +1,7 @@
-"""Splits a table's text into cells, as RFC 4180 has it but with blanks ignored, and reads their numbers."""
+"""Splits a table's text into cells, and reads a cell as a number with a decimal point or a decimal comma.
+
+Quoting follows RFC 4180, but blanks around a cell are ignored.
+"""
 
 from __future__ import annotations
 
@@ -33,26 +36,36 @@ from cython.cimports.libc.string import memchr
 
 from knn_cli.core.errors import InputError
 
+# The bits of cells.pxd, for plain Python.
 SHOWS_POINT: int = POINT
 SHOWS_COMMA: int = COMMA
-DOUBTFUL_POINT: int = POINT_OR_THOUSANDS
-DOUBTFUL_COMMA: int = COMMA_OR_THOUSANDS
+AMBIGUOUS_POINT: int = POINT_OR_THOUSANDS
+AMBIGUOUS_COMMA: int = COMMA_OR_THOUSANDS
 
 
 class Splitter:
-    """Where spaces separate, so does any run of blanks."""
+    """Finds the cells of a text under one separator. If that is a space, any run of blanks separates.
+
+    Positions are byte offsets. The text must hold no NUL, and its lines must end in LF or CRLF.
+    """
 
     def __init__(self, data: bytes, separator: str) -> None:
-        self.data, self.size, self.separator = data, len(data), ord(separator)
+        self.data = data
+        self.size = len(data)
+        self.separator = ord(separator)
         self.text = cast(p_uchar, data)
 
     def is_blank(self, byte: uchar) -> bint:
+        """Return whether the byte is padding: a space, or a control byte other than LF and the separator."""
         return 0 < byte <= 32 and byte != 10 and (byte != self.separator or byte == 32)
 
     def cell(self, at: Size, out: pointer[Cell]) -> Size:
-        """Reads the cell at that place. Returns where the next begins, or -1 if its quotes do not pair up."""
+        """Describe the cell that begins at offset `at` in `out`, and return the offset of the next cell.
+
+        Return -1 if its quotes do not pair up.
+        """
         text = self.text
-        spaced: bint = self.separator == 32
+        splits_at_blanks: bint = self.separator == 32
         while self.is_blank(text[at]):
             at += 1
         out.quoted = text[at] == 34
@@ -64,30 +77,39 @@ class Splitter:
             if at >= self.size:
                 return -1
         else:
-            while text[at] and text[at] != 10 and (text[at] > 32 if spaced else text[at] != self.separator):
+            while (
+                text[at]
+                and text[at] != 10
+                and (text[at] > 32 if splits_at_blanks else text[at] != self.separator)
+            ):
                 at += 1
         out.end = at
         at += 1 if out.quoted else 0
         while self.is_blank(text[at]):
             at += 1
         out.ends_row = at == self.size or text[at] == 10
-        if not (out.ends_row or (text[at - 1] <= 32 if spaced else text[at] == self.separator)):
+        if not (out.ends_row or (text[at - 1] <= 32 if splits_at_blanks else text[at] == self.separator)):
             return -1
         while out.start < out.end and text[out.start] <= 32:
             out.start += 1
         while out.start < out.end and text[out.end - 1] <= 32:
             out.end -= 1
-        return at if at == self.size or (spaced and not out.ends_row) else at + 1
+        return at if at == self.size or (splits_at_blanks and not out.ends_row) else at + 1
 
     def line_end(self, at: Size) -> Size:
+        """Return the offset of the first LF from `at` on, or the size of the text if there is none."""
         found = cast(p_uchar, memchr(self.text + at, 10, self.size - at))
         return self.size if found == NULL else found - self.text
 
     def has_quote(self, start: Size, end: Size) -> bint:
+        """Return whether text[start:end] holds a double quote."""
         return memchr(self.text + start, 34, end - start) != NULL
 
     def copy(self, cell: pointer[Cell], out: p_uchar) -> Size:
-        """Its content on one line, with doubled quotes made single. Returns the length."""
+        """Copy the cell's content to `out`, and return its length.
+
+        Doubled quotes become single, and line breaks and other control bytes become spaces.
+        """
         at: Size = cell.start
         length: Size = 0
         while at < cell.end:
@@ -98,7 +120,7 @@ class Splitter:
         return length
 
     def row(self, at: Size) -> tuple[list[str], int]:
-        """The cells of the row at that place, and where the next row begins."""
+        """Return the cells of the row that begins at offset `at`, and the offset of the next row."""
         if not 0 <= at <= self.size:
             raise IndexError(f"byte {at} of {self.size}")
         cells, cell, start = [], declare(Cell), at
@@ -113,9 +135,11 @@ class Splitter:
         return cells, at
 
     def line_of(self, at: Size) -> int:
+        """Return the line, from 1, that holds that offset. It counts from the start of the text."""
         return self.data.count(b"\n", 0, at) + 1
 
     def unpaired_quotes(self, at: Size) -> InputError:
+        """Return the error for a row with unpaired quotes that begins at that offset."""
         return InputError(self.line_of(at), "the quotes do not pair up")
 
 
@@ -123,7 +147,7 @@ class Splitter:
 @nogil
 @exceptval(check=False)
 def _is_grouped(text: p_uchar, length: Size, mark: uchar) -> bint:
-    """Whether those are digits in thousands, as in -12,345,678."""
+    """Return whether the text is an integer whose thousands are set off by `mark`, as in -12,345,678."""
     start: Size = text[0] == ord("-") or text[0] == ord("+")
     grouped: bint = length - start > 4 and (length - start) % 4 != 0 and text[start] != ord("0")
     for at in range(start, length):
@@ -132,41 +156,49 @@ def _is_grouped(text: p_uchar, length: Size, mark: uchar) -> bint:
 
 
 def read_cell(text: p_uchar, length: Size, mark: uchar, value: p_double) -> int32:
-    """Returns what its spelling shows. `mark` is the decimal mark, or 0 to take the last one in the cell."""
-    plain = declare("unsigned char[400]")
+    """Write the cell's number to `value`, and return the bit of cells.pxd for the mark that it shows.
+
+    Return 0 for a number without a point or a comma, and NO_NUMBER for a word. `mark` is the decimal mark,
+    and the other one may then set off thousands. If it is 0, the cell's last mark is taken as the decimal
+    mark, unless it is repeated, as in 1,234,567.
+    """
+    plain = declare("unsigned char[400]")  # the cell with a decimal point, and without thousands marks
     last: Size = -1
-    marks: Size = 0
+    mark_count: Size = 0
     for at in range(length):
         if text[at] == ord(".") or text[at] == ord(","):
-            last, marks = at, marks + 1
-    if marks == 0 or length > 400:
+            last, mark_count = at, mark_count + 1
+    if mark_count == 0 or length > 400:
         return NO_NUMBER if read_token(text, length, value) & NOT_A_NUMBER else 0
-    own = text[last]
-    other: uchar = ord(".") + ord(",") - own
-    may_group = _is_grouped(text, length, own)
-    groups: bint = may_group and (marks > 1 or mark == other)  # and so has no decimals
-    if not groups and (mark == other or (marks > 1 and not _is_grouped(text, last, other))):
+    last_mark = text[last]
+    other_mark: uchar = ord(".") + ord(",") - last_mark
+    may_group = _is_grouped(text, length, last_mark)
+    is_thousands: bint = may_group and (mark_count > 1 or mark == other_mark)  # so there are no decimals
+    if not is_thousands and (
+        mark == other_mark or (mark_count > 1 and not _is_grouped(text, last, other_mark))
+    ):
         return NO_NUMBER
-    if (groups and mark == own) or (own == ord(",") and last == length - 1):
+    if (is_thousands and mark == last_mark) or (last_mark == ord(",") and last == length - 1):
         return NO_NUMBER
-    size: Size = 0
+    plain_length: Size = 0
     for at in range(length):
         is_mark: bint = text[at] == ord(".") or text[at] == ord(",")
-        plain[size] = ord(".") if is_mark else text[at]
-        size += not is_mark or (at == last and not groups)
-    if read_token(plain, size, value) & NOT_A_NUMBER:
+        plain[plain_length] = ord(".") if is_mark else text[at]
+        plain_length += not is_mark or (at == last and not is_thousands)
+    if read_token(plain, plain_length, value) & NOT_A_NUMBER:
         return NO_NUMBER
-    if may_group and marks == 1:
-        return POINT_OR_THOUSANDS if own == ord(".") else COMMA_OR_THOUSANDS
-    return POINT if (other if groups else own) == ord(".") else COMMA
+    if may_group and mark_count == 1:
+        return POINT_OR_THOUSANDS if last_mark == ord(".") else COMMA_OR_THOUSANDS
+    return POINT if (other_mark if is_thousands else last_mark) == ord(".") else COMMA
 
 
 def cell_number(cell: str) -> float | None:
-    """With either decimal mark."""
+    """Return the cell's number, whichever decimal mark it has, or None if it is a word."""
     text, value = cell.encode(errors="replace"), declare(double)
     return None if read_cell(cast(p_uchar, text), len(text), 0, address(value)) == NO_NUMBER else value
 
 
-def cell_spelling(cell: str) -> int:
+def marks_shown_by(cell: str) -> int:
+    """Return what `read_cell` does for that cell when the decimal mark is not known."""
     text, value = cell.encode(errors="replace"), declare(double)
     return read_cell(cast(p_uchar, text), len(text), 0, address(value))

@@ -5,59 +5,82 @@ from functools import cached_property
 
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
 from knn_cli.formats.table.cells import Splitter, cell_number
-from knn_cli.formats.table.header import is_header, is_word
+from knn_cli.formats.table.header import is_header, is_text
 from knn_cli.formats.table.names import folded
 from knn_cli.formats.table.options import TableOptions
-from knn_cli.formats.table.sample import SampleRow, best_sample, commonest, is_number
+from knn_cli.formats.table.sample import Sample, SampleRow, best_sample, commonest, is_number
 
 
 class Dialect:
-    """The data rows begin at byte `start`. `names` are the header's cells, if there is one."""
+    """The form in which a table was saved, with the names of its columns. Columns count from 0."""
 
-    def __init__(self, data: bytes, separator: str) -> None:
-        self.splitter = Splitter(data, separator)
+    def __init__(
+        self,
+        separator: str,
+        width: int,
+        padded_width: int,
+        *,
+        data_start: int = 0,
+        names: list[str] | None = None,
+        header_line: int = 0,
+        title_lines: Sequence[int] = (),
+        has_row_names: bool = False,
+        is_array: bool = False,
+    ) -> None:
         self.separator = separator
-        self.start = len(data)
-        self.width = self.padded_width = self.header_line = 0
-        self.names: list[str] | None = None
-        self.title_lines: list[int] = []
-        self.has_row_names = self.is_array = False
+        self.width = width  # the number of columns; 0 for a file without rows
+        self.padded_width = padded_width  # the cells in a usual row, counting empty ones at its end
+        self.data_start = data_start  # the offset in the text at which the data rows begin
+        self.names = names  # the header's cells, or None if there is no header
+        self.header_line = header_line  # from 1, or 0 if there is no header
+        self.title_lines = title_lines  # the lines above the table that were skipped as titles
+        self.has_row_names = has_row_names  # whether the first column is R's row names, which have no header
+        self.is_array = is_array  # whether the file is binary, so that only the width means anything
+
+    @property
+    def row_noun(self) -> str:
+        """The word by which messages refer to a row's position."""
+        return "row" if self.is_array else "line"
 
     def name_of(self, column: int) -> str:
+        """Return the column's name in the header, or an empty string if it has none."""
         return self.names[column] if self.names and column < len(self.names) else ""
 
     def describe(self, column: int) -> str:
-        return f"column {column + 1}" + (f" ({quoted(name)})" if (name := self.name_of(column)) else "")
-
-    def wrong_width(self, cells: int) -> str:
-        return f"the row has {counted(cells, 'cell')}, but the table has {counted(self.width, 'column')}"
+        """Return the column as messages name it, as in "column 2 ('age')"."""
+        name = self.name_of(column)
+        return f"column {column + 1} ({quoted(name)})" if name else f"column {column + 1}"
 
     def columns_named(self, name: str) -> list[int]:
-        """Letter case decides only between names that differ in nothing else."""
+        """Return the columns that have that name, whatever its letter case. Exact matches win, if any."""
         alike = self._by_name.get(folded(name), [])
         return [column for column in alike if self.name_of(column) == name] or alike
 
-    def find(self, wanted: str, option: str) -> int:
-        matches = self._meant_by(wanted, option)
+    def find(self, text: str, option: str) -> int:
+        """Return the one column that the value of that option means, or raise KnnError."""
+        matches = self._meant_by(text, option)
         if len(matches) > 1:
-            raise KnnError(f"{option} takes one column, not {quoted(wanted)}")
+            raise KnnError(f"{option} takes one column, not {quoted(text)}")
         return matches[0]
 
     def find_all(self, lists: Sequence[str], option: str) -> list[int]:
+        """Return the columns that the values of a repeatable option mean, in order and each once.
+
+        A value is split at its commas, unless all of it is a column's name.
+        """
         parts = [part for text in lists for part in ([text] if self.columns_named(text) else text.split(","))]
         return list(dict.fromkeys(column for part in parts for column in self._meant_by(part, option)))
 
-    def _meant_by(self, wanted: str, option: str) -> list[int]:
-        matches = self.columns_named(wanted) if wanted.strip() else []
+    def _meant_by(self, text: str, option: str) -> list[int]:
+        """Return the columns that a name, a number from 1 or a range such as 2-5 means. Names come first."""
+        matches = self.columns_named(text) if text.strip() else []
         if len(matches) == 1:
             return matches
-        ends = [int(end) if end.strip().isdecimal() and len(end) < 10 else 0 for end in wanted.split("-")]
+        ends = [int(end) if end.strip().isdecimal() and len(end) < 10 else 0 for end in text.split("-")]
         if not matches and len(ends) <= 2 and 1 <= ends[0] <= ends[-1] <= self.width:
             return list(range(ends[0] - 1, ends[-1]))
-        problem = "names several columns" if matches else "is not one of the columns"
-        raise KnnError(
-            f"{option} {quoted(wanted)} {problem}; give a name, or a number from 1 to {self.width}"
-        )
+        cause = "names several columns" if matches else "is not one of the columns"
+        raise KnnError(f"{option} {quoted(text)} {cause}; give a name, or a number from 1 to {self.width}")
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
@@ -67,77 +90,118 @@ class Dialect:
         return columns
 
 
+def wrong_width(cell_count: int, width: int) -> str:
+    """Return the cause to report for a row that has so many cells, in a table of that width."""
+    return f"the row has {counted(cell_count, 'cell')}, but the table has {counted(width, 'column')}"
+
+
 def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None = None) -> Dialect:
-    """A table of queries is read with the training table as its `reference`."""
-    start = 0
-    for _ in range(min(options.skip, len(data))):
-        start = data.find(b"\n", start) + 1 or len(data)
-    least_width = 1 if reference and (reference.width <= 3 or options.features or options.ignore) else 2
-    sample = best_sample(data, start, least_width, reference.separator if reference else "\t")
-    if sample.fault:
-        raise sample.fault
-    dialect = Dialect(data, sample.separator)
-    if sample.rows:
-        _take_top(dialect, sample.rows, options.header, reference.names or [] if reference else [])
-    return dialect
+    """Return the dialect that the text's first rows show, or raise InputError if they leave it in doubt.
 
+    For a table of queries, `reference` is the reference table's dialect, which supplies hints.
+    """
+    sample = _first_rows(data, options, reference)
+    if not sample.rows:
+        return Dialect(sample.separator, 0, 0, data_start=len(data))
+    line_of = Splitter(data, sample.separator).line_of
+    width, padded_width, top = _find_extent(sample.rows)
+    titles, first = sample.rows[:top], sample.rows[top]
+    cells = first.cells + [""] * (width - len(first.cells))
+    below = [row.cells for row in sample.rows[top + 1 :]]
 
-def _take_top(dialect: Dialect, rows: list[SampleRow], header: bool | None, known_names: list[str]) -> None:
-    """The table starts at the first row of the usual width. That may be a header over empty cells."""
-    filled = commonest(len(row.cells) for row in rows)
-    dialect.padded_width = max(filled, commonest(row.padded_width for row in rows))
-    dialect.width = max(len(row.cells) for row in rows if len(row.cells) <= dialect.padded_width)
-    top = next(at for at, row in enumerate(rows) if filled <= len(row.cells) <= dialect.width)
-    while (
-        top
-        and rows[top - 1].padded_width >= dialect.width >= len(rows[top - 1].cells)
-        and _is_gappy(rows[top - 1])
-    ):
-        top -= 1
-    titles, first, below = rows[:top], rows[top], [row.cells for row in rows[top + 1 :]]
-    cells = first.cells + [""] * (dialect.width - len(first.cells))
-    heads = is_header(cells, below, known_names)
-    if titles and header is not False and not heads and _heads_row_names(titles[-1], [cells, *below], header):
-        first, dialect.has_row_names, heads = titles.pop(), True, True
+    has_header = is_header(cells, below, (reference and reference.names) or [])
+    has_row_names = (
+        bool(titles)
+        and options.header is not False
+        and not has_header
+        and _heads_row_names(titles[-1], [cells, *below], is_declared=bool(options.header))
+    )
+    if has_row_names:
+        first = titles.pop()
         cells = ["", *first.cells]
-    elif header is not None:
-        heads = header
-    if heads is None:
-        raise InputError(_line(dialect, first), "this row may name the columns; say --header or --no-header")
-    dialect.start = first.end if heads else first.start
-    if heads:
-        dialect.names, dialect.header_line = cells, _line(dialect, first)
+        has_header = True
+    elif options.header is not None:
+        has_header = options.header
+    if has_header is None:
+        raise InputError(line_of(first.start), "this row may name the columns; say --header or --no-header")
+
     for title in titles:
-        if not _is_title(dialect, title):
-            cause = f"{dialect.wrong_width(len(title.cells))}; if it is no part of the table, --skip drops it"
-            raise InputError(_line(dialect, title), cause)
-        dialect.title_lines.append(_line(dialect, title))
-
-
-def _line(dialect: Dialect, row: SampleRow) -> int:
-    return dialect.splitter.line_of(row.start)
-
-
-def _is_gappy(row: SampleRow) -> bool:
-    """A data row whose last cells are empty, unlike a title that a spreadsheet has padded."""
-    return 2 * sum(map(is_number, row.cells)) > len(row.cells) or (
-        2 * len(row.cells) > row.padded_width > 2 and not all(map(is_word, row.cells))
+        if not _is_title(title, sample.separator, has_header=has_header):
+            cause = f"{wrong_width(len(title.cells), width)}; if it is no part of the table, --skip drops it"
+            raise InputError(line_of(title.start), cause)
+    if reference and not has_header and width < padded_width == reference.padded_width == reference.width:
+        width = padded_width  # an empty label cell at the end of each row is still a column
+    return Dialect(
+        sample.separator,
+        width,
+        padded_width,
+        data_start=first.end if has_header else first.start,
+        names=cells if has_header else None,
+        header_line=line_of(first.start) if has_header else 0,
+        title_lines=[line_of(title.start) for title in titles],
+        has_row_names=has_row_names,
     )
 
 
-def _heads_row_names(row: SampleRow, below: list[list[str]], is_declared: bool | None) -> bool:
-    """R writes no name above its row names, which all differ, so its header is one cell short."""
+def _first_rows(data: bytes, options: TableOptions, reference: Dialect | None) -> Sample:
+    """Return the first rows below those that --skip drops, under the separator that splits them best."""
+    start = 0
+    for _ in range(min(options.skip, len(data))):
+        start = data.find(b"\n", start) + 1 or len(data)
+    # Only queries, which need no label or identifier, can make do with one column.
+    min_width = 1 if reference and (reference.width <= 3 or options.features or options.ignore) else 2
+    sample = best_sample(data, start, min_width, reference.separator if reference else "\t")
+    if sample.fault:
+        raise sample.fault
+    return sample
+
+
+def _find_extent(rows: list[SampleRow]) -> tuple[int, int, int]:
+    """Return the table's width, its padded width, and the index of its top row. Rows above that are titles.
+
+    The table starts at the first row of the usual width, or at the incomplete data rows just above it. A
+    header may be wider than the usual row, if the last columns are mostly empty.
+    """
+    usual_width = commonest(len(row.cells) for row in rows)
+    padded_width = max(usual_width, commonest(row.padded_width for row in rows))
+    width = max(len(row.cells) for row in rows if len(row.cells) <= padded_width)
+    top = next(at for at, row in enumerate(rows) if usual_width <= len(row.cells) <= width)
+    while top:
+        above = rows[top - 1]
+        if not (above.padded_width >= width >= len(above.cells) and _is_incomplete_data_row(above)):
+            break
+        top -= 1
+    return width, padded_width, top
+
+
+def _is_incomplete_data_row(row: SampleRow) -> bool:
+    """Return whether a row that ends in empty cells is data, and not a title that a spreadsheet padded."""
+    return 2 * sum(map(is_number, row.cells)) > len(row.cells) or (
+        2 * len(row.cells) > row.padded_width > 2 and not all(map(is_text, row.cells))
+    )
+
+
+def _heads_row_names(row: SampleRow, below: list[list[str]], *, is_declared: bool) -> bool:
+    """Return whether that row is a header as R writes it: one cell short, as row names get no heading.
+
+    The first cells of the rows `below` must all differ, and be text or integers. `is_declared` says that
+    --header was given, so that the header's cells need not be text.
+    """
     firsts = [cells[0] for cells in below]
     are_names = len(set(firsts)) == len(firsts) and all(
         (cell_number(cell) or 0.0).is_integer() for cell in firsts
     )
     is_short = row.padded_width == len(row.cells) == len(below[0]) - 1 > 1
-    return is_short and are_names and bool(is_declared or all(map(is_word, row.cells)))
+    return is_short and are_names and (is_declared or all(map(is_text, row.cells)))
 
 
-def _is_title(dialect: Dialect, row: SampleRow) -> bool:
-    """Without a header below it, a title must not look like a row that lost a cell."""
+def _is_title(row: SampleRow, separator: str, *, has_header: bool) -> bool:
+    """Return whether a short row above the table may be skipped as a title.
+
+    Above a header, anything but numbers alone will do. Without one, it must not look like a data row that
+    has lost a cell.
+    """
     numbers = sum(map(is_number, row.cells))
-    if dialect.names:
+    if has_header:
         return numbers < len(row.cells)
-    return (len(row.cells) == 1 or dialect.separator == " ") and 3 * numbers < len(row.cells)
+    return (len(row.cells) == 1 or separator == " ") and 3 * numbers < len(row.cells)

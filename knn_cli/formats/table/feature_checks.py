@@ -1,4 +1,7 @@
-"""What makes a feature suspect."""
+"""The checks that can make a feature suspect.
+
+Those that return text give the cause to report, or an empty string if the column passes.
+"""
 
 import re
 import unicodedata
@@ -11,42 +14,44 @@ from knn_cli.formats.scan.stream import token_fault
 from knn_cli.formats.table.columns import MARKERS, Column
 from knn_cli.formats.table.names import likeness
 
-FEW_CATEGORIES, MOST_CATEGORIES = 5, 1000
-# A feature that mirrors the label in fewer rows than this may do so by chance.
-TWIN_ROWS, TWIN_ROWS_PER_CLASS = 12, 4
+FEW_CATEGORIES, MAX_CATEGORIES = 5, 1000  # a few are plausible even in a tiny table
+# In fewer rows than this, a feature may match the outcome by chance.
+MIN_LEAK_ROWS, MIN_LEAK_ROWS_PER_CLASS = 12, 4
+# A number with a currency sign before it, or a unit after it. The two groups capture those.
 MEASURE = re.compile(r"([$€£¥]?) ?[-+]?[0-9][0-9., ]*(%|[$€£]|[^\W\d_]{1,3}|°[CF]?)?")
 DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:.*)?")
 
 
 def categories_of(column: Column) -> Iterator[tuple[int, str]]:
-    """Its words that occur and are no gaps, with their codes."""
+    """Yield the code and the text of each word that occurs in the column and marks no missing value."""
     words, _, counts = column.words
     return (
         (code, words[code].decode())
-        for code in range(column.gap_codes(True), len(words))
+        for code in range(column.missing_codes(as_text=True).stop, len(words))
         if counts.view()[code]
     )
 
 
-def stray_word(column: Column) -> str:
-    """The first cell of a column of numbers that is neither one nor a gap."""
-    row = column.first_row(range(len(MARKERS), len(column.words[0])))
+def stray_text(column: Column) -> str:
+    """Describe the first cell that is neither a number nor a missing value. The column must have one."""
+    row = column.first_row_with(range(len(MARKERS), len(column.words.texts)))
     cause = token_fault(column.cell(row).encode(), "a number")
-    on_top = row == 0 and column.dialect.names is None
-    return f"{column.place(row)}: {cause}" + " (if this row names the columns, say --header)" * on_top
+    if row == 0 and column.dialect.names is None:
+        cause += " (if this row names the columns, say --header)"
+    return f"{column.place(row)}: {cause}"
 
 
-def uniqueness(column: Column) -> str:
-    """Of text, if there is too much of it to be categories."""
-    filled = column.grid.rows - column.gaps(True)
-    distinct = column.distinct(filled)
-    if distinct > MOST_CATEGORIES or distinct > max(filled / 2, FEW_CATEGORIES) or distinct == filled > 3:
+def too_many_categories(column: Column) -> str:
+    """Report a column of text that has too many different values for them to be categories."""
+    filled = column.grid.row_count - column.missing_count(as_text=True)
+    distinct = column.distinct_count(filled)
+    if distinct > MAX_CATEGORIES or distinct > max(filled / 2, FEW_CATEGORIES) or distinct == filled > 3:
         return f"{column} is nearly unique text, with {distinct} values in {filled} cells"
     return ""
 
 
 def are_measures(column: Column) -> bool:
-    """Whether its words are numbers that all have the same sign or unit."""
+    """Return whether the column has several words, all numbers with the same currency sign or unit."""
     affixes, count = set(), 0
     for _, word in categories_of(column):
         found = MEASURE.fullmatch(word)
@@ -58,8 +63,8 @@ def are_measures(column: Column) -> bool:
 
 
 def disguised_numbers(column: Column) -> str:
-    """Text that has an order, which categories would lose."""
-    words = [word for _, word in islice(categories_of(column), MOST_CATEGORIES + 1)]
+    """Report a column of measures, dates or times. They have an order, which categories would lose."""
+    words = [word for _, word in islice(categories_of(column), MAX_CATEGORIES + 1)]
     if are_measures(column):
         return f"{column} holds numbers with a sign or a unit, such as {quoted(words[0])}; write them bare"
     if len(words) > 1 and all(map(DATE.fullmatch, words)):
@@ -67,41 +72,51 @@ def disguised_numbers(column: Column) -> str:
     return ""
 
 
-def near_misses(column: Column) -> str:
-    """Two words that people may have meant as one."""
+def similar_spellings(column: Column) -> str:
+    """Report the first two words that were probably meant as one, such as `pear` and `Pear`."""
     seen: dict[str, str] = {}
     for code, word in categories_of(column):
         composed = unicodedata.normalize("NFC", word)
         if (other := seen.setdefault(likeness(word), composed)) != composed:
-            place = column.place(column.first_row(range(code, code + 1)))
+            place = column.place(column.first_row_with(range(code, code + 1)))
             return f"{place}: {quoted(word)} and {quoted(other)} may be one value, to be spelled alike"
     return ""
 
 
-def _cells(column: Column) -> Iterator[object]:
-    """Something that stands for each; None for a gap."""
+def _cell_keys(column: Column) -> Iterator[object]:
+    """Yield a key for each cell, which is equal for equal cells, and None for a missing value."""
     if not column.is_text:
-        return (None if isnan(value) else value for value in column.values)
-    first_word = column.gap_codes(True)
-    pairs = zip(column.words[1].view(), column.values, strict=True)
-    return (value if code < 0 else (code,) if code >= first_word else None for code, value in pairs)
+        for value in column.values:
+            yield None if isnan(value) else value
+        return
+    first_category = column.missing_codes(as_text=True).stop
+    for code, value in zip(column.words.codes.view(), column.values, strict=True):
+        if code < 0:
+            yield value
+        else:
+            yield (code,) if code >= first_category else None  # a tuple equals no number
 
 
-def leaks_target(feature: Column, label: Column, is_target: bool) -> bool:
-    """Whether each tells the other: a target by being equal to it, and classes by renaming them."""
-    rows = label.grid.rows
-    if rows < TWIN_ROWS:
+def leaks_target(feature: Column, outcome: Column, *, is_target: bool) -> bool:
+    """Return whether the feature gives the outcome away, in every row that has both.
+
+    It gives a target away by being equal to it, and a label by having one value of its own for each class.
+    """
+    rows = outcome.grid.row_count
+    if rows < MIN_LEAK_ROWS:
         return False
-    theirs: dict[object, object] = {}
-    ours: dict[object, object] = {}
-    for own, other in zip(_cells(feature), _cells(label), strict=True):
-        if own is None or other is None:
+    outcome_of: dict[object, object] = {}
+    feature_of: dict[object, object] = {}
+    for feature_key, outcome_key in zip(_cell_keys(feature), _cell_keys(outcome), strict=True):
+        if feature_key is None or outcome_key is None:
             continue
-        if (
-            own != other
-            if is_target
-            else (theirs.setdefault(own, other), ours.setdefault(other, own)) != (other, own)
+        if is_target:
+            if feature_key != outcome_key:
+                return False
+        elif (
+            outcome_of.setdefault(feature_key, outcome_key) != outcome_key
+            or feature_of.setdefault(outcome_key, feature_key) != feature_key
         ):
             return False
-        theirs[own] = other
-    return len(theirs) > 1 and (is_target or len(theirs) * TWIN_ROWS_PER_CLASS <= rows)
+        outcome_of[feature_key] = outcome_key
+    return len(outcome_of) > 1 and (is_target or len(outcome_of) * MIN_LEAK_ROWS_PER_CLASS <= rows)

@@ -1,4 +1,4 @@
-"""A table's features as the axes of points: a number takes one, and text one for each category."""
+"""Turns a table's features into axes: one for a column of numbers, and one for each category of text."""
 
 import unicodedata
 
@@ -8,75 +8,95 @@ from knn_cli.core.limits import MAX_DIMENSIONS
 from knn_cli.core.points import Points
 from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.feature_checks import categories_of
-from knn_cli.formats.table.matrix import GAP, UNSEEN, place_categories, place_numbers
+from knn_cli.formats.table.matrix import MISSING_CATEGORY, UNSEEN_CATEGORY, copy_numbers, set_one_hot
 from knn_cli.formats.table.names import likeness
 
 
 def _composed(word: str) -> str:
+    """Return the word in one Unicode form, so that the two ways to write an accented letter are equal."""
     return unicodedata.normalize("NFC", word)
 
 
 class FeatureEncoding:
-    """Of the training table's features, whose text columns have been spelled out."""
+    """The axes of the reference table's features, whose columns of text must have been converted to words.
+
+    The methods that take `columns` apply it to any table: they need that table's column for each feature.
+    """
 
     def __init__(self, features: list[Column]) -> None:
         self.features = features
-        self.categories = {
+        self.categories = {  # of each column of text, in the order of their axes
             column: sorted({_composed(word) for _, word in categories_of(column)})
             for column in features
             if column.is_text
         }
-        self.spans: list[range] = []
-        self.count = 0
+        self.axes: list[range] = []  # of each feature
+        self.dims = 0
         for column in features:
-            self.spans.append(range(self.count, self.count + len(self.categories.get(column, [""]))))
-            self.count = self.spans[-1].stop
-        if self.count > MAX_DIMENSIONS:
-            raise KnnError(f"the categories make {self.count} features, and the limit is {MAX_DIMENSIONS}")
-        self.unseen = 0  # cells of other tables whose category the training table lacks
+            axis_count = len(self.categories[column]) if column.is_text else 1
+            self.axes.append(range(self.dims, self.dims + axis_count))
+            self.dims += axis_count
+        if self.dims > MAX_DIMENSIONS:
+            raise KnnError(f"the categories make {self.dims} features, and the limit is {MAX_DIMENSIONS}")
 
     def names(self) -> list[str]:
-        return [str(column) for column, span in zip(self.features, self.spans, strict=True) for _ in span]
+        """Return for each axis the column that it comes from, as messages name it."""
+        return [str(column) for column, axes in zip(self.features, self.axes, strict=True) for _ in axes]
 
     def of_numbers(self) -> dict[int, int]:
-        """The axis of each column of numbers."""
-        pairs = zip(self.features, self.spans, strict=True)
-        return {column.number: span.start for column, span in pairs if not column.is_text}
+        """Return a map from the index of each column of numbers to its axis."""
+        pairs = zip(self.features, self.axes, strict=True)
+        return {column.index: axes.start for column, axes in pairs if not column.is_text}
 
     def titles(self) -> list[str]:
-        """Short ones, for pictures."""
-        return [
-            (column.name or str(column)) + f" = {category}" * column.is_text
-            for column in self.features
-            for category in self.categories.get(column, [""])
-        ]
-
-    def has_missing(self, columns: list[Column]) -> bool:
-        return any(own.gaps(feature.is_text) for feature, own in zip(self.features, columns, strict=True))
+        """Return a short title for each axis of a picture, such as "age" or "colour = red"."""
+        titles = []
+        for column in self.features:
+            name = column.name or str(column)
+            if column.is_text:
+                titles += [f"{name} = {category}" for category in self.categories[column]]
+            else:
+                titles.append(name)
+        return titles
 
     def one_hot_ranges(self) -> list[range]:
-        return [span for column, span in zip(self.features, self.spans, strict=True) if column.is_text]
+        """Return the axes of each column of text."""
+        return [axes for column, axes in zip(self.features, self.axes, strict=True) if column.is_text]
 
-    def points_of(self, columns: list[Column]) -> Points:
-        """From some table's columns, one for each feature. That table's numbers are used up."""
-        triples = list(zip(self.features, columns, self.spans, strict=True))
-        texts = [
-            (self._categories(feature, own), own.words[1], span)
-            for feature, own, span in triples
-            if feature.is_text
-        ]
-        axes = {own.number: span.start for feature, own, span in triples if not feature.is_text}
-        points = place_numbers(columns[0].grid.values, columns[0].grid.width, axes, self.count)
-        for categories, codes, span in texts:
-            place_categories(points, span.start, len(span), codes, categories)
-        return points
+    def has_missing(self, columns: list[Column]) -> bool:
+        """Return whether any of those columns has a missing value."""
+        pairs = zip(self.features, columns, strict=True)
+        return any(own.missing_count(as_text=feature.is_text) for feature, own in pairs)
 
-    def _categories(self, feature: Column, own: Column) -> Buffer:
-        """For each of its words. One that differs only in letter case or the like is the same."""
-        exact = {word: number for number, word in enumerate(self.categories[feature])}
-        alike = {} if feature.kept else {likeness(word): number for word, number in exact.items()}
-        categories = [GAP] * len(own.words[0])
+    def points_of(self, columns: list[Column]) -> tuple[Points, int]:
+        """Return those columns as points, and the number of cells whose category the reference table lacks.
+
+        The values of the columns' grid may be overwritten.
+        """
+        number_axes, texts, unseen_cells = {}, [], 0
+        for feature, own, axes in zip(self.features, columns, self.axes, strict=True):
+            if feature.is_text:
+                categories, unseen = self._categories_by_code(feature, own)
+                texts.append((axes, own.words.codes, categories))
+                unseen_cells += unseen
+            else:
+                number_axes[own.index] = axes.start
+        grid = columns[0].grid
+        points = copy_numbers(grid.values, grid.width, number_axes, self.dims, may_overwrite=True)
+        for axes, codes, categories in texts:
+            set_one_hot(points, axes.start, len(axes), codes, categories)
+        return points, unseen_cells
+
+    def _categories_by_code(self, feature: Column, own: Column) -> tuple[Buffer, int]:
+        """Return the feature's category for each word of `own`, and how many cells have an unseen one.
+
+        Unless the feature is kept, a word also matches a category that it is like, as `Red` is like `red`.
+        """
+        exact = {word: index for index, word in enumerate(self.categories[feature])}
+        alike = {} if feature.is_kept else {likeness(word): index for word, index in exact.items()}
+        categories, unseen_cells = [MISSING_CATEGORY] * len(own.words.texts), 0
         for code, word in categories_of(own):
-            categories[code] = exact.get(_composed(word), alike.get(likeness(word), UNSEEN))
-            self.unseen += own.words[2].view()[code] * (categories[code] == UNSEEN)
-        return Buffer.of(b"i", categories)
+            categories[code] = exact.get(_composed(word), alike.get(likeness(word), UNSEEN_CATEGORY))
+            if categories[code] == UNSEEN_CATEGORY:
+                unseen_cells += own.words.counts.view()[code]
+        return Buffer.of(b"i", categories), unseen_cells

@@ -2,28 +2,33 @@
 
 from knn_cli.core.errors import KnnError, counted
 from knn_cli.formats.table.columns import Column
-from knn_cli.formats.table.diagnostics import described
+from knn_cli.formats.table.diagnostics import describe_columns
 from knn_cli.formats.table.names import LATITUDES, LONGITUDES, folded, names_any
 
 HOW_TO_NAME = "name them, latitude first, as in --features lat,lon"
 
 
 def _named(columns: list[Column], words: set[str]) -> list[Column]:
+    """Return the columns of numbers that have one of those words in their names."""
     return [column for column in columns if not column.is_text and names_any(column.name, words)]
 
 
 def named_lat_lon(columns: list[Column]) -> list[Column]:
-    """The latitude and the longitude, if the names leave no doubt."""
+    """Return the latitude and the longitude if their names leave no doubt, or else an empty list."""
     latitudes, longitudes = _named(columns, LATITUDES), _named(columns, LONGITUDES)
-    return (
-        latitudes + longitudes if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes else []
-    )
+    if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes:
+        return latitudes + longitudes
+    return []
 
 
-def in_lat_lon_order(features: list[Column], is_selected: bool) -> list[Column]:
-    """Latitude first: by the names, or else as they stand."""
+def in_lat_lon_order(features: list[Column], *, is_selected: bool) -> list[Column]:
+    """Return the two features with the latitude first, going by their names or else by their order.
+
+    Raise KnnError unless they are two columns of numbers. The names x and y are refused as ambiguous,
+    unless `is_selected` says that the order was chosen.
+    """
     if len(features) != 2 or any(column.is_text for column in features):
-        found = f"{counted(len(features), 'feature')} ({described(features)})"
+        found = f"{counted(len(features), 'feature')} ({describe_columns(features)})"
         raise KnnError(
             f"--metric haversine needs a latitude and a longitude, but the table has {found}; {HOW_TO_NAME}"
         )

@@ -6,17 +6,17 @@ from knn_cli.core.buffer import Buffer
 
 
 class LineNumbers:
-    """Most rows follow the one before on the next line, so only the exceptions are kept.
+    """The line of each row. Most rows are on the line after the one before, so only exceptions are kept.
 
-    `jumps` holds a row and its line for the first row, and for each that follows a blank line or a cell
-    of several lines.
+    `jumps` holds pairs of a row and its line: for the first row, and for each that follows a blank line or
+    a cell of several lines.
     """
 
     def __init__(self, jumps: Buffer) -> None:
         self.jumps = jumps
 
     def line_of(self, row: int) -> int:
-        """Return the line, from 1, of that row, from 0."""
+        """Return the line, counted from 1, on which that row, counted from 0, begins."""
         rows, lines = self.jumps.view()[::2], self.jumps.view()[1::2]
         jump = bisect_right(rows, row) - 1
         return int(lines[jump] + row - rows[jump])

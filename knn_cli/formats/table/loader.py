@@ -1,7 +1,7 @@
 """Loads a reference table, and perhaps a table of queries for it, as datasets.
 
 The steps are: split each file into cells, decide the reference columns' roles, find those columns in the
-other table, raise all that is in doubt as one error, and only then build the datasets.
+query table, raise all that is in doubt as one error, and only then build the datasets.
 """
 
 from collections.abc import Iterator
@@ -20,13 +20,19 @@ from knn_cli.formats.table.dataset_builder import build_dataset
 from knn_cli.formats.table.decimal_mark import settle_decimal_mark
 from knn_cli.formats.table.diagnostics import Diagnostics
 from knn_cli.formats.table.feature_encoding import FeatureEncoding
-from knn_cli.formats.table.matching import counterparts, query_identifier
+from knn_cli.formats.table.matching import match_columns, query_identifier
 from knn_cli.formats.table.missing_values import report_missing_values
 from knn_cli.formats.table.notes import describe_dataset, describe_form, describe_roles
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.outcomes import in_classes_of
 from knn_cli.formats.table.parsing import parse_table
-from knn_cli.formats.table.roles import Roles, decide_roles, point_roles, selected_columns
+from knn_cli.formats.table.roles import (
+    ColumnSelection,
+    Roles,
+    roles_with_outcome,
+    roles_without_outcome,
+    selected_columns,
+)
 from knn_cli.formats.table.source import Source
 
 
@@ -57,7 +63,7 @@ def errors_in(source_name: str) -> Iterator[None]:
 
 
 class TableLoader:
-    """Reads tables under one set of options. With `is_lat_lon`, the features are a latitude and a longitude."""
+    """Reads tables under one set of options. With `is_lat_lon`, the features are latitude and longitude."""
 
     def __init__(
         self, options: TableOptions, outcome: Outcome, pool: Pool, *, is_lat_lon: bool = False
@@ -70,8 +76,8 @@ class TableLoader:
     def load(
         self, source: Source, query_source: Source | None = None, *, is_test: bool = False
     ) -> LoadedTables:
-        """Load the tables, or raise KnnError. Queries that are a test set must have rows, and outcomes too."""
-        diagnostics = Diagnostics()
+        """Load the tables, or raise KnnError. If `is_test`, the queries must have rows, and outcomes too."""
+        diagnostics = Diagnostics(source.name)
         with errors_in(source.name):
             table = _with_rows(parse_table(source, self.options, None, self.pool))
             selection = selected_columns(table, self.options)
@@ -81,85 +87,114 @@ class TableLoader:
                 query_table = parse_table(query_source, self.options, table, self.pool)
                 query_table = _with_rows(query_table) if is_test else query_table
         with errors_in(source.name):
-            diagnostics.source = source.name
-            used = [number for number in range(table.dialect.width) if selection.may_use(number)]
-            settle_decimal_mark(table, used, selection.keep, [], self.options, diagnostics, self.pool)
-            if self.outcome is Outcome.NONE:
-                roles = point_roles(table, selection, self.is_lat_lon, diagnostics)
-            else:
-                regress = self.outcome is Outcome.TARGET
-                roles = decide_roles(table, selection, query_table, regress, self.is_lat_lon, diagnostics)
-        label = [roles.label] if roles.label else []
-        features = [column for column in roles.features if column not in diagnostics.ignored]
-        self._report_missing({column: column for column in (*label, *features)}, diagnostics)
+            table.keep(selection.keep)
+            used = [index for index in range(table.dialect.width) if selection.may_use(index)]
+            table = settle_decimal_mark(table, used, [], self.options, diagnostics, self.pool)
+            roles = self._decide_roles(table, selection, query_table, diagnostics)
+        outcome = [roles.outcome] if roles.outcome else []
+        features = [column for column in roles.features if column not in diagnostics.suspect_columns]
+        self._report_missing({column: column for column in (*outcome, *features)}, diagnostics)
         matched: dict[Column, Column] = {}
         if query_table and query_table.dialect.width:
             with errors_in(query_table.name):
-                wanted = features + label if is_test else features
-                matched = self._match(table, roles, wanted, query_table, diagnostics)
+                needed = features + outcome if is_test else features
+                query_table, matched = self._match(table, roles, needed, query_table, diagnostics)
         diagnostics.raise_if_any()
+        return self._build(table, roles, query_table, matched, is_test=is_test)
 
-        with errors_in(source.name):
+    def _decide_roles(
+        self, table: Table, selection: ColumnSelection, query_table: Table | None, diagnostics: Diagnostics
+    ) -> Roles:
+        if self.outcome is Outcome.NONE:
+            return roles_without_outcome(table, selection, diagnostics, is_lat_lon=self.is_lat_lon)
+        regress = self.outcome is Outcome.TARGET
+        return roles_with_outcome(
+            table, selection, query_table, diagnostics, regress=regress, is_lat_lon=self.is_lat_lon
+        )
+
+    def _build(
+        self,
+        table: Table,
+        roles: Roles,
+        query_table: Table | None,
+        matched: dict[Column, Column],
+        *,
+        is_test: bool,
+    ) -> LoadedTables:
+        """Build the datasets and the notes, once nothing is in doubt. `matched` is as `_match` returns it."""
+        with errors_in(table.name):
             reference, encoding = self._reference_dataset(table, roles)
         notes = {
-            source.name: describe_roles(table, roles, regress=self.outcome is Outcome.TARGET)
-            + describe_form(table, None)
+            table.name: [
+                *describe_roles(table, roles, regress=self.outcome is Outcome.TARGET),
+                *describe_form(table, None),
+                *describe_dataset(reference, table, roles),
+            ]
         }
-        notes[source.name] += describe_dataset(reference, table, roles)
-        queries = Dataset(Points(Buffer(b"d"), encoding.count), is_table=True)
-        if query_table and query_table.name != source.name:
+        queries = Dataset(Points(Buffer(b"d"), encoding.dims), is_table=True)
+        if query_table and query_table.name != table.name:
             notes[query_table.name] = describe_form(query_table, table)
-        if query_table and query_table.grid.rows:
+        if query_table and query_table.grid.row_count:
             with errors_in(query_table.name):
-                queries = self._query_dataset(query_table, roles, matched, encoding, reference, is_test)
-            notes[query_table.name] += describe_dataset(queries, query_table, roles, encoding.unseen)
-        lines = [f"{name}: {'; '.join(own)}" for name, own in notes.items() if own]
+                queries, unseen_cells = self._query_dataset(
+                    query_table, roles, matched, encoding, reference, is_test=is_test
+                )
+            notes[query_table.name] += describe_dataset(queries, query_table, roles, unseen_cells)
+        lines = [f"{name}: {'; '.join(phrases)}" for name, phrases in notes.items() if phrases]
         return LoadedTables(reference, queries, encoding, lines)
 
     def _holds_words(self, column: Column, roles: Roles) -> bool:
         """Return whether that reference column is read as words. Labels are, even if they are numbers."""
-        return column.is_text or (column is roles.label and self.outcome is Outcome.LABEL)
+        return column.is_text or (column is roles.outcome and self.outcome is Outcome.LABEL)
 
     def _report_missing(self, own_columns: dict[Column, Column], diagnostics: Diagnostics) -> None:
+        """Report missing values in those columns, unless --missing says what to do about them."""
         if not self.options.missing:
             report_missing_values(own_columns, diagnostics, may_impute=not self.is_lat_lon)
 
     def _match(
-        self, table: Table, roles: Roles, wanted: list[Column], query_table: Table, diagnostics: Diagnostics
-    ) -> dict[Column, Column]:
-        """Return the query table's column for each reference column that it has, and check the `wanted` ones."""
+        self, table: Table, roles: Roles, needed: list[Column], query_table: Table, diagnostics: Diagnostics
+    ) -> tuple[Table, dict[Column, Column]]:
+        """Find the reference columns in the query table, and check the cells of those that are `needed`.
+
+        Return the query table, which may have been read again, and its column for each reference column
+        that it has.
+        """
         try:
-            matched = counterparts(table, roles, wanted, query_table)
+            matched = match_columns(table, roles, needed, query_table)
         except KnnError:
             if diagnostics.causes:  # settling those may settle this
-                return {}
+                return query_table, {}
             raise
-        diagnostics.source = query_table.name
-        numeric = [column for column in wanted if not self._holds_words(column, roles)]
-        kept = {matched[column].number for column in wanted if column.kept and column.is_text}
-        used = [matched[column].number for column in numeric]
-        settle_decimal_mark(query_table, used, kept, numeric, self.options, diagnostics, self.pool)
-        # Reading the table again has made new columns.
-        matched = {column: query_table.columns[own.number] for column, own in matched.items()}
+        diagnostics.source_name = query_table.name
+        query_table.keep(matched[column].index for column in needed if column.is_kept and column.is_text)
+        numeric = [column for column in needed if not self._holds_words(column, roles)]
+        used = [matched[column].index for column in numeric]
+        query_table = settle_decimal_mark(query_table, used, numeric, self.options, diagnostics, self.pool)
+        # A table that was read again has new columns.
+        matched = {column: query_table.columns[own.index] for column, own in matched.items()}
         for own in (matched[column] for column in numeric):
-            if own.stray_words:
-                diagnostics.add(feature_checks.stray_word(own))
-        self._report_missing({column: matched[column] for column in wanted}, diagnostics)
-        return matched
+            if own.text_count:
+                diagnostics.add(feature_checks.stray_text(own))
+        self._report_missing({column: matched[column] for column in needed}, diagnostics)
+        return query_table, matched
 
     def _reference_dataset(self, table: Table, roles: Roles) -> tuple[Dataset, FeatureEncoding]:
+        """Return the reference rows, and the encoding of the features, which the queries must share."""
         # Only a list of nearest rows prints the reference rows' names.
-        identifier = roles.identifiers[0] if roles.identifiers and not roles.label else None
+        identifier = roles.identifiers[0] if roles.identifiers and not roles.outcome else None
         words = [
-            column for column in (*roles.features, roles.label) if column and self._holds_words(column, roles)
+            column
+            for column in (*roles.features, roles.outcome)
+            if column and self._holds_words(column, roles)
         ]
-        table.spell_out([identifier, *words] if identifier else words, self.pool)
+        table.convert_to_words([identifier, *words] if identifier else words, self.pool)
         encoding = FeatureEncoding(roles.features)
-        dataset = build_dataset(
+        dataset, _ = build_dataset(
             table,
             {column: column for column in table.columns},
             encoding,
-            outcome_column=roles.label,
+            outcome_column=roles.outcome,
             identifier=identifier,
             regress=self.outcome is Outcome.TARGET,
             drops_missing=self.options.missing == "drop",
@@ -173,31 +208,34 @@ class TableLoader:
         matched: dict[Column, Column],
         encoding: FeatureEncoding,
         reference: Dataset,
+        *,
         is_test: bool,
-    ) -> Dataset:
-        label = roles.label if is_test else None
+    ) -> tuple[Dataset, int]:
+        """Return the queries, and the number of their cells whose category the reference table lacks."""
+        outcome = roles.outcome if is_test else None
         identifier = None if is_test else query_identifier(query_table, roles, matched, self.options.id)
         words = [
             matched[column]
-            for column in (*roles.features, label)
+            for column in (*roles.features, outcome)
             if column and self._holds_words(column, roles)
         ]
-        query_table.spell_out([identifier, *words] if identifier else words, self.pool)
-        dataset = build_dataset(
+        query_table.convert_to_words([identifier, *words] if identifier else words, self.pool)
+        dataset, unseen_cells = build_dataset(
             query_table,
             matched,
             encoding,
-            outcome_column=label,
+            outcome_column=outcome,
             identifier=identifier,
             regress=self.outcome is Outcome.TARGET,
             drops_missing=False,
         )
         if isinstance(dataset.outcomes, Labels) and isinstance(reference.outcomes, Labels):
-            return dataset.replace(outcomes=in_classes_of(reference.outcomes, dataset.outcomes))
-        return dataset
+            dataset = dataset.replace(outcomes=in_classes_of(reference.outcomes, dataset.outcomes))
+        return dataset, unseen_cells
 
 
 def _with_rows(table: Table) -> Table:
-    if not table.grid.rows:
+    """Return the table, or raise InputError if it has no data rows."""
+    if not table.grid.row_count:
         raise InputError(max(table.dialect.header_line, 1), "the table has no data rows")
     return table

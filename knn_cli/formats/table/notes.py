@@ -3,32 +3,32 @@
 from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import counted
 from knn_cli.formats.table.columns import Table
-from knn_cli.formats.table.diagnostics import described
+from knn_cli.formats.table.diagnostics import describe_columns
 from knn_cli.formats.table.roles import Roles
 
 
 def describe_roles(table: Table, roles: Roles, *, regress: bool) -> list[str]:
     """Say what is predicted, which columns are the features, and which are set aside."""
     features = counted(len(roles.features), "feature")
-    if roles.label is None:
+    if roles.outcome is None:
         features = "the latitude and the longitude" if roles.is_lat_lon else features
         lists_them = roles.is_lat_lon or not table.dialect.is_array
-        phrases = [f"{features} ({described(roles.features)})" if lists_them else features]
+        phrases = [f"{features} ({describe_columns(roles.features)})" if lists_them else features]
         phrases += [f"rows are named by {column}" for column in roles.identifiers[:1]]
         used = {*roles.features, *roles.identifiers[:1]}
         groups = {"not used:": [column for column in table.columns if column not in used]}
     else:
         texts = [column for column in roles.features if column.is_text]
         phrases = [
-            f"the {'target' if regress else 'label'} is {roles.label}",
-            f"{features}, with text in {described(texts)}" if texts else features,
+            f"the {'target' if regress else 'label'} is {roles.outcome}",
+            f"{features}, with text in {describe_columns(texts)}" if texts else features,
         ]
         groups = {
             "the latitude and the longitude are": roles.features if roles.is_lat_lon else [],
             "not features, being identifiers:": roles.identifiers,
             "empty:": roles.empty,
         }
-    return phrases + [f"{words} {described(columns)}" for words, columns in groups.items() if columns]
+    return phrases + [f"{words} {describe_columns(columns)}" for words, columns in groups.items() if columns]
 
 
 def describe_form(table: Table, reference_table: Table | None) -> list[str]:
@@ -40,10 +40,10 @@ def describe_form(table: Table, reference_table: Table | None) -> list[str]:
 
 
 def describe_dataset(dataset: Dataset, table: Table, roles: Roles, unseen_cells: int = 0) -> list[str]:
-    """Say how many of the table's rows were dropped, and how missing values and new categories are handled."""
-    reference_row = "training row" if roles.label else "point"
+    """Say how many rows were dropped, and how missing values and new categories are handled."""
+    reference_row = "training row" if roles.outcome else "point"
     phrases = []
-    if dropped := table.grid.rows - dataset.points.count:
+    if dropped := table.grid.row_count - dataset.points.count:
         phrases.append(f"dropped {counted(dropped, 'row')} with missing values")
     if dataset.has_missing:
         phrases.append(f"missing values are filled from the {reference_row}s")

@@ -17,12 +17,14 @@ DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
 
 def _decimal_mark(text: str) -> str:
+    """Check the value of --decimal, and return the mark itself."""
     if text.lower() not in DECIMAL_MARKS:
         raise ValueError(f"expected point or comma, found {quoted(text)}")
     return DECIMAL_MARKS[text.lower()]
 
 
 def _encoding(text: str) -> str:
+    """Check the value of --encoding, and return the codec's standard name."""
     try:
         "a".encode(text)
     except LookupError:
@@ -31,6 +33,7 @@ def _encoding(text: str) -> str:
 
 
 def _columns(flag: str, help: str) -> Sequence[str]:
+    """Declare an option that takes a list of columns, and may be repeated."""
     return option(flag, help, (), check=str, metavar="COLUMNS", repeats=True, unless=NEEDS_TABLE)  # type: ignore[no-any-return]
 
 

@@ -1,4 +1,4 @@
-"""A table's first rows, under the separator that splits them best."""
+"""Chooses a table's separator, by splitting its first rows under each candidate and comparing the results."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,20 +8,22 @@ from knn_cli.core.errors import InputError
 from knn_cli.formats.table.cells import Splitter, cell_number
 
 SEPARATORS = ["\t", ";", ",", " ", "|"]  # the first of equally good ones is taken
-SAMPLE_ROWS, LEAST_SAMPLE_ROWS, SAMPLE_CELLS = 200, 30, 4000
-TYPICAL_ROWS = 15  # from the sample's middle, below any titles
+MAX_SAMPLE_ROWS, MIN_SAMPLE_ROWS, MAX_SAMPLE_CELLS = 200, 30, 4000  # a wide table gets fewer rows
+TYPICAL_ROWS = 15  # the separator is judged on so many rows from the sample's middle, below any titles
 JUDGED_CELLS = 50  # of a row; more would tell no more about the separator
 
 
 class SampleRow(NamedTuple):
-    start: int
-    end: int
+    """One of a table's first rows, split into cells."""
+
+    start: int  # its offset in the text
+    end: int  # the offset of the next row
     cells: list[str]  # without empty ones at the end
-    padded_width: int
+    padded_width: int  # the number of cells, with those empty ones
 
 
 class Sample(NamedTuple):
-    """The first rows that are not empty, and what stopped them if anything did."""
+    """The first rows that are not empty, under one separator, and the error that ended them, if any."""
 
     separator: str
     rows: list[SampleRow]
@@ -29,25 +31,33 @@ class Sample(NamedTuple):
 
 
 def is_number(cell: str) -> bool:
+    """Return whether the cell is a number, with either decimal mark."""
     return cell_number(cell) is not None
 
 
 def commonest(widths: Iterable[int]) -> int:
+    """Return the width that occurs most often, and of several such the largest."""
     counts = Counter(widths)
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def best_sample(data: bytes, start: int, least_width: int, likely_separator: str) -> Sample:
+def best_sample(data: bytes, start: int, min_width: int, likely_separator: str) -> Sample:
+    """Return the rows from offset `start` on, under the separator that splits them best.
+
+    `likely_separator` wins a tie. Any separator that leaves rows of fewer than `min_width` cells comes
+    last.
+    """
     samples = [
         _sample(data, start, separator) for separator in dict.fromkeys([likely_separator, *SEPARATORS])
     ]
-    return min(samples, key=lambda sample: _misfit(sample, least_width))
+    return min(samples, key=lambda sample: _penalties(sample, min_width))
 
 
 def _sample(data: bytes, start: int, separator: str) -> Sample:
+    """Split rows from offset `start` on, until there are enough or some quotes do not pair up."""
     rows: list[SampleRow] = []
     splitter = Splitter(data, separator)
-    while start < len(data) and len(rows) < SAMPLE_ROWS:
+    while start < len(data) and len(rows) < MAX_SAMPLE_ROWS:
         try:
             cells, end = splitter.row(start)
         except InputError as error:
@@ -57,19 +67,23 @@ def _sample(data: bytes, start: int, separator: str) -> Sample:
             cells.pop()
         if cells:
             rows.append(SampleRow(start, end, cells, padded_width))
-        if len(rows) >= LEAST_SAMPLE_ROWS and len(rows) * padded_width > SAMPLE_CELLS:
+        if len(rows) >= MIN_SAMPLE_ROWS and len(rows) * padded_width > MAX_SAMPLE_CELLS:
             break
         start = end
     return Sample(separator, rows, None)
 
 
-def _words(cell: str) -> int:
-    """A cell that still holds other separators counts as several."""
+def _word_count(cell: str) -> int:
+    """Return 0 for an empty cell or a number, and otherwise 1 plus the other separators left in the cell."""
     return 0 if not cell or is_number(cell) else 1 + sum(map(cell.count, ",;\t"))
 
 
-def _misfit(sample: Sample, least_width: int) -> tuple[bool, bool, bool, bool, int]:
-    """The right separator leaves typical rows wide enough and equally so, with numbers and with few words."""
+def _penalties(sample: Sample, min_width: int) -> tuple[bool, bool, bool, bool, int]:
+    """Return a key that is lowest for the right separator.
+
+    From the gravest down, the penalties are: typical rows are too narrow, they differ in width, they have
+    no numbers, some quotes do not pair up, and the number of words.
+    """
     typical = sample.rows[len(sample.rows) // 2 :][:TYPICAL_ROWS]
     if not typical:
         return sample.fault is None, True, True, True, 0
@@ -78,7 +92,7 @@ def _misfit(sample: Sample, least_width: int) -> tuple[bool, bool, bool, bool, i
         return sorted(counts)[(len(typical) - 1) // 2]
 
     widths = [row.padded_width for row in typical]
-    ragged = len(typical) > 4 and 3 * widths.count(commonest(widths)) < 2 * len(widths)
+    is_ragged = len(typical) > 4 and 3 * widths.count(commonest(widths)) < 2 * len(widths)
     numbers = median(sum(map(is_number, row.cells[:JUDGED_CELLS])) for row in typical)
-    words = median(sum(map(_words, row.cells[:JUDGED_CELLS])) for row in typical)
-    return median(widths) < least_width, ragged, numbers == 0, sample.fault is not None, words
+    words = median(sum(map(_word_count, row.cells[:JUDGED_CELLS])) for row in typical)
+    return median(widths) < min_width, is_ragged, numbers == 0, sample.fault is not None, words

@@ -13,13 +13,15 @@ from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 
 GZIP_START = b"\x1f\x8b"
 MAGIC_BYTES = 8  # at the start of a file, by which its format is recognised
-SNIFFED_BYTES = 1 << 16
+SNIFFED_BYTES = 1 << 16  # at the start of a file, which are searched for signs of its kind
 NO_BREAK_SPACES = ["\u00a0", "\u202f"]
+# Files that are often mistaken for tables: a pattern that recognises each, and what to say about it.
 OTHER_FILES = {
     rb"\APK\x03\x04": "a workbook, an .npz or another zip; save the sheet as CSV, or the array as .npy",
     rb"\A\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
     rb"\APAR1": "a Parquet file; write it as CSV, as with pandas' to_csv",
 }
+# The same for text, which is matched once it has been decoded.
 OTHER_TEXTS = {
     rb"(?im)^@relation\s[\s\S]*^@attribute\s": "an ARFF file; export it as CSV, or keep the rows below @data",
     rb"\A[-+]?[0-9.]+(?: +qid:[0-9]+)?(?: +[1-9][0-9]*:[-+0-9.eE]+){2,} *\r?\n": (
@@ -31,7 +33,8 @@ OTHER_TEXTS = {
 class ArrayFormat(NamedTuple):
     """A binary format of points. Its `module`, in this package, is imported only for a file in that format.
 
-    The module's `read_array(start, file)` gets the first MAGIC_BYTES and the file behind them, and returns Points.
+    The module's `read_array(start, file)` gets the first MAGIC_BYTES and the file behind them, and returns
+    Points.
     """
 
     module: str
@@ -42,7 +45,7 @@ ARRAY_FORMATS = [ArrayFormat("npy", lambda name, start: start.startswith(b"\x93N
 
 
 class Source(NamedTuple):
-    """A table's text or, from a binary file, its `array`."""
+    """A file's name for messages, with its bytes in `data` or, if it is binary, its points in `array`."""
 
     name: str
     data: bytes
@@ -51,7 +54,7 @@ class Source(NamedTuple):
 
 def read_source(name: str, file: BinaryIO) -> Source:
     """Read a file, which may be unbuffered or compressed. An array goes straight into its points."""
-    place = file.tell() if file.seekable() else None
+    position = file.tell() if file.seekable() else None
     start = b""
     while len(start) < MAGIC_BYTES and (more := file.read(MAGIC_BYTES - len(start))):
         start += more
@@ -60,8 +63,8 @@ def read_source(name: str, file: BinaryIO) -> Source:
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin beside ours
             reader = import_module(f"knn_cli.formats.table.{array_format.module}")
             return Source(name, b"", reader.read_array(start, file))
-    if place is not None:  # joining would copy the whole file
-        file.seek(place)
+    if position is not None:  # joining would copy the whole file
+        file.seek(position)
         start = b""
     data = start + file.read()
     if not data.startswith(GZIP_START):
@@ -72,6 +75,7 @@ def read_source(name: str, file: BinaryIO) -> Source:
 
 
 def _refuse(kinds: dict[bytes, str], data: bytes) -> None:
+    """Raise KnnError if the start of the data matches the pattern of one of those kinds of file."""
     for pattern, kind in kinds.items():
         if re.search(pattern, data[:SNIFFED_BYTES]):
             raise KnnError(f"this is {kind}")
@@ -88,7 +92,11 @@ def _gunzipped(data: bytes) -> bytes:
 
 
 def table_text(data: bytes, encoding: str) -> bytes:
-    """With LF or CRLF line ends, and plain spaces for those that do not break."""
+    """Return the data as UTF-8, or raise KnnError if it is not a table in that encoding.
+
+    The result has no byte-order mark and no NUL. Its lines end in LF or CRLF, and no-break spaces have
+    become plain ones.
+    """
     _refuse(OTHER_FILES, data)
     if encoding != "utf-8" or not data.isascii():
         try:

@@ -1,1 +1,1 @@
-"""Results to bytes. `records.py` lays out each output format from the pieces in `fields.py`."""
+"""Writes results as text. `records.py` lays out each output format from the pieces in `fields.py`."""

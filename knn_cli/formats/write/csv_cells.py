@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet reads as it was meant."""
+"""Writes CSV that a spreadsheet reads as it was meant."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,10 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def csv_cell(text: str) -> str:
-    """An apostrophe keeps text from being run as a formula."""
+    """Return the text as a CSV cell, in quotes if it needs them.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
     if text.lstrip(" ").startswith(FORMULA_STARTS) and read_number(text.encode(errors="replace")) is None:
         text = "'" + text
     # A semicolon or a tab separates cells in many spreadsheets.
@@ -16,4 +19,5 @@ def csv_cell(text: str) -> str:
 
 
 def csv_line(cells: Iterable[object]) -> str:
+    """Return the values as one line of CSV, without a line break."""
     return ",".join(csv_cell(str(cell)) for cell in cells)

@@ -9,11 +9,11 @@ from knn_cli.formats.write.csv_cells import csv_cell
 
 
 def csv_strings(texts: Strings) -> Strings:
-    """Return each text as a CSV cell. Usually none needs a change, which spares making an object of each."""
+    """Return each text as a CSV cell. If none needs a change, as is usual, `texts` itself is returned."""
     are_plain: bint = True
-    for number in range(texts.count):
-        for at in range(texts.length(number)):
-            byte = texts.at(number)[at]
+    for index in range(texts.count):
+        for at in range(texts.length(index)):
+            byte = texts.at(index)[at]
             are_plain &= (
                 ord("0") <= byte <= ord("9") or byte >= ord("A") or (at > 0 and ord("-") <= byte <= ord("/"))
             )

@@ -11,7 +11,7 @@ cdef struct Step:  # a stretch of fixed text, and the Field that follows it, or 
 @cython.final
 cdef class Page:
     cdef Buffer text
-    cdef unsigned char* end  # of the room in `text`
+    cdef unsigned char* end  # of the memory that `text` has reserved
     cdef Py_ssize_t query  # within the result
     cdef Py_ssize_t slot  # of the neighbour, in `neighbours`
     cdef Buffer scratch  # float64 working space for the fields
@@ -20,19 +20,19 @@ cdef class Page:
     cdef Neighbours neighbours
     cdef Buffer predictions, ties, vote_starts, vote_counts, vote_classes, vote_weights
 
-    cdef inline unsigned char* room(self, unsigned char* out, Py_ssize_t size) except NULL nogil
+    cdef inline unsigned char* reserve(self, unsigned char* out, Py_ssize_t size) except NULL nogil
     cdef unsigned char* grow(self, unsigned char* out, Py_ssize_t size) except NULL nogil
     cdef inline unsigned char* put(self, unsigned char* out, unsigned char* text, Py_ssize_t length) except NULL nogil
-    cdef inline unsigned char* put_string(self, unsigned char* out, Strings strings, Py_ssize_t number) except NULL nogil
+    cdef inline unsigned char* put_string(self, unsigned char* out, Strings strings, Py_ssize_t index) except NULL nogil
 
 cdef class Field:
     cdef unsigned char* write(self, Page page, unsigned char* out) except NULL nogil
 
 cdef class Sequence(Field):
-    cdef readonly bint lists_neighbours
+    cdef readonly bint lists_neighbours  # whether it prints something for each neighbour
     cdef tuple parts  # keeps the fields alive
-    cdef Strings texts
-    cdef Buffer steps
+    cdef Strings texts  # the fixed text that the steps point into
+    cdef Buffer steps  # an array of Step
     cdef Py_ssize_t step_count
     @cython.final
     cdef inline unsigned char* write_parts(self, Page page, unsigned char* out) except NULL nogil
@@ -43,8 +43,8 @@ cdef class EachNeighbour(Sequence):
     cdef unsigned char* write(self, Page page, unsigned char* out) except NULL nogil
 
 cdef class RowName(Field):
-    cdef Buffer source_rows
-    cdef Strings names
+    cdef Buffer source_rows  # None if no row was dropped
+    cdef Strings names  # by source row; None if rows go by their numbers
     @cython.final
     cdef inline unsigned char* write_row(self, Page page, unsigned char* out, Py_ssize_t row) except NULL nogil
 

@@ -1,8 +1,8 @@
 """The pieces that an output record is made of. Each field prints one thing about a query or a neighbour.
 
 Fields hold what is fixed for a problem, and read the rest from a `Page`, so threads can share them.
-Every `write` takes the place to write at and returns the end of what it wrote. It finds at least
-NUMBER_BYTES of room there, and asks the page for any more. NULL stands for an exception.
+Every `write` takes the position to write at, `out`, and returns the end of what it wrote. At least
+NUMBER_BYTES are free at `out`, and it must ask the page to reserve any more. NULL stands for an exception.
 fields.pxd declares the classes' attributes.
 """
 
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from knn_cli.core.dataset import Dataset
     from knn_cli.core.result import Result
 
-# A page starts with this much room for each query and each printed neighbour, and grows if that is too little.
+# A page starts with so many bytes for each query and each printed neighbour, and grows if they are too few.
 QUERY_BYTES, NEIGHBOUR_BYTES = 128, 96
 SHORT_TEXT = declare(Size, 16)  # text up to this length is copied in one step, along with what follows it
 
@@ -59,12 +59,12 @@ class Page:
             self.vote_starts, self.vote_counts = votes.starts, votes.counts
             self.vote_classes, self.vote_weights = votes.classes, votes.weights
 
-    def room(self, out: p_uchar, size: Size) -> p_uchar:
-        """Make room for `size` bytes and a number at `out`, and return `out`, which may have moved."""
+    def reserve(self, out: p_uchar, size: Size) -> p_uchar:
+        """Make sure that `size` bytes and a number fit at `out`, and return `out`, which may have moved."""
         return out if size + NUMBER_BYTES <= self.end - out else self.grow(out, size + NUMBER_BYTES)
 
     def grow(self, out: p_uchar, size: Size) -> p_uchar:
-        """Enlarge the text to hold `size` more bytes at `out`, and return where that place now is."""
+        """Enlarge the text to hold `size` more bytes at `out`, and return where `out` has moved to."""
         used = out - self.text.chars
         with gil:
             self.text.resize(used + size)
@@ -72,17 +72,20 @@ class Page:
         return self.text.chars + used
 
     def put(self, out: p_uchar, text: p_uchar, length: Size) -> p_uchar:
-        """Copy text that lies in a Buffer, whose padding may be read too, and leave room for a number."""
-        out = self.room(out, length)
+        """Copy text to `out` and return its end, where a number will still fit.
+
+        The text must lie in a Buffer, because a short one is read beyond its end, into the padding.
+        """
+        out = self.reserve(out, length)
         if length <= SHORT_TEXT:
             memcpy(out, text, SHORT_TEXT)
         else:
             memcpy(out, text, length)
         return out + length
 
-    def put_string(self, out: p_uchar, strings: Strings, number: Size) -> p_uchar:
-        """Copy one of those strings, and leave room for a number."""
-        edges = strings.edges.longs + 2 * number
+    def put_string(self, out: p_uchar, strings: Strings, index: Size) -> p_uchar:
+        """Copy strings[index] to `out` and return its end, where a number will still fit."""
+        edges = strings.edges.longs + 2 * index
         return self.put(out, strings.text.chars + edges[0], edges[1] - edges[0])
 
 
@@ -129,12 +132,12 @@ class Sequence(Field):
 
     def text_of(self, result: Result) -> bytes:
         """Return the parts, printed for each of the result's queries."""
-        found: Neighbours = result.neighbours
-        listed_neighbours = found.rows.size if self.lists_neighbours else 0
-        page: Page = Page(result, found.size * QUERY_BYTES + listed_neighbours * NEIGHBOUR_BYTES)
+        neighbours: Neighbours = result.neighbours
+        listed_neighbours = neighbours.rows.size if self.lists_neighbours else 0
+        page: Page = Page(result, neighbours.size * QUERY_BYTES + listed_neighbours * NEIGHBOUR_BYTES)
         out = page.text.chars
         with nogil:
-            for query in range(found.size):
+            for query in range(neighbours.size):
                 page.query = query
                 out = self.write_parts(page, out)
         return page.text.up_to(out)
@@ -149,10 +152,10 @@ class EachNeighbour(Sequence):
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print the parts for each neighbour."""
-        first, gap = page.neighbours.starts.longs[page.query], self.separator.text.size
+        first, separator_length = page.neighbours.starts.longs[page.query], self.separator.text.size
         for slot in range(first, first + page.neighbours.counts.ints[page.query]):
-            if gap and slot > first:
-                out = page.put(out, self.separator.text.chars, gap)
+            if separator_length and slot > first:
+                out = page.put(out, self.separator.text.chars, separator_length)
             page.slot = slot
             out = self.write_parts(page, out)
         return out
@@ -176,6 +179,7 @@ class QueryName(RowName):
     """The name or the number of the query."""
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print the name of the page's query."""
         return self.write_row(page, out, page.first_query + page.query)
 
 
@@ -183,6 +187,7 @@ class NeighbourName(RowName):
     """The name or the number of the neighbour."""
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print the name of the page's neighbour."""
         return self.write_row(page, out, page.neighbours.rows.ints[page.slot])
 
 
@@ -190,6 +195,7 @@ class NeighbourCount(Field):
     """How many neighbours the query has."""
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print how many neighbours were found for the page's query."""
         return write_integer(out, page.neighbours.counts.ints[page.query])
 
 
@@ -197,6 +203,7 @@ class Rank(Field):
     """The neighbour's position in its query's list, from 1."""
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print the rank of the page's neighbour."""
         return write_integer(out, page.slot - page.neighbours.starts.longs[page.query] + 1)
 
 
@@ -204,6 +211,7 @@ class Distance(Field):
     """The neighbour's distance from the query."""
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print the distance as users see it, in the fewest digits that read back exactly."""
         reduced = page.neighbours.distances.doubles[page.slot]
         return write_shortest(out, page.neighbours.metric.distance(reduced))
 
@@ -220,22 +228,23 @@ class Coordinates(Field):
             self.spelling_text, self.spelling_starts = spellings.text, spellings.starts
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print each coordinate from its recorded spelling if it has one, and otherwise as an integer."""
         dims, values, rows = self.dims, self.values.doubles, page.neighbours.rows.ints + page.slot
         starts: pointer[Size] = NULL if self.spelling_text is None else self.spelling_starts.longs
-        separator, gap = self.separator.chars, self.separator.size
+        separator, separator_length = self.separator.chars, self.separator.size
         prefetch(values + rows[8] * dims)
-        out = page.room(out, dims * NUMBER_BYTES)
+        out = page.reserve(out, dims * NUMBER_BYTES)
         for at in range(rows[0] * dims, (rows[0] + 1) * dims):
             if starts and starts[at]:
                 token = self.spelling_text.chars + starts[at]
                 out = write_canonical(
-                    page.room(out, strlen(cast(p_char, token)) + dims * NUMBER_BYTES), token
+                    page.reserve(out, strlen(cast(p_char, token)) + dims * NUMBER_BYTES), token
                 )
             else:
                 out = write_integer(out, cast(longlong, values[at]))
             memcpy(out, separator, 2)
-            out += gap
-        return out - gap
+            out += separator_length
+        return out - separator_length
 
 
 class PredictedLabel(Field):
@@ -245,6 +254,7 @@ class PredictedLabel(Field):
         self.names, self.none = names, Strings.of([none])
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print the query's label, or `none` if it has no neighbours."""
         winner = page.predictions.ints[page.query]
         return page.put_string(out, self.names, winner) if winner >= 0 else page.put_string(out, self.none, 0)
 
@@ -256,6 +266,7 @@ class PredictedMean(Field):
         self.none = Strings.of([none])
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print the query's mean, or `none` if it has no neighbours."""
         mean = page.predictions.doubles[page.query]
         return page.put_string(out, self.none, 0) if isnan(mean) else write_shortest(out, mean)
 
@@ -267,6 +278,7 @@ class HasTie(Field):
         self.words = Strings.of([b"false", b"true"])
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print a JSON boolean. The result must hold its ties."""
         return page.put_string(out, self.words, page.ties.ints[page.query] != 0)
 
 
@@ -277,12 +289,13 @@ class VoteWeights(Field):
         self.names = names
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print the members without the braces around them. The result must hold its votes."""
         first = page.vote_starts.longs[page.query]
         for at in range(first, first + page.vote_counts.ints[page.query]):
             if at > first:
-                out = cast(p_uchar, memcpy(page.room(out, 2), b", ", 2)) + 2
+                out = cast(p_uchar, memcpy(page.reserve(out, 2), b", ", 2)) + 2
             out = page.put_string(out, self.names, page.vote_classes.ints[at])
-            out = cast(p_uchar, memcpy(page.room(out, 2), b": ", 2)) + 2
+            out = cast(p_uchar, memcpy(page.reserve(out, 2), b": ", 2)) + 2
             out = write_shortest(out, page.vote_weights.doubles[at])
         return out
 
@@ -294,6 +307,7 @@ class VoteShares(Field):
         self.class_count = class_count
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
+        """Print the shares in the order of the classes. The result must hold its votes."""
         if page.scratch.size < self.class_count:
             with gil:
                 page.scratch.resize(self.class_count)
@@ -301,10 +315,10 @@ class VoteShares(Field):
         memset(weights, 0, self.class_count * page.scratch.item_bytes)
         for at in range(first, first + page.vote_counts.ints[page.query]):
             weights[page.vote_classes.ints[at]] = page.vote_weights.doubles[at]
-        for voted in range(self.class_count):
-            total += weights[voted]
-        for voted in range(self.class_count):
-            out = page.room(out, 1)
+        for class_index in range(self.class_count):
+            total += weights[class_index]
+        for class_index in range(self.class_count):
+            out = page.reserve(out, 1)
             out[0] = ord(",")
-            out = write_shortest(out + 1, weights[voted] / total) if total else out + 1
+            out = write_shortest(out + 1, weights[class_index] / total) if total else out + 1
         return out

@@ -9,6 +9,10 @@ from cython.cimports.knn_cli.formats.write.number_printer import NUMBER_BYTES, w
 
 
 def rows_text(rows: Points, last_on_own_line: bint = False) -> bytes:
+    """Return a line for each row, with spaces between its numbers. Each reads back as exactly the same value.
+
+    With `last_on_own_line`, each row's last number gets a line to itself, as an HDU query's `m` does.
+    """
     text: Buffer = Buffer(b"B", rows.values.size * NUMBER_BYTES)
     out = text.chars
     with nogil:

@@ -1,5 +1,5 @@
 cdef enum:
-    NUMBER_BYTES = 32  # room for any number written here, apart from its own digits as they were read
+    NUMBER_BYTES = 32  # enough for any number written here; write_canonical needs the token's length too
 
 cdef unsigned char* write_integer(unsigned char* out, long long value) noexcept nogil
 cdef unsigned char* write_canonical(unsigned char* out, unsigned char* token) noexcept nogil

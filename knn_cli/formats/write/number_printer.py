@@ -1,6 +1,6 @@
-"""Numbers to text, in one spelling for each value: `2`, `-0.5`, `1e-05`, `1.5e+20`.
+"""Writes numbers as text, in one canonical spelling for each value: `2`, `-0.5`, `1e-05`, `1.5e+20`.
 
-Each writer returns the end of what it wrote, and may scribble up to NUMBER_BYTES past its start.
+Each writer returns the end of what it wrote, and may overwrite up to NUMBER_BYTES from its start.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdlib import strtoll
 from cython.cimports.libc.string import memcpy, memmove, memset
 
-FIVES = declare("unsigned long long[28]")
+FIVES = declare("unsigned long long[28]")  # the powers of five that fit 63 bits
 FIVES[0] = 1
 for _power in range(1, 28):
     FIVES[_power] = 5 * FIVES[_power - 1]
@@ -39,8 +39,11 @@ for _power in range(1, 28):
 @cfunc
 @nogil
 @exceptval(check=False)
-def _write_eight(out: p_uchar, value: Bits, padded: bint) -> p_uchar:
-    """A value below 10^8, split into fours, pairs and digits within one word."""
+def _write_eight_digits(out: p_uchar, value: Bits, padded: bint) -> p_uchar:
+    """Write a value below 10^8. If `padded`, it keeps the leading zeros that make it eight digits long.
+
+    The value is split into fours, pairs and single digits side by side, within one 64-bit word.
+    """
     word: Bits = value // 10000 | value % 10000 << 32
     high: Bits = (word * 10486 >> 20) & cast(Bits, 0x0000007F0000007F)
     word = high | (word - 100 * high) << 16
@@ -53,19 +56,24 @@ def _write_eight(out: p_uchar, value: Bits, padded: bint) -> p_uchar:
 
 
 def write_integer(out: p_uchar, value: longlong) -> p_uchar:
+    """Write the integer in plain digits, after a minus sign if it is negative."""
     out[0] = ord("-")
     out += value < 0
-    size: Bits = -value if value < 0 else value
-    if size < 100_000_000:
-        return _write_eight(out, size, False)
-    return _write_eight(write_integer(out, size // 100_000_000), size % 100_000_000, True)
+    magnitude: Bits = -value if value < 0 else value
+    if magnitude < 100_000_000:
+        return _write_eight_digits(out, magnitude, padded=False)
+    out = write_integer(out, magnitude // 100_000_000)
+    return _write_eight_digits(out, magnitude % 100_000_000, padded=True)
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _place_point(out: p_uchar, length: Size, point: Size) -> p_uchar:
-    """`out` holds digits that do not start with 0, of the number 0.digits x 10^point."""
+def _insert_point(out: p_uchar, length: Size, point: Size) -> p_uchar:
+    """Rewrite the `length` digits at `out` as the canonical spelling of 0.digits * 10^point.
+
+    The first digit must not be 0. Very large and very small numbers get an exponent.
+    """
     while out[length - 1] == ord("0"):
         length -= 1
     if -4 < point <= 0:
@@ -90,7 +98,10 @@ def _place_point(out: p_uchar, length: Size, point: Size) -> p_uchar:
 
 
 def write_canonical(out: p_uchar, token: p_uchar) -> p_uchar:
-    """Respells a valid number, closed by NUL, with exactly the same value."""
+    """Write the canonical spelling of a number's text, which keeps its exact decimal value.
+
+    The token must be a valid number that ends in NUL. `out` needs space for it and NUMBER_BYTES more.
+    """
     negative: bint = token[0] == ord("-")
     token += negative or token[0] == ord("+")
     out[0] = ord("-")
@@ -110,7 +121,7 @@ def write_canonical(out: p_uchar, token: p_uchar) -> p_uchar:
         token += 1
     if length == 0:
         return write_integer(out, 0)
-    return _place_point(
+    return _insert_point(
         digits, length, point + (strtoll(cast(p_char, token + 1), NULL, 10) if token[0] else 0)
     )
 
@@ -120,36 +131,41 @@ def write_canonical(out: p_uchar, token: p_uchar) -> p_uchar:
 @nogil
 @exceptval(check=False)
 def _shifted_product(first: Bits, second: Bits, shift: Size) -> Bits:
+    """Return first * second >> shift, computed in 128 bits."""
     return cast(Bits, cast(Wide, first) * second >> shift)
 
 
 @cfunc
 def _write_by_python(out: p_uchar, value: double) -> p_uchar:
-    """Apart, because a function with a Python variable takes the GIL on every call."""
+    """Write the digits that Python's `repr` chooses. Requires the GIL.
+
+    This is a separate function because one with a Python variable takes the GIL on every call.
+    """
     text = repr(value).encode()
     return write_canonical(out, cast(p_uchar, text))
 
 
 def write_shortest(out: p_uchar, value: double) -> p_uchar:
-    """The shortest decimal that reads back as `value`, and of those the nearest (as in Adams' Ryu).
+    """Write the shortest decimal that reads back as `value`, and of those the nearest (as in Adams' Ryu).
 
-    For ordinary magnitudes the rounding interval times a power of ten is exact in 128 bits.
+    For ordinary magnitudes, the interval of numbers that round to `value`, times a power of ten, is exact
+    in 128 bits. Other values, and powers of two, whose interval is lopsided, take the GIL and go to Python.
     """
-    size: double = fabs(value)
-    if size < 2.0**53 and size == cast(longlong, size):
+    magnitude: double = fabs(value)
+    if magnitude < 2.0**53 and magnitude == cast(longlong, magnitude):
         return write_integer(out, cast(longlong, value))
     bits = declare(Bits)
-    memcpy(address(bits), address(size), 8)
+    memcpy(address(bits), address(magnitude), 8)
     fraction: Bits = bits << 12 >> 12
     binary_exponent: Size = cast(Size, bits >> 52) - 1023
-    if not (1e-8 < size < 1e14 and fraction):
+    if not (1e-8 < magnitude < 1e14 and fraction):
         with gil:
             return _write_by_python(out, value)
-    decimals: Size = 17 - (binary_exponent * 78913 >> 18)  # gives 18 or 19 digits
+    decimals: Size = 17 - (binary_exponent * 78913 >> 18)  # 78913 / 2^18 is log10(2); gives 18 or 19 digits
     fives: Bits = FIVES[decimals]
     shift = 53 - binary_exponent - decimals
     twice: Bits = 2 * (fraction | cast(Bits, 1) << 52)
-    # The interval's ends are odd multiples of 2^-shift, so never whole: a candidate is in (low, high].
+    # The interval's ends are odd multiples of 2^-shift, so never integers: a candidate is in (low, high].
     low, high = _shifted_product(twice - 1, fives, shift), _shifted_product(twice + 1, fives, shift)
     nearest: Bits = _shifted_product(twice, fives, shift)
     inexact: bint = twice * fives << (64 - shift) != 0
@@ -167,16 +183,17 @@ def write_shortest(out: p_uchar, value: double) -> p_uchar:
     out[0] = ord("-")
     out += value < 0
     length: Size = write_integer(out, nearest) - out
-    return _place_point(out, length, length - decimals)
+    return _insert_point(out, length, length - decimals)
 
 
 def canonical(token: bytes) -> bytes:
-    """Of a valid number."""
-    room = bytes(len(token) + NUMBER_BYTES)
-    out = cast(p_uchar, room)
-    return room[: write_canonical(out, cast(p_uchar, token)) - out]
+    """Return the canonical spelling of a token, which must be a valid number."""
+    space = bytes(len(token) + NUMBER_BYTES)
+    out = cast(p_uchar, space)
+    return space[: write_canonical(out, cast(p_uchar, token)) - out]
 
 
 def shortest(value: double) -> str:
+    """Return the shortest decimal that reads back as that finite value, in the canonical spelling."""
     out = declare("unsigned char[NUMBER_BYTES]")
     return cast(p_char, out)[: write_shortest(out, value) - out].decode()

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from knn_cli.core.dataset import Problem, Targets
+    from knn_cli.core.dataset import Dataset, Problem, Targets
     from knn_cli.core.result import Result
 
     Part = bytes | fields.Field
@@ -25,7 +25,7 @@ class RecordWriter:
         self._record = fields.Sequence(*record)
 
     def write(self, result: Result) -> bytes:
-        """Return the records of those queries."""
+        """Return the record of each of the result's queries. The header is the caller's to print."""
         return self._record.text_of(result)
 
 
@@ -94,12 +94,14 @@ def json_writer(problem: Problem, case_number: int, *, with_rows: bool) -> Recor
 
 
 def _json_array(*item: Part) -> list[Part]:
+    """Return the parts of a JSON array that has that item for each neighbour."""
     return [b"[", fields.EachNeighbour(*item, separator=b", "), b"]"]
 
 
 def _prediction(
     outcomes: Labels | Targets, none: bytes, escape: Callable[[Strings], Strings]
 ) -> fields.Field:
+    """Return the field that prints a query's label or mean. `none` must be escaped already."""
     if isinstance(outcomes, Labels):
         return fields.PredictedLabel(escape(outcomes.names), none)
     return fields.PredictedMean(none)
@@ -110,6 +112,10 @@ def _row_names(
 ) -> tuple[fields.QueryName, fields.NeighbourName]:
     """Return the fields that name a query and a neighbour. Names that both use are escaped only once."""
     reference, queries = problem.reference, problem.queries
-    names = escape(reference.names.names) if reference.names else None
-    query_names = names if problem.is_self_search else escape(queries.names.names) if queries.names else None
+
+    def escaped_names(rows: Dataset) -> Strings | None:
+        return escape(rows.names.names) if rows.names else None
+
+    names = escaped_names(reference)
+    query_names = names if problem.is_self_search else escaped_names(queries)
     return fields.QueryName(queries, query_names), fields.NeighbourName(reference, names)

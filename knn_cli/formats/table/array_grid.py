@@ -1,0 +1,66 @@
+"""An array in the shape of a table's cells, so that its columns get their roles by the same rules."""
+
+import numpy as np
+
+from knn_cli.core.arrays import Array, as_matrix, to_buffer
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.points import Points
+from knn_cli.core.pool import Pool
+from knn_cli.core.strings import Strings
+from knn_cli.formats.table.cells import SHOWS_POINT
+from knn_cli.formats.table.grid import Grid, Words
+from knn_cli.formats.table.line_numbers import LineNumbers
+from knn_cli.formats.write.number_printer import shortest
+
+BLOCK_VALUES = 1 << 16  # so many are examined at a time, which keeps NumPy's temporary arrays small
+
+
+class ArrayGrid(Grid):
+    """The Grid of an array. A NaN is an empty cell, and a number reads as if it were printed."""
+
+    def __init__(self, points: Points) -> None:
+        self.row_count = points.count
+        self.width = points.dims
+        self.values = points.values
+        self._matrix = as_matrix(points)
+        self.word_counts, self.marks_shown = _summarise_columns(self._matrix)
+        self.line_numbers = LineNumbers(Buffer.of(b"l", [0, 1]))  # row 0 is called 1, and so on
+        self._word_columns: set[int] = set()
+
+    def cells_of(self, row: int) -> list[str]:
+        """Return that row's numbers, printed."""
+        return ["nan" if value != value else shortest(value) for value in self._matrix[row].tolist()]
+
+    def words_in(self, column: int, known: list[bytes]) -> Words:
+        """Return the column's NaNs as the empty word, and its numbers as printed if it was converted."""
+        values = self._matrix[:, column]
+        is_number, texts = ~np.isnan(values), list(known)
+        codes = np.where(is_number, -1, known.index(b""))
+        if column in self._word_columns:
+            distinct, indexes = np.unique(values[is_number], return_inverse=True)
+            texts += [shortest(value + 0.0).encode() for value in distinct.tolist()]
+            codes[is_number] = len(known) + indexes
+        counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+        return Words(Strings.of(texts), to_buffer(b"i", codes), to_buffer(b"i", counts))
+
+    def convert_to_words(self, columns: list[int], pool: Pool) -> None:
+        """Note that `words_in` is to print the numbers in those columns."""
+        self._word_columns.update(columns)
+
+    def with_decimal_mark(self, mark: str, pool: Pool) -> Grid:
+        """Return this grid, as binary numbers have no decimal mark."""
+        return self
+
+
+def _summarise_columns(matrix: Array) -> tuple[list[int], list[int]]:
+    """Return for each column how many NaNs it has, and SHOWS_POINT if it has a fraction or else 0."""
+    row_count, width = matrix.shape
+    nan_counts, has_fractions = np.zeros(width, int), np.zeros(width, bool)
+    step = BLOCK_VALUES // width + 1
+    for first in range(0, row_count, step):
+        block = matrix[first : first + step]
+        if np.isnan(block.min()):
+            nan_counts += np.isnan(block).sum(0)
+        if not has_fractions.all():
+            has_fractions |= (np.floor(block) < block).any(0)
+    return nan_counts.tolist(), np.where(has_fractions, SHOWS_POINT, 0).tolist()
