@@ -1,1 +1,1 @@
-"""How well each k predicts rows that it has not seen."""
+"""Measures how well each k predicts rows that it has not seen, for `knn evaluate`."""

@@ -1,6 +1,5 @@
-"""How well each k predicts rows that it has not seen. One search at the largest k serves them all."""
+"""Runs an evaluation. For each split of the rows, one search at the largest k serves every k."""
 
-from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Dataset, Labels, Problem
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
@@ -8,94 +7,93 @@ from knn_cli.core.pool import Pipeline, Pool
 from knn_cli.core.result import Result
 from knn_cli.evaluate.accuracy import Accuracy
 from knn_cli.evaluate.mean_errors import MeanErrors
+from knn_cli.evaluate.predicted_means import PredictedMeans
 from knn_cli.evaluate.repeated_rows import original_rows
-from knn_cli.evaluate.report import Report, report_of
+from knn_cli.evaluate.report import Report, build_report
+from knn_cli.evaluate.scorer import AddBatch, Scorer
 from knn_cli.evaluate.settings import EvaluationSettings
-from knn_cli.evaluate.splits import Method, method_of
+from knn_cli.evaluate.splits import Method, choose_method
 from knn_cli.solve.prediction import PredictionSolver
 from knn_cli.solve.problems import solver_for
 
 
-class Pairs:
-    """Keeps each scored row's mean beside its true target, batch by batch."""
-
-    def __init__(self) -> None:
-        self.means: list[Buffer] = []
-        self.truths: list[Buffer] = []
-        self.total = 0
-
-    def begin_split(self, known: object, held_out: Dataset) -> None:
-        pass
-
-    def add(self, means: Buffer, truths: Buffer) -> None:
-        self.means.append(means)
-        self.truths.append(truths)
-        self.total += truths.size
-
-
 class Evaluation:
+    """Scores predictions under one set of settings, which choose the ks and how the rows are split."""
+
     def __init__(self, settings: EvaluationSettings, pool: Pool, observer: Observer) -> None:
         self.settings = settings
         self.pool = pool
         self.observer = observer
-        self.index_name = ""
+        self.index_name = ""  # of the first index that was built, for --time
 
     def report(self, training: Dataset, test: Dataset | None) -> Report:
-        method = method_of(training, test, self.settings)
-        report = self._report(method, self._ks(method.voters), test or training)
-        kept, scored = original_rows(training, test), test or training
-        report["copies"], report["without_copies"] = scored.points.count - kept.size, None
-        if report["copies"] and kept.size:
-            rest = scored.take(kept)
-            try:
-                method = (
-                    method_of(training, rest, self.settings) if test else method_of(rest, None, self.settings)
-                )
-                if method.voters:
-                    report["without_copies"] = self._report(
-                        method, [min(report["best_k"], method.voters)], rest
-                    )["scores"][0]
-            except KnnError:  # too few rows are left, or too far apart
-                pass
+        """Score every k on the test rows or, without any, on the training rows themselves.
+
+        Duplicates of training rows flatter the scores, so if there are any, the best k is also scored
+        without them. Raise KnnError if no row can be scored.
+        """
+        method, scored = choose_method(training, test, self.settings), test or training
+        report = self._report_for(method, self._usable_ks(method.max_k), scored)
+        originals = original_rows(training, test)
+        report["copies"] = scored.points.count - originals.size
+        report["without_copies"] = None
+        if report["copies"] and originals.size:
+            rest = scored.take(originals)
+            if test:
+                report["without_copies"] = self._try_one_k(training, rest, report["best_k"])
+            else:
+                report["without_copies"] = self._try_one_k(rest, None, report["best_k"])
         return report
 
-    def pairs(self, training: Dataset, test: Dataset | None, k: int) -> Pairs:
-        pairs = Pairs()
-        self._score(method_of(training, test, self.settings), [k], pairs)
-        return pairs
+    def pairs(self, training: Dataset, test: Dataset | None, k: int) -> PredictedMeans:
+        """Return each scored row's predicted mean at that k, with its true target. It searches again."""
+        means = PredictedMeans()
+        self._predict(choose_method(training, test, self.settings), [k], means)
+        return means
 
-    def _ks(self, voters: int) -> list[int]:
-        if voters < 1:
+    def _usable_ks(self, max_k: int) -> list[int]:
+        """Return the ks that were asked for, up to `max_k` and ascending. If none is left, use `max_k`."""
+        if max_k < 1:
             raise KnnError("one row is too few to evaluate")
-        if any(ks[-1] > voters for ks in self.settings.ks):
-            self.observer.note(f"k goes up to {voters} only: there are no more rows to vote")
-        return sorted({k for ks in self.settings.ks for k in range(ks[0], min(ks[-1], voters) + 1)}) or [
-            voters
-        ]
+        if any(ks[-1] > max_k for ks in self.settings.ks):
+            self.observer.note(f"k goes up to {max_k} only: there are no more rows to vote")
+        usable = {k for ks in self.settings.ks for k in range(ks[0], min(ks[-1], max_k) + 1)}
+        return sorted(usable) or [max_k]
 
-    def _report(self, method: Method, ks: list[int], scored: Dataset) -> Report:
-        scores = Accuracy(ks, scored.outcomes) if isinstance(scored.outcomes, Labels) else MeanErrors(ks)
-        self._score(method, ks, scores)
-        return report_of(scores, method.name)
+    def _try_one_k(self, training: Dataset, test: Dataset | None, k: int) -> Report | None:
+        """Return the score of that k, or None if the rows are too few, or too far apart for the radius."""
+        try:
+            method = choose_method(training, test, self.settings)
+            if not method.max_k:
+                return None
+            score: Report = self._report_for(method, [min(k, method.max_k)], test or training)["scores"][0]
+        except KnnError:
+            return None
+        return score
 
-    def _score(self, method: Method, ks: list[int], scores: Accuracy | MeanErrors | Pairs) -> None:
-        def add(result: Result, held_out: Dataset, batch: range) -> None:
-            if batch.start == 0:
-                scores.begin_split(waiting.pop(0), held_out)
+    def _report_for(self, method: Method, ks: list[int], scored: Dataset) -> Report:
+        """Return the scores of those ks. `scored` has the classes of the rows that the method holds out."""
+        scorer = Accuracy(ks, scored.outcomes) if isinstance(scored.outcomes, Labels) else MeanErrors(ks)
+        self._predict(method, ks, scorer)
+        if isinstance(scorer, MeanErrors) and not scorer.overall.row_count:
+            raise KnnError("no row has a neighbour within the radius")
+        return build_report(scorer, method.name)
+
+    def _predict(self, method: Method, ks: list[int], scorer: Scorer) -> None:
+        """Predict every held-out row for each of the ascending ks, and give the scorer the batches."""
+
+        def score(result: Result, add_batch: AddBatch, held_out: Dataset, batch: range) -> None:
             assert result.predictions and held_out.outcomes
-            scores.add(result.predictions, held_out.outcomes.values.take(batch))
-            self.observer.progress("rows scored", scores.total, method.scored)
+            add_batch(result.predictions, held_out.outcomes.values.take(batch))
+            self.observer.progress("rows scored", scorer.total, method.scored_count)
 
-        pipeline, waiting = Pipeline(self.pool, add), []
-        for known, held_out in method.splits:
-            solver = solver_for(Problem(known, held_out, ks[-1]), self.settings, self.pool)
+        pipeline = Pipeline(self.pool, score)
+        for reference, held_out in method.splits:
+            solver = solver_for(Problem(reference, held_out, ks[-1]), self.settings, self.pool)
             assert isinstance(solver, PredictionSolver)
             self.index_name = self.index_name or solver.index_name
-            waiting.append(known)
+            add_batch = scorer.add_split(reference, held_out)
             for batch in solver.batches():
-                pipeline.add(
-                    solver.solve_for_each_k, batch, ks, context=(held_out, batch), small=solver.is_small
-                )
+                context = add_batch, held_out, batch
+                pipeline.add(solver.solve_for_each_k, batch, ks, context=context, small=solver.is_small)
         pipeline.drain()
-        if isinstance(scores, MeanErrors) and not scores.overall.rows:
-            raise KnnError("no row has a neighbour within the radius")

@@ -1,6 +1,11 @@
-"""Scores predicted means for several k at once. Neither batching nor the row order shows in a result."""
+"""Scores predicted means for several k at once.
+
+The sums are compensated, so that neither the batches nor the order of the rows shows in a result.
+"""
 
 from __future__ import annotations
+
+from functools import partial
 
 from cython import Py_ssize_t as Size, address, cast, cclass, declare, double, final, pointer, sizeof
 from cython.cimports.knn_cli.core.buffer import Buffer
@@ -8,9 +13,11 @@ from cython.cimports.knn_cli.predict.tie_sets import Sum, add, mean_of
 from cython.cimports.libc.math import fabs, isnan, sqrt
 
 from knn_cli.core.dataset import Dataset
+from knn_cli.evaluate.scorer import AddBatch
 
 
 def _mean(values: Buffer) -> float:
+    """Return the mean of a float64 buffer that is not empty."""
     total = declare(Sum)
     total.rounded = total.lost = 0
     for at in range(values.size):
@@ -21,76 +28,84 @@ def _mean(values: Buffer) -> float:
 @final
 @cclass
 class ErrorSums:
-    """Of squared and of absolute errors, for each of several predictions a row."""
+    """The sums of the squared and of the absolute errors, for each of `width` predictions a row."""
 
-    rows = declare(Size, visibility="readonly")
+    row_count = declare(Size, visibility="readonly")  # the rows in the sums
     width: Size
-    sum_bytes: Buffer
-    sums: pointer[Sum]
+    sum_bytes: Buffer  # owns the memory of `sums`
+    sums: pointer[Sum]  # `width` sums of squared errors, then as many of absolute errors
 
     def __init__(self, width: Size) -> None:
         self.width = width
         self.sum_bytes = Buffer.zeros(b"B", 2 * width * sizeof(Sum))
         self.sums = cast(pointer[Sum], self.sum_bytes.chars)
 
-    def add_rows(self, guesses: Buffer, truths: Buffer) -> None:
-        """Rows without an answer are left out."""
-        guesses.checked(truths.size * self.width - 1)
+    def add_rows(self, predictions: Buffer, truths: Buffer) -> None:
+        """Add the errors of `width` predictions for each true target. Rows predicted as NaN are left out."""
+        predictions.checked(truths.size * self.width - 1)
         for row in range(truths.size):
-            if not isnan(guesses.doubles[row * self.width]):
-                self.rows += 1
+            if not isnan(predictions.doubles[row * self.width]):
+                self.row_count += 1
                 for at in range(self.width):
-                    error: double = fabs(guesses.doubles[row * self.width + at] - truths.doubles[row])
+                    error: double = fabs(predictions.doubles[row * self.width + at] - truths.doubles[row])
                     add(self.sums + at, error * error)
                     add(self.sums + self.width + at, error)
 
-    def add_constant(self, guess: float, truths: Buffer) -> None:
+    def add_constant(self, prediction: float, truths: Buffer) -> None:
+        """Add the errors of making the same prediction for every true target. Requires a width of 1."""
         if truths.size:
-            self.add_rows(Buffer.of(b"d", [guess]).take(Buffer.repeat(0, truths.size)), truths)
+            self.add_rows(Buffer.of(b"d", [prediction]).take(Buffer.repeat(0, truths.size)), truths)
 
     def rmse(self) -> list[float]:
-        return [sqrt(mean_of(self.sums + at, self.rows)) for at in range(self.width)]
+        """Return the root mean squared error of each prediction. Requires that some row has been added."""
+        return [sqrt(mean_of(self.sums + at, self.row_count)) for at in range(self.width)]
 
     def mae(self) -> list[float]:
-        return [mean_of(self.sums + self.width + at, self.rows) for at in range(self.width)]
+        """Return the mean absolute error of each prediction. Requires that some row has been added."""
+        return [mean_of(self.sums + self.width + at, self.row_count) for at in range(self.width)]
 
 
 class MeanErrors:
-    """`baseline` is for answering with the training mean. `truths` are those of the answered rows."""
+    """The `Scorer` for targets, which sums the errors for each of the `ks`."""
 
     def __init__(self, ks: list[int]) -> None:
         self.ks = ks
-        self.total = 0
-        self.overall, self.baseline = ErrorSums(len(ks)), ErrorSums(1)
+        self.total = 0  # the rows added so far, answered or not
+        self.overall = ErrorSums(len(ks))
         self.splits: list[ErrorSums] = []
-        self.truths = Buffer(b"d")
-        self.training_mean = 0.0
+        self.baseline = ErrorSums(1)  # of always predicting the mean of the split's reference rows
+        self._answered_truths = Buffer(b"d")  # the targets of the rows that had neighbours
 
-    def begin_split(self, known: Dataset, held_out: Dataset) -> None:
-        assert known.outcomes
-        self.training_mean = _mean(known.outcomes.values)
-        self.splits.append(ErrorSums(len(self.ks)))
+    def add_split(self, reference: Dataset, held_out: Dataset) -> AddBatch:
+        """Return the function that scores the batches of one more split."""
+        assert reference.outcomes
+        split = ErrorSums(len(self.ks))
+        self.splits.append(split)
+        return partial(self._add_batch, split, _mean(reference.outcomes.values))
 
-    def add(self, guesses: Buffer, truths: Buffer) -> None:
+    def _add_batch(
+        self, split: ErrorSums, reference_mean: float, predictions: Buffer, truths: Buffer
+    ) -> None:
         self.total += truths.size
-        self.overall.add_rows(guesses, truths)
-        self.splits[-1].add_rows(guesses, truths)
-        answered: Buffer = self.truths
+        self.overall.add_rows(predictions, truths)
+        split.add_rows(predictions, truths)
+        answered: Buffer = self._answered_truths
         start, width = answered.size, cast(Size, len(self.ks))
         for row in range(truths.size):
-            if not isnan(guesses.doubles[row * width]):
+            if not isnan(predictions.doubles[row * width]):
                 answered.resize(answered.size + 1)
                 answered.doubles[answered.size - 1] = truths.doubles[row]
-        self.baseline.add_constant(self.training_mean, answered.part(start, answered.size))
+        self.baseline.add_constant(reference_mean, answered.part(start, answered.size))
 
-    def best(self) -> int:
+    def best_index(self) -> int:
+        """Return the index in `ks` of the k with the lowest RMSE, and of equals the smallest."""
         rmse = self.overall.rmse()
         return rmse.index(min(rmse))
 
     def r_squared(self) -> list[float | None]:
-        """None where the scored targets do not vary."""
+        """Return R² for each k, or None for each if the targets of the answered rows do not vary."""
         spread = ErrorSums(1)
-        spread.add_constant(_mean(self.truths), self.truths)
+        spread.add_constant(_mean(self._answered_truths), self._answered_truths)
         (deviation,) = spread.rmse()
         return [
             1 - (rmse / deviation) * (rmse / deviation) if deviation else None for rmse in self.overall.rmse()

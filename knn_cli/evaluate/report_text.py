@@ -1,10 +1,10 @@
-"""A report as lines of text."""
+"""Lays out an evaluation's report as lines of text."""
 
 from knn_cli.core.errors import counted
 from knn_cli.evaluate.report import Report
 from knn_cli.formats.write.alignment import aligned
 
-MOST_COLUMNS = 30
+MAX_SHOWN_CLASSES = 30  # a confusion matrix of more classes is too wide to read
 
 
 def _percent(share: float | None) -> str:
@@ -12,6 +12,7 @@ def _percent(share: float | None) -> str:
 
 
 def _figures(score: Report) -> dict[str, str]:
+    """Return the cells of one k's line in the table of scores, by their headings."""
     if "correct" in score:
         figures = {"correct": str(score["correct"]), "accuracy": _percent(score["correct"] / score["total"])}
         return figures | ({"sd": _percent(score["sd"])} if "sd" in score else {})
@@ -21,14 +22,16 @@ def _figures(score: Report) -> dict[str, str]:
 
 
 def _summary(score: Report) -> str:
+    """Return one score as a phrase, such as "9 of 10, 90.00%"."""
     if "correct" in score:
         return f"{score['correct']} of {score['total']}, {_percent(score['correct'] / score['total'])}"
     return f"RMSE {score['rmse']:.6g}, MAE {score['mae']:.6g}"
 
 
 def _class_lines(report: Report) -> list[str]:
+    """Return a table of each class's recall, precision and F1, with the confusion matrix if it fits."""
     labels = report["labels"]
-    shown = labels if len(labels) <= MOST_COLUMNS else []
+    shown = labels if len(labels) <= MAX_SHOWN_CLASSES else []
     matrix = [["true \\ predicted" if shown else "class", *shown, "recall", "precision", "F1"]]
     for truth, label in enumerate(labels):
         counts = map(str, report["confusion"][truth]) if shown else []
@@ -39,6 +42,7 @@ def _class_lines(report: Report) -> list[str]:
 
 
 def report_lines(report: Report) -> list[str]:
+    """Return the lines that `knn evaluate` prints. Labels are as they came, with any control characters."""
     scores = report["scores"]
     table = [["k", *_figures(scores[0])], *([str(score["k"]), *_figures(score).values()] for score in scores)]
     lines = [

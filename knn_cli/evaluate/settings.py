@@ -8,6 +8,7 @@ from knn_cli.solve.settings import Settings
 
 
 def _ranges(text: str) -> list[range]:
+    """Check the value of -k, such as `1,3,10-12`, and return a range for each of its parts."""
     matches = [re.fullmatch(r"\s*([0-9]{1,18})(?:-([0-9]{1,18}))?\s*", part) for part in text.split(",")]
     ranges = [range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0) for match in matches]
     if not all(ks and ks[0] >= 1 for ks in ranges):
@@ -16,6 +17,8 @@ def _ranges(text: str) -> list[range]:
 
 
 class EvaluationSettings(Settings):
+    """The solver's settings, with several k in place of one, and the way to split the rows."""
+
     ks: list[range] = option(
         "-k",
         "The k to try: 5, 1-25 or 1,3,10-12.  [default: 1-25]",
@@ -45,4 +48,5 @@ class EvaluationSettings(Settings):
     )
 
     def draws_at_random(self) -> bool:
+        """Return whether --seed has an effect, as it does when the rows are shuffled to split them."""
         return bool(self.folds or self.holdout or super().draws_at_random())

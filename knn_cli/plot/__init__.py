@@ -1,1 +1,1 @@
-"""Pictures of problems, trees and scores."""
+"""Draws problems, trees and scores. It is the only package that imports matplotlib, which is optional."""

@@ -25,16 +25,21 @@ rcParams.update(
 
 
 def new_figure(width: float, height: float) -> Figure:
+    """Return an empty figure of that size in inches, which lays itself out."""
     return Figure(figsize=(width, height), dpi=120, layout="constrained")
 
 
-def short_label(label: str, most: int = 20) -> str:
-    text = "".join(c if c.isprintable() else "?" for c in label)
-    return text if len(text) <= most else text[: most - 3] + "..."
+def short_label(label: str, max_length: int = 20) -> str:
+    """Return the user's text, cut to `max_length` letters and with `?` for any that cannot be printed."""
+    text = "".join(letter if letter.isprintable() else "?" for letter in label)
+    return text if len(text) <= max_length else text[: max_length - 3] + "..."
 
 
 def render(figure: Figure, output: BinaryIO, picture_format: str) -> str:
-    """Returns the letters that could not be drawn. An SVG leaves them to its viewer's fonts."""
+    """Write the figure as "png" or "svg", and return the letters that no installed font could draw.
+
+    A PNG shows their code points instead. An SVG leaves them to its viewer's fonts, so none are returned.
+    """
     texts = figure.findobj(Text)
     families, lacking = families_for({letter for text in texts for letter in text.get_text()})
     is_vector = picture_format == "svg"
@@ -42,8 +47,8 @@ def render(figure: Figure, output: BinaryIO, picture_format: str) -> str:
     for text in texts:
         text.set_fontfamily([*families, "sans-serif"] if is_vector else families)
         text.set_text(text.get_text().translate(stand_ins))
-    for axis in figure.findobj(Axis) if stand_ins else []:
-        if axis.get_gid() == NAMED_TICKS:  # their texts are made afresh in drawing
+    for axis in figure.findobj(Axis):
+        if stand_ins and axis.get_gid() == NAMED_TICKS:  # their texts are made afresh in drawing
             axis.set_ticklabels([label.get_text().translate(stand_ins) for label in axis.get_ticklabels()])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of glyphs that an SVG's layout lacks

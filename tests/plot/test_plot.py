@@ -9,21 +9,23 @@ from helpers import POOLS, SAMPLES, failure, knn, lines, output
 from knn_cli.core.arrays import to_buffer, to_points
 from knn_cli.core.dataset import Dataset, Labels, Problem
 from knn_cli.core.strings import Strings
+from knn_cli.plot.regions import region_answers
 from knn_cli.plot.scene import Scene
+from knn_cli.plot.trees import tree_lines
 from knn_cli.solve.settings import Settings
 
 POINTS = np.random.default_rng(1).random((64, 2))
 
 
 def scene(**options):
-    case = Problem(
+    problem = Problem(
         Dataset(to_points(POINTS)), Dataset(to_points(POINTS[:1] + 0.01)), to_buffer(b"i", np.array([5]))
     )
-    return Scene(case, Settings(**options), (0, 1), 4, POOLS[1])
+    return Scene(problem, Settings(**options), (0, 1), 4, POOLS[1])
 
 
 def test_cuts_are_those_of_the_tree():
-    cuts = scene(index="kd", split="cycle").tree_lines(False)
+    cuts = tree_lines(scene(index="kd", split="cycle"), balls=False)
     assert len(cuts) == 15
     assert (cuts[0][1][:, 0] == np.sort(POINTS[:, 0])[32]).all()
 
@@ -32,13 +34,13 @@ def test_balls_cover_the_points_and_the_radius_reaches_the_last_neighbour():
     drawn = scene(index="ball")
     balls = [
         (line[:-1].mean(axis=0), np.ptp(line[:, 0]) / 2)
-        for depth, line in drawn.tree_lines(True)
+        for depth, line in tree_lines(drawn, balls=True)
         if depth == 3
     ]
     assert all(
         any(np.hypot(*(point - centre)) <= radius + 1e-9 for centre, radius in balls) for point in POINTS
     )
-    query, rows, outline = drawn.query(0)
+    query, rows, outline = drawn.view_of(0)
     assert np.hypot(*(outline[0] - query)) == pytest.approx(np.hypot(*(POINTS[rows[4]] - query)))
 
 
@@ -68,7 +70,7 @@ def test_regions_are_the_answers_of_the_two_axes():
         Problem(Dataset(points, labels), Dataset(points), 1), Settings(radius=3.0), (2, 0), 4, POOLS[1]
     )
     assert np.array_equal(
-        drawn.regions(np.array([0, 9]), np.array([1, 3])), [[0, np.nan], [1, np.nan]], equal_nan=True
+        region_answers(drawn, np.array([0, 9]), np.array([1, 3])), [[0, np.nan], [1, np.nan]], equal_nan=True
     )
 
 
@@ -84,7 +86,7 @@ def test_a_letter_that_no_font_has_is_reported(tmp_path):
     assert (done.returncode, "no installed font has" in done.stderr) == (0, True)
 
 
-def test_labels_stay_text(tmp_path):
+def test_labels_are_not_read_as_markup(tmp_path):
     labels = ["$\\oops$", "<b>&", "_猫"]
     output(
         "plot",
@@ -95,7 +97,7 @@ def test_labels_stay_text(tmp_path):
     assert set(labels) <= {element.text for element in ElementTree.parse(tmp_path / "p.svg").iter()}
 
 
-def test_refusals(tmp_path):
+def test_bad_requests_are_refused_and_leave_no_file(tmp_path):
     plot = "plot", SAMPLES / "hdu4347.in", "-o", tmp_path / "p.png"
     assert "only 2 queries" in failure(*plot, "--query", 3)
     assert "no case 2" in failure(*plot, "--case", 2)
