@@ -32,7 +32,7 @@ def table(points, outcomes):
     )
 
 
-def test_leave_one_out_drops_the_row_itself_and_not_its_copy():
+def test_leave_one_out_drops_the_row_itself_and_not_its_duplicates():
     rng = random.Random(1)
     points, labels = [[rng.randint(0, 2), rng.randint(0, 1)] for _ in range(80)], rng.choices("ABC", k=80)
     expected = [
@@ -45,8 +45,11 @@ def test_leave_one_out_drops_the_row_itself_and_not_its_copy():
         )
         for k in range(1, 21)
     ]
-    for text in (table(points, labels), training_input(points, labels, [[0, 0]], 3)):
-        found = report("-k", "1-20", "--ties", "first", *["--label", 3] * ("," in text), stdin=text)
+    for text, options in (
+        (table(points, labels), ["--label", 3]),
+        (training_input(points, labels, [[0, 0]], 3), []),
+    ):
+        found = report("-k", "1-20", "--ties", "first", *options, stdin=text)
         assert (correct(found), found["best_k"]) == (expected, 1 + expected.index(max(expected)))
         assert np.trace(found["confusion"]) == max(expected)
 
@@ -61,7 +64,7 @@ def test_folds_are_stratified_and_scale_on_their_own_training_rows():
         [as_array(part.points.values).astype(int) for part in fold] for fold in folds_of(numbered, 5, 4)
     ]
     assert all(np.bincount(labels[held_out]).tolist() == [6, 6, 6] for _, held_out in splits)
-    guesses = [
+    predictions = [
         model_selection.cross_val_predict(
             pipeline.make_pipeline(preprocessing.MinMaxScaler(), neighbors.KNeighborsClassifier(k)),
             points,
@@ -73,7 +76,7 @@ def test_folds_are_stratified_and_scale_on_their_own_training_rows():
     found = report(
         "-k", "1,4-5", "--folds", 5, "--seed", 4, "--scale", "minmax", stdin=table(points.tolist(), labels)
     )
-    assert correct(found) == [(guess == labels).sum() for guess in guesses]
+    assert correct(found) == [(predicted == labels).sum() for predicted in predictions]
 
 
 def test_regression_errors_with_weights_that_follow_k(tmp_path):
@@ -94,9 +97,9 @@ def test_regression_errors_with_weights_that_follow_k(tmp_path):
         model = neighbors.KNeighborsRegressor(
             score["k"], weights=lambda d: np.exp(-(d**2) / (2 * d[:, -1:] ** 2))
         )
-        guesses = model.fit(points[:100], targets[:100]).predict(points[100:])
-        assert score["rmse"] == pytest.approx(metrics.root_mean_squared_error(targets[100:], guesses))
-        assert score["mae"] == pytest.approx(metrics.mean_absolute_error(targets[100:], guesses))
+        predictions = model.fit(points[:100], targets[:100]).predict(points[100:])
+        assert score["rmse"] == pytest.approx(metrics.root_mean_squared_error(targets[100:], predictions))
+        assert score["mae"] == pytest.approx(metrics.mean_absolute_error(targets[100:], predictions))
 
 
 def test_test_labels_are_matched_by_value_and_may_be_new(tmp_path):
@@ -119,10 +122,10 @@ def test_baseline_spread_and_scores_by_class_equal_scikit_learns():
     labels = rng.choice(3, 120, p=[0.6, 0.3, 0.1])
     points = rng.standard_normal((120, 2)) + labels[:, None]
     found = report("-k", 3, stdin=table(points.tolist(), labels))
-    guesses = model_selection.cross_val_predict(
+    predictions = model_selection.cross_val_predict(
         neighbors.KNeighborsClassifier(3), points, labels, cv=model_selection.LeaveOneOut()
     )
-    expected = metrics.precision_recall_fscore_support(labels, guesses)[:3]
+    expected = metrics.precision_recall_fscore_support(labels, predictions, average=None)[:3]
     assert np.allclose([found[name] for name in ("precision", "recall", "f1")], expected)
     assert found["baseline"] == {"correct": (labels == 0).sum(), "total": 120}
     numbered = Dataset(to_points(np.arange(120.0)[:, None]), Targets(to_buffer(b"d", points[:, 1])))
@@ -144,7 +147,7 @@ def test_a_holdout_is_stratified():
     assert (found["method"], list(map(sum, found["confusion"]))) == ("holdout", [3, 3, 3])
 
 
-def test_gaps_are_filled_from_the_training_rows_alone(tmp_path):
+def test_missing_values_are_filled_from_the_training_rows_alone(tmp_path):
     (tmp_path / "test").write_text(lines("x,class/?,b/90,c/91,c/92,c/93,c"))
     found = report(
         "-k", 1, "--missing", "impute", "--test", tmp_path / "test", stdin=lines("x,class/0,a/5,b/80,c")
@@ -152,7 +155,7 @@ def test_gaps_are_filled_from_the_training_rows_alone(tmp_path):
     assert correct(found) == [5]
 
 
-def test_copies_are_counted_and_scored_without():
+def test_duplicates_are_counted_and_the_rest_is_scored_again():
     rng = np.random.default_rng(4)
     once = table(rng.random((50, 2)).tolist(), rng.choice(["yes", "no"], 50))
     found = report("-k", 1, stdin=once * 2)
@@ -183,7 +186,7 @@ def test_a_rare_class_gains_nothing_by_coming_first():
         ("penguins.csv", "--label species --missing drop --scale zscore", (330, 333)),
     ],
 )
-def test_public_tables(name, options, result):
+def test_public_tables_need_options_and_then_give_the_known_scores(name, options, result):
     assert "Try: --" in failure("evaluate", PUBLIC_DATA / "tables" / name)
     (score,) = report(PUBLIC_DATA / "tables" / name, "-k", 5, *options.split())["scores"]
     assert (score.get("correct") or round(score["rmse"], 4), score["total"]) == result
