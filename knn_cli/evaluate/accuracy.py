@@ -63,7 +63,7 @@ class Accuracy:
             start = self.changes.size
             self.baseline += truth == commonest
             self.changes.resize(start + 2 + 2 * width)
-            end = start + 2
+            end: Size = start + 2
             for at in range(width):
                 correct.ints[at] += predicted[at] == truth
                 self.changes.ints[end], self.changes.ints[end + 1] = at, predicted[at]

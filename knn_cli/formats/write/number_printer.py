@@ -62,8 +62,9 @@ def write_integer(out: p_uchar, value: longlong) -> p_uchar:
     magnitude: Bits = -value if value < 0 else value
     if magnitude < 100_000_000:
         return _write_eight_digits(out, magnitude, padded=False)
-    out = write_integer(out, magnitude // 100_000_000)
-    return _write_eight_digits(out, magnitude % 100_000_000, padded=True)
+    return _write_eight_digits(
+        write_integer(out, magnitude // 100_000_000), magnitude % 100_000_000, padded=True
+    )
 
 
 @cfunc
