@@ -1,3 +1,5 @@
+"""Seeds the property tests, and shares the slow fixtures. KNN_EXAMPLES sets how many examples run."""
+
 import os
 
 import pytest
@@ -19,6 +21,6 @@ settings.load_profile("seeded")
 def suites(tmp_path_factory):
     """A folder that holds a suite for closest and one for classify."""
     folder = tmp_path_factory.mktemp("suites")
-    for form in ("closest", "classify"):
-        output("makedata", form, "--suite", folder / form, "--seed", 1)
+    for command in ("closest", "classify"):
+        output("makedata", command, "--suite", folder / command, "--seed", 1)
     return folder

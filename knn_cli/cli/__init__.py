@@ -1,6 +1,6 @@
-"""The command line: words in, exit code out. `entry.py` is where the process starts."""
+"""The command line, which turns arguments into output and an exit code. The process starts in `entry.py`."""
 
-# Each command, and its module in `commands`. `solve` is what runs when no command is named.
+# Each command, in the order of --help, and its module in `commands`. `solve` runs when no command is named.
 COMMANDS = {
     "closest": "solve",
     "classify": "solve",

@@ -6,15 +6,19 @@ from typing import Any
 
 import click
 
-from knn_cli.core.options import GENERAL, HEADINGS, Option
+from knn_cli.core.options import GENERAL, HEADINGS, NEIGHBOURS, PREDICTION, Option
 
 Decorator = Callable[[Any], Any]
 Values = dict[str, Any]  # what click hands to a command: each option's value by name, or None
 
+# A file that cannot be read is reported when it is opened, like any other failure, and not by click.
 PATH = click.Path(readable=False)
 PATH_OR_DASH = click.Path(allow_dash=True, readable=False)
 
 input_file: Decorator = click.argument("file", type=PATH_OR_DASH, default="-")
+
+# Under a heading, options come in the order of their declarations, except that these common ones come first.
+LISTED_FIRST = {NEIGHBOURS: "-k", PREDICTION: "--regress"}
 
 
 class CheckedType(click.ParamType):  # type: ignore[type-arg]
@@ -34,26 +38,21 @@ class CheckedType(click.ParamType):  # type: ignore[type-arg]
 
 
 class DeclaredOption(click.Option):
-    """A declaration, as click's own option. Its default is None, so that what the user gave stands out."""
+    """The click option for a declaration. Its default is None, so that what the user gave stands out."""
 
     def __init__(self, name: str, option: Option) -> None:
-        self.heading = option.heading
-        kind: dict[str, Any] = {"is_flag": True}
-        if option.choices:
-            kind = {"type": click.Choice(option.choices, case_sensitive=False)}
-        elif option.check:
-            kind = {"type": PATH_OR_DASH if option.check is os.fspath else CheckedType(option.check)}
-        help_text = option.help
-        if not (option.is_switch or option.default in (None, (), "") or "[default" in help_text):
-            help_text += f"  [default: {option.default}]"
+        self.heading = option.heading or GENERAL
+        flags = [option.short, option.flag] if option.short else [option.flag]
+        # click takes any default, even None, for a value, and would then never miss a required option.
+        absence: dict[str, Any] = {"required": True} if option.required else {"default": None}
         super().__init__(
-            [*filter(None, [option.short]), option.flag, name],
+            [*flags, name],
             metavar=option.metavar,
             multiple=option.repeats,
-            help=help_text,
+            help=_help_with_default(option),
             hidden=not option.help,
-            **({"required": True} if option.required else {"default": None}),
-            **kind,
+            **absence,
+            **_value_kind(option),
         )
 
 
@@ -65,9 +64,37 @@ class Command(click.Command):
         self.params += [DeclaredOption(name, option) for name, option in options.items()]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Write a section for each heading that has options."""
-        for heading in HEADINGS:
-            own = [param for param in self.get_params(ctx) if getattr(param, "heading", GENERAL) == heading]
-            if rows := [row for param in own if (row := param.get_help_record(ctx))]:
+        """Write a section for each heading that has options, and a last one for --help itself.
+
+        Positional arguments are left out, as the usage line and the description cover them.
+        """
+        sections: dict[str, list[click.Parameter]] = {heading: [] for heading in (*HEADINGS, "Help")}
+        for param in self.get_params(ctx):
+            if isinstance(param, DeclaredOption) and LISTED_FIRST.get(param.heading) in param.opts:
+                sections[param.heading].insert(0, param)
+            elif isinstance(param, DeclaredOption):
+                sections[param.heading].append(param)
+            elif isinstance(param, click.Option):
+                sections["Help"].append(param)
+        for heading, params in sections.items():
+            if rows := [row for param in params if (row := param.get_help_record(ctx))]:
                 with formatter.section(heading):
                     formatter.write_dl(rows, col_max=20)
+
+
+def _value_kind(option: Option) -> dict[str, Any]:
+    """Return the arguments that tell click what sort of value the option takes, if any."""
+    if option.choices:
+        return {"type": click.Choice(option.choices, case_sensitive=False)}
+    if option.check is os.fspath:  # a path's own type makes the shell complete file names
+        return {"type": PATH_OR_DASH}
+    if option.check:
+        return {"type": CheckedType(option.check)}
+    return {"is_flag": True}
+
+
+def _help_with_default(option: Option) -> str:
+    """Return the option's help, with its default added unless it has none or the help gives it already."""
+    if option.is_switch or option.default in (None, (), "") or "[default" in option.help:
+        return option.help
+    return f"{option.help}  [default: {option.default}]"

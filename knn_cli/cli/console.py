@@ -15,63 +15,70 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import BinaryIO
 
-QUIET_SECONDS = 1.0
+QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
 REDRAW_SECONDS = 0.2
 ERASE_LINE = "\r\x1b[K"
 
 
 def printable(text: str) -> str:
-    """Escapes what a terminal would act on."""
+    """Escape the characters that a terminal would act on, as a file's name or contents may hold them."""
     return text if text.isprintable() else "".join([c if c.isprintable() else ascii(c)[1:-1] for c in text])
 
 
 def failure_line(error: Exception) -> str:
-    """What to tell the user. Anything unforeseen is a bug, and is raised again."""
+    """Return the line that tells the user of a failure. Anything unforeseen is a bug, and is raised again."""
     if isinstance(error, KnnError):
         return str(error)
     if isinstance(error, MemoryError):
         return "out of memory"
     if isinstance(error, OSError):
         return f"{error.filename or 'cannot read or write'}: {error.strerror or error}"
-    if type(error) is ImportError:  # it is installed, but could not be mapped
+    if type(error) is ImportError:  # unlike ModuleNotFoundError: it is installed, but could not be mapped
         return f"cannot load a library (out of memory?): {str(error).strip().splitlines()[-1]}"
     raise error
 
 
 class Console(Observer):
-    """On a terminal, a thread shows the latest progress once the work has taken a while."""
+    """The observer that writes to stderr.
+
+    Within a `with` block, and only on a terminal, a thread keeps one line of progress up to date once the
+    work has taken a while.
+    """
 
     def __init__(self) -> None:
-        self.on_terminal = os.isatty(2)
-        self.shares_terminal = self.on_terminal and os.isatty(1)
-        self.latest: tuple[str, int, int | None] | None = None
-        self.drawn = False
-        self.ended = False
-        self.screen = _thread.allocate_lock()
+        self._is_on_terminal = os.isatty(2)
+        self._shares_terminal = self._is_on_terminal and os.isatty(1)  # whether answers go there too
+        self._progress: tuple[str, int, int | None] | None = None  # the arguments of the latest `progress`
+        self._is_drawn = False
+        self._has_ended = False
+        self._screen_lock = _thread.allocate_lock()
 
     def __enter__(self) -> Console:
-        if self.on_terminal:
+        if self._is_on_terminal:
             _thread.start_new_thread(self._keep_drawing, (monotonic(),))
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self.ended = True
+        self._has_ended = True
         self.clear()
 
     def note(self, text: str) -> None:
+        """Write the text on a line of its own, after the program's name."""
         self.clear()
         write_error(f"knn: {printable(text)}\n")
 
     def usage_error(self, cause: str, command: str) -> None:
         """Report a mistake on the command line, and point to that command's help."""
-        is_listed = command in COMMANDS and command != "solve"
-        self.note(f"{cause} (see `knn {command} --help`)" if is_listed else f"{cause} (see `knn --help`)")
+        help_command = f"knn {command} --help" if command in COMMANDS else "knn --help"
+        self.note(f"{cause} (see `{help_command}`)")
 
     def progress(self, activity: str, done: int, total: int | None = None) -> None:
-        self.latest = activity, done, total
+        """Record how far the work has got, for the next redraw. This is cheap enough to call often."""
+        self._progress = activity, done, total
 
     def write(self, output: BinaryIO, text: bytes) -> None:
-        if self.shares_terminal and output.isatty():
+        """Write answers to the output, first erasing the progress if both go to a terminal."""
+        if self._shares_terminal and output.isatty():
             self.clear()
             output.write(text)
             output.flush()
@@ -79,18 +86,19 @@ class Console(Observer):
             output.write(text)
 
     def clear(self) -> None:
-        with self.screen:
-            if self.drawn:
+        """Erase the line of progress. It stays away until `progress` is called again."""
+        with self._screen_lock:
+            if self._is_drawn:
                 write_error(ERASE_LINE)
-            self.latest, self.drawn = None, False
+            self._progress, self._is_drawn = None, False
 
     def _keep_drawing(self, started: float) -> None:
         sleep(QUIET_SECONDS)
-        while not self.ended:
-            with self.screen:
-                if self.latest:
-                    activity, done, total = self.latest
+        while not self._has_ended:
+            with self._screen_lock:
+                if self._progress:
+                    activity, done, total = self._progress
                     share = f" of {total:,} ({done / total:.0%})" if total else ""
                     write_error(f"{ERASE_LINE}{monotonic() - started:.0f} s  {activity}: {done:,}{share}")
-                    self.drawn = True
+                    self._is_drawn = True
             sleep(REDRAW_SECONDS)

@@ -1,4 +1,4 @@
-"""Starts and ends the process. Simple command lines skip click."""
+"""Starts and ends the process. A valid solving command never imports click, which is slow to load."""
 
 from __future__ import annotations
 
@@ -27,7 +27,8 @@ def _run(arguments: list[str]) -> int:
 
 def main() -> None:
     """Run knn on the process's arguments, and exit. A failure becomes one line on stderr."""
-    # The system's own handling ends the process at once and quietly, even inside a kernel.
+    # The system's own handling of Ctrl-C and of a closed pipe ends the process at once and quietly, even
+    # inside a kernel. A SIGINT that the caller has set to be ignored stays so.
     if _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
@@ -43,5 +44,5 @@ def main() -> None:
     except Exception as error:
         Console().note(failure_line(error))
         status = 1
-    # Tearing the interpreter down takes as long as solving a small input.
+    # Exit without tearing the interpreter down, which takes as long as solving a small input.
     os._exit(status)

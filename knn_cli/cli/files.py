@@ -1,4 +1,4 @@
-"""Reads a whole input, and writes a set of new files."""
+"""Reads a whole input into memory, and writes sets of new files."""
 
 import os
 
@@ -13,7 +13,10 @@ def read_input(path: str) -> bytes:
 
 
 def write_new_files(contents: dict[str, bytes]) -> None:
-    """Writes all of them or none, and overwrites nothing."""
+    """Write each path's bytes to a new file, making folders as needed.
+
+    Nothing is overwritten. If any file cannot be written, those before it are removed, and OSError is raised.
+    """
     written = []
     with Uninterrupted():
         try:

@@ -1,4 +1,7 @@
-"""The ways to show results: test by test, or a row a submission."""
+"""The ways in which `knn judge` shows its results.
+
+Each report takes the results, program by program, and all the tests, and yields lines without newlines.
+"""
 
 import json
 from collections import Counter
@@ -16,19 +19,22 @@ from knn_cli.judge.run.stored_tests import StoredTest
 
 
 class Grade(NamedTuple):
+    """How one submission did on all the tests. The fields' names are the header of --csv."""
+
     submission: str
-    verdict: str  # that of its first failure
-    passed: int
+    verdict: str  # of its first failure; without one, PE if it had any, and else AC
+    passed: int  # how many tests
     tests: int
-    first_failure: str
-    seconds: float
+    first_failure: str  # that test's name
+    seconds: float  # this and the memory are the most that any one test took
     memory_mb: float
     diagnosis: str
 
 
 def _grades(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[Grade]:
-    for program, own in groupby(results, lambda result: result.program):
-        runs = list(own)
+    """Yield each program's grade, as soon as its results are complete."""
+    for program, own_results in groupby(results, lambda result: result.program):
+        runs = list(own_results)
         shown = min(runs, key=lambda run: (run.passed, run.verdict.code == "AC"))
         yield Grade(
             printable(program.name),
@@ -42,8 +48,10 @@ def _grades(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[G
         )
 
 
-def line_a_test(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
-    width, seen = max(len(printable(test.name)) for test in tests), []
+def line_per_test(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
+    """Yield a line for each result of a single program as it arrives, and then a summary."""
+    width = max(len(printable(test.name)) for test in tests)
+    seen = []
     for result in results:
         code, diagnosis = result.verdict
         if code == "CE":
@@ -51,18 +59,21 @@ def line_a_test(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterat
             return
         if not result.passed and (purpose := result.test.purpose()):
             diagnosis += f" [{purpose}]"
-        figures = f"{' ' * (3 - len(code))} {result.seconds:7.3f} s {result.memory_mb:7.1f} MB"
+        padding = " " * (3 - len(code))  # by hand, as a format's width would count the colour's codes
+        figures = f"{padding} {result.seconds:7.3f} s {result.memory_mb:7.1f} MB"
         name = printable(result.test.name)
         yield f"{name:{width}}  {coloured(code)}{figures}  {printable(diagnosis)}".rstrip()
         seen.append(result)
     tally = sorted(Counter(result.verdict.code for result in seen).items())
     counts = [f"{count} {coloured(code)}" for code, count in tally]
-    counts += [f"{len(tests) - len(seen)} not run"] * (len(seen) < len(tests))
+    if len(seen) < len(tests):
+        counts.append(f"{len(tests) - len(seen)} not run")
     slowest, largest = max(result.seconds for result in seen), max(result.memory_mb for result in seen)
     yield f"{counted(len(tests), 'test')}: {', '.join(counts)}; at most {slowest:.3f} s and {largest:.1f} MB"
 
 
 def json_lines(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
+    """Yield a JSON object for each result as it arrives."""
     for result in results:
         yield json.dumps(
             {
@@ -78,17 +89,20 @@ def json_lines(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterato
 
 
 def csv_lines(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
-    for number, grade in enumerate(_grades(results, tests)):
-        if number == 0:
+    """Yield a CSV header, and a row for each submission as it is graded."""
+    for index, grade in enumerate(_grades(results, tests)):
+        if index == 0:
             yield csv_line(Grade._fields)
         yield csv_line(grade)
 
 
-def line_a_submission(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
+def line_per_submission(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
+    """Yield an aligned table with a row for each submission, once all have been graded."""
     rows = [["verdict", "submission", "passed", "first failure", "CPU s", "MB", ""]]
     for name, code, passed, total, failure, seconds, memory, diagnosis in _grades(results, tests):
         rows.append([code, name, f"{passed}/{total}", failure, f"{seconds:.3f}", f"{memory:.1f}", diagnosis])
     heading, *lines = aligned(rows, left=frozenset({0, 1, 3, 6}))
     yield heading
     for (code, *_), line in zip(rows[1:], lines, strict=True):
+        # The colour is added after aligning, which would count its codes as width.
         yield coloured(code) + line[len(code) :]

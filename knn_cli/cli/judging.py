@@ -14,12 +14,16 @@ from knn_cli.solve.settings import Settings
 
 COLOURS = {"AC": "green", "WA": "red", "PE": "yellow", "RE": "magenta"}
 
-# Every option that decides what the right answer is.
-ANSWER_RULES = Settings.without(*IndexOptions.declared)
+# Every option that decides what the right answer is. Without tables, --ties has only one default.
+ANSWER_RULES = Settings.without(*IndexOptions.declared) | {
+    "ties": Settings.declared["ties"].replace(
+        help="Whether rows tied with the k-th neighbour share its vote, or the first wins.  [default: first]"
+    )
+}
 
 
 class RunningCommand(Command):
-    """A command that hands over what follows `--` as `command`, apart from its other arguments."""
+    """A command that runs another program. What follows `--` reaches it as `command`, unparsed."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Parse the arguments before `--`, and keep the rest as they are."""
@@ -36,7 +40,7 @@ def p_norm_metric() -> dict[str, Option]:
 
 
 def judging_settings(values: Values) -> Settings:
-    """Return the settings under which an output is checked."""
+    """Return the settings under which an output is checked, or raise UsageError if none could be."""
     settings = Settings.from_values(values)
     if settings.no_answer().split() != [settings.no_answer()]:
         raise UsageError("--none must be a single word here, so that it can be told from an answer")
@@ -52,5 +56,5 @@ def seed_or_new(seed: int | None, observer: Observer) -> int:
 
 
 def coloured(code: str) -> str:
-    """Return a verdict's code in its colour. click removes that where the stream is no terminal."""
+    """Return a verdict's code in its colour. click.echo removes the colour except on a terminal."""
     return code if os.environ.get("NO_COLOR") else click.style(code, fg=COLOURS.get(code, "cyan"), bold=True)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
     from typing import BinaryIO
 
-MOST_LINKS = 40  # as Linux allows in one path
+MAX_LINKS = 40  # as many as Linux follows in one path
 
 
 def refuse_to_overwrite(path: str | None, *inputs: str | None) -> None:
@@ -51,18 +51,23 @@ class Uninterrupted:
         self._handlers: dict[int, object] = {}
 
     def __enter__(self) -> None:
-        for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGQUIT):
-            self._handlers[number] = _signal.signal(number, lambda caught, _: self._caught.append(caught))
+        for signal_number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGQUIT):
+            self._handlers[signal_number] = _signal.signal(
+                signal_number, lambda caught, _: self._caught.append(caught)
+            )
 
     def __exit__(self, *failure: object) -> None:
-        for number, handler in self._handlers.items():
-            _signal.signal(number, handler)
-        for number in self._caught:
-            _signal.raise_signal(number)
+        for signal_number, handler in self._handlers.items():
+            _signal.signal(signal_number, handler)
+        for signal_number in self._caught:
+            _signal.raise_signal(signal_number)
 
 
 class _Replacement:
-    """Gathers the output in a nameless file, which no way of dying can leave behind, and names it on success."""
+    """A `with` block that replaces a file if it ends without an error, and otherwise leaves it untouched.
+
+    The output is collected in a nameless file, which no way of dying can leave behind.
+    """
 
     def __init__(self, path: str) -> None:
         self._target = os.path.realpath(path)
@@ -84,6 +89,7 @@ class _Replacement:
                     self._replace_target()
 
     def _replace_target(self) -> None:
+        """Give the output a temporary name beside the target, and then rename it, which is atomic."""
         partial = os.path.join(os.path.dirname(self._target), f".knn-{os.urandom(6).hex()}")
         try:
             _give_name(self._file, partial)
@@ -96,10 +102,13 @@ class _Replacement:
 
 
 def _descriptor_named(path: str) -> int | None:
-    """/dev/stdout and its like name an open stream, which may be appending to a file that is not ours."""
+    """Return the open descriptor that a path such as `-` or /dev/stdout stands for, or else None.
+
+    Such a stream must be written as it is: it may be appending to a file that is not ours to replace.
+    """
     if path == "-":
         return 1
-    for _ in range(MOST_LINKS):
+    for _ in range(MAX_LINKS):
         folder, name = os.path.split(path)
         if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
             return int(name)
@@ -110,6 +119,7 @@ def _descriptor_named(path: str) -> int | None:
 
 
 def _nameless_file(folder: str) -> BinaryIO:
+    """Open a file on the folder's file system that goes away once it is closed."""
     try:
         return open(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "r+b")
     except (AttributeError, OSError):  # this system, or this file system, has no such files
@@ -119,7 +129,10 @@ def _nameless_file(folder: str) -> BinaryIO:
 
 
 def _give_name(file: BinaryIO, path: str) -> None:
-    """Only a file that never had a name can be given one; any other is copied."""
+    """Make a nameless file's contents appear at a new path: by a link if that works, or else by a copy.
+
+    Only a file that never had a name can be linked.
+    """
     try:
         # Without a `src_dir_fd`, which an absolute path ignores, Python would link the link itself.
         os.link(f"/dev/fd/{file.fileno()}", path, src_dir_fd=file.fileno(), follow_symlinks=True)

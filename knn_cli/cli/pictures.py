@@ -17,13 +17,14 @@ def _picture_format(path: str) -> str:
 
 
 def picture_path(path: str) -> str:
-    """Check that the path names a kind of picture that can be written."""
+    """Return the path if it names a kind of picture that can be written, or else raise ValueError."""
     if _picture_format(path) not in ("png", "svg"):
         raise ValueError("the name must end in .png or .svg")
     return path
 
 
 def require_matplotlib() -> None:
+    """Raise KnnError, saying how to install matplotlib, if it is missing. This does not import it."""
     if find_spec("matplotlib") is None:
         raise KnnError(
             'pictures need matplotlib: `pip install ".[plot]"` in the checkout, or `pip install matplotlib`'
@@ -31,6 +32,7 @@ def require_matplotlib() -> None:
 
 
 def save_picture(figure: "Figure", path: str, observer: Observer) -> None:
+    """Write the figure in the format that the path ends in, and note any characters that no font has."""
     from knn_cli.plot.canvas import render
 
     with open_output(path) as output:

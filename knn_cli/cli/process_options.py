@@ -13,13 +13,18 @@ class ProcessOptions(Options):
 
     output: str | None = option(
         "--output",
-        "Write here, whole or not at all.",
+        "Write to this file instead of stdout. A failure leaves it untouched.",
         short="-o",
         check=os.fspath,
         metavar="FILE",
         heading=OUTPUT,
     )
     threads: int | None = option(
-        "--threads", "[default: the usable cores]", check=integer_in(1, MAX_THREADS), metavar="N"
+        "--threads",
+        "Number of threads.  [default: one for each usable core]",
+        check=integer_in(1, MAX_THREADS),
+        metavar="N",
     )
-    timed: bool = option("--time", "Report each phase's time and the index on stderr.", default=False)
+    timed: bool = option(
+        "--time", "Report on stderr how long each phase took, and which index was used.", default=False
+    )

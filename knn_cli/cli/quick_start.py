@@ -19,16 +19,24 @@ if TYPE_CHECKING:
 
 
 def with_command(arguments: list[str]) -> list[str]:
-    """Return the arguments, with `solve` in front if they begin with an option or a file instead of a command."""
-    first = arguments[0] if arguments else "--help" if os.isatty(0) or "_KNN_COMPLETE" in os.environ else "-"
+    """Return the arguments with a command in front: `solve`, if they begin with an option or a file instead.
+
+    With no arguments at all, stdin is solved, unless it is a terminal or the shell is asking for completions.
+    """
+    if not arguments:
+        return ["--help"] if os.isatty(0) or "_KNN_COMPLETE" in os.environ else ["solve"]
+    first = arguments[0]
     if first in ("-h", "--help", "--version") or first in COMMANDS:
-        return arguments or [first]
+        return arguments
     return ["solve", *arguments] if first.startswith("-") or os.path.exists(first) else arguments
 
 
 def parse(arguments: list[str], options: dict[str, Option]) -> tuple[str, dict[str, Any]] | None:
-    """Return the file and the options' values by name, or None if the arguments are not plainly valid."""
-    names = {
+    """Return the file and the given options' values by name, exactly as click would give them.
+
+    Return None if the arguments are not plainly valid. Whether the options go together is not checked here.
+    """
+    name_of_flag = {
         flag: name
         for name, option in options.items()
         for flag in (*option.flag.split("/"), option.short)
@@ -45,11 +53,15 @@ def parse(arguments: list[str], options: dict[str, Option]) -> tuple[str, dict[s
                 files.append(word)
             else:
                 flag, attached = _split(word)
-                option = options[names[flag]]
-                value = _value(option, flag, attached, words)
-                values[names[flag]] = (*values.get(names[flag], ()), value) if option.repeats else value
+                name = name_of_flag[flag]
+                value = _value(options[name], flag, attached, words)
+                values[name] = (*values.get(name, ()), value) if options[name].repeats else value
         (file,) = files or ["-"]
-    except (KeyError, StopIteration, ValueError):
+    except (
+        KeyError,
+        StopIteration,
+        ValueError,
+    ):  # an unknown flag, a missing value, a bad value or two files
         return None
     return file, values
 
@@ -63,9 +75,12 @@ def _split(word: str) -> tuple[str, str | None]:
 
 
 def _value(option: Option, flag: str, attached: str | None, following: Iterator[str]) -> Any:
+    """Return the option's value, which is the next of the following words unless one is attached."""
     if option.is_switch:
         if attached is not None:
             raise ValueError("a switch takes no value")
-        return flag not in option.flag.split("/")[1:]
+        return (
+            flag not in option.flag.split("/")[1:]
+        )  # the second of two flags, as --no-header is, gives False
     text = next(following) if attached is None else attached
     return option.check(text) if option.check else option.choices[option.choices.index(text.casefold())]

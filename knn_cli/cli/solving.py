@@ -1,4 +1,7 @@
-"""What `closest`, `classify`, `regress` and bare `knn` take and do, whichever parser read the command line."""
+"""The options and the work of the solving commands, whichever parser read the command line.
+
+Those are `closest`, `classify`, `regress`, and `solve`, which is what `knn` runs without a command.
+"""
 
 from __future__ import annotations
 
@@ -28,21 +31,34 @@ FORMAT_OF_COMMAND = {"solve": None, "closest": HDU, "classify": TRAINING, "regre
 
 def options_of(command: str) -> dict[str, Option]:
     """Return the declarations of the options that a solving command takes."""
-    json_only = OutputOptions.without("as_csv", "probabilities")
     if command == "solve":
-        own = Settings.declared | json_only
+        own = Settings.declared | OutputOptions.without("as_csv", "probabilities")
     elif command == "closest":
-        any_input = {name: option for name, option in Settings.declared.items() if not option.needs_outcomes}
-        own = Settings.only("k", "scale") | any_input | json_only | PointsOptions.without("label")
+        own = _closest_options()
     elif command == "classify":
         own = Settings.without("regress") | OutputOptions.declared | TrainOptions.declared
     else:
-        own = (
-            Settings.without("regress", "centroid")
-            | OutputOptions.without("probabilities")
-            | TrainOptions.declared
-        )
+        printing = OutputOptions.without("probabilities") | _json_without_votes()
+        own = Settings.without("regress", "centroid") | printing | TrainOptions.declared
     return own | ProcessOptions.declared
+
+
+def _closest_options() -> dict[str, Option]:
+    """Return the options that need no outcomes, and two that a table takes but HDU 4347 refuses."""
+    for_points = {
+        "k": Settings.declared["k"].replace(help="With --points: number of neighbours."),
+        "scale": Settings.declared["scale"].replace(
+            help="With --points: scale each column, fitted on its rows."
+        ),
+    }
+    for_any_input = {name: option for name, option in Settings.declared.items() if not option.needs_outcomes}
+    printing = OutputOptions.without("as_csv", "probabilities") | _json_without_votes()
+    return for_any_input | for_points | printing | PointsOptions.without("label")
+
+
+def _json_without_votes() -> dict[str, Option]:
+    help_text = "Print a JSON object for each query, with its neighbours and whether it has a tie."
+    return {"as_json": OutputOptions.declared["as_json"].replace(help=help_text)}
 
 
 def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
@@ -50,10 +66,10 @@ def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
     settings = Settings.from_values({**values, "regress": True} if command == "regress" else values)
     printing, process = OutputOptions.from_values(values), ProcessOptions.from_values(values)
     tables = (PointsOptions if command == "closest" else TrainOptions).from_values(values)
-    queries = _query_file(file, tables, settings)
+    query_path = _query_file(file, tables, settings)
     with (
         Console() as console,
-        open_output(process.output, queries, tables.reference_path) as output,
+        open_output(process.output, query_path, tables.reference_path) as output,
         Pool(process.threads) as pool,
     ):
         answers = AnswerStream(settings, printing, pool, output, console)
@@ -63,14 +79,17 @@ def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
         else:
             from knn_cli.cli.table_files import read_problem
 
-            answers.solve([read_problem(tables, queries, settings, pool, console)])
+            answers.solve([read_problem(tables, query_path, settings, pool, console)])
     if process.timed:
         phases = "  ".join(f"{phase} {seconds:.3f} s" for phase, seconds in answers.seconds.items())
         write_error(f"{phases}  index {', '.join(answers.index_names) or 'none'}\n")
 
 
 def _query_file(file: str, tables: PointsOptions | TrainOptions, settings: Settings) -> str | None:
-    """Return the file that holds the queries, or None for --self. Raise UsageError if a table lacks something."""
+    """Return the file that holds the queries, or None for --self.
+
+    Raise UsageError if a table is named without the other options that it needs.
+    """
     if tables.reference_path is None:
         return file
     if isinstance(tables, TrainOptions):

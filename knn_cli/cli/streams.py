@@ -1,4 +1,4 @@
-"""The standard streams, in whatever state the caller left them."""
+"""Opens inputs and the standard streams so that they work in whatever state the caller left them."""
 
 from __future__ import annotations
 
@@ -13,10 +13,14 @@ if TYPE_CHECKING:
 BUFFER_BYTES = 1 << 16
 
 
-class PatientFile(FileIO):
-    """Waits where a non-blocking descriptor would fail, or pass off a pause as the end."""
+class BlockingFile(FileIO):
+    """A raw file that waits even if its descriptor is non-blocking.
+
+    A plain one would then fail to write, or take a pause in its input for the end.
+    """
 
     def read(self, size: int | None = -1) -> bytes:
+        """Wait for up to `size` bytes, or by default for all that are left. Only the end gives none."""
         if size is None or size < 0:
             return self.readall() if self.seekable() else b"".join(iter(lambda: self.read(BUFFER_BYTES), b""))
         while (data := super().read(size)) is None:
@@ -24,6 +28,7 @@ class PatientFile(FileIO):
         return data
 
     def write(self, data: Any) -> int:
+        """Wait until some of the data can be written, and return how many bytes were."""
         while (written := super().write(data)) is None:
             self._wait([], [self])
         return written
@@ -35,23 +40,28 @@ class PatientFile(FileIO):
 
 
 def hold_closed_streams() -> None:
-    """A file opened later must not become a standard stream. Using a closed one still fails."""
+    """Fill the descriptor of each closed standard stream, so that no file opened later becomes that stream.
+
+    It is opened the wrong way round, so that using the stream still fails.
+    """
     for stream, wrong_way in ((sys.stdin, os.O_WRONLY), (sys.stdout, os.O_RDONLY), (sys.stderr, os.O_RDONLY)):
         if stream is None:
-            os.set_inheritable(os.open(os.devnull, wrong_way), True)
+            descriptor = os.open(os.devnull, wrong_way)  # the lowest that is free, and so the closed one
+            os.set_inheritable(descriptor, True)  # noqa: FBT003 (it takes no keywords)
 
 
 def open_input(path: str) -> BinaryIO:
-    """Unbuffered; `-` is stdin."""
-    return PatientFile(0 if path == "-" else path, "r", closefd=path != "-")
+    """Open a file for reading, without a buffer. `-` is stdin, which stays open when this is closed."""
+    return BlockingFile(0 if path == "-" else path, "r", closefd=path != "-")
 
 
 def open_descriptor(descriptor: int) -> BinaryIO:
-    """For writing; the descriptor stays open."""
-    return BufferedWriter(PatientFile(descriptor, "w", closefd=False), BUFFER_BYTES)
+    """Return a buffered writer to the descriptor, which stays open when the writer is closed."""
+    return BufferedWriter(BlockingFile(descriptor, "w", closefd=False), BUFFER_BYTES)
 
 
 def write_error(text: str) -> None:
+    """Write the text to stderr at once, in UTF-8. A failure is ignored."""
     try:
         with open_descriptor(2) as stream:
             stream.write(text.encode())

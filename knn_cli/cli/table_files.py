@@ -54,7 +54,7 @@ def read_problem(
     pool: Pool,
     observer: Observer,
 ) -> Problem:
-    """Load the table that --points or --train names. Without a `query_path`, its rows are their own queries."""
+    """Load the table that --points or --train names. With no `query_path`, its rows are the queries too."""
     assert options.reference_path is not None
     tables = load_tables(source_at(options.reference_path), query_path, options, settings, pool, observer)
     return Problem(tables.reference, tables.reference if query_path is None else tables.queries)
@@ -69,10 +69,13 @@ def note_swamping(rows: Dataset, axis_names: list[str], settings: Settings, obse
         )
 
 
-def read_plain_test(
+def read_test_for_training_format(
     path: str, training: Dataset, settings: Settings, pool: Pool, observer: Observer
 ) -> Dataset:
-    """Load a test table for rows that came in the training format. It must have their columns, in their order."""
+    """Load the table that --test names, for training rows that came in the training format.
+
+    As those have no column names, it must have the same columns in the same order, with the outcome last.
+    """
     dims, source = training.points.dims, source_at(path)
     options = TableOptions(label=str(dims + 1), keep=[f"1-{dims}"])
     test, _, _, notes = TableLoader(options, _outcome_for(settings), pool).load(source)

@@ -1,1 +1,4 @@
-"""Seeded random tests. Knows nothing of processes."""
+"""Makes random tests from a seed. It starts no process and writes no file.
+
+A seed must always give the same bytes, so the order and the number of random draws here must never change.
+"""

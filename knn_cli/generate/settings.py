@@ -3,42 +3,38 @@
 import os
 
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
-from knn_cli.core.options import Options, integer_in, option
+from knn_cli.core.options import OUTPUT, Options, integer_in, option
 from knn_cli.generate.shapes import SHAPES
 
-OWN_TESTS = (lambda self: self.suite, "does not go with --suite, which picks its own tests")
+NOT_WITH_SUITE = (lambda self: self.suite, "does not go with --suite, which picks its own tests")
 
 
 class DataSettings(Options):
-    form = "classify"
+    """The options of `makedata`, as they apply to the training format."""
 
-    n: int = option("-n", "Points.", 1000, check=integer_in(1, MAX_ROWS), metavar="N", unless=[OWN_TESTS])
+    is_for_closest = False
+
+    n: int = option(
+        "-n", "Number of points.", 1000, check=integer_in(1, MAX_ROWS), metavar="N", unless=[NOT_WITH_SUITE]
+    )
     d: int = option(
-        "-d", "Dimensions.", 2, check=integer_in(1, MAX_DIMENSIONS), metavar="D", unless=[OWN_TESTS]
+        "-d",
+        "Number of dimensions.",
+        2,
+        check=integer_in(1, MAX_DIMENSIONS),
+        metavar="D",
+        unless=[NOT_WITH_SUITE],
     )
     k: int = option(
         "-k",
-        "Neighbours; for closest, the most that a query asks for.",
+        "Number of neighbours; for closest, the most that a query asks for.",
         10,
         check=integer_in(1, MAX_ROWS),
         metavar="K",
-        unless=[OWN_TESTS],
+        unless=[NOT_WITH_SUITE],
     )
-    m: int = option("-m", "Queries.", 10000, check=integer_in(0, MAX_ROWS), metavar="M", unless=[OWN_TESTS])
-    cases: int = option(
-        "--cases",
-        "Cases, for closest.",
-        1,
-        check=integer_in(1),
-        metavar="N",
-        unless=[(lambda self: self.form != "closest" and self.cases > 1, "is for closest only"), OWN_TESTS],
-    )
-    shape: str = option("--shape", "How the points lie.", "uniform", choices=SHAPES, unless=[OWN_TESTS])
-    ties: bool = option(
-        "--ties",
-        "For closest: drop the guarantee that a query's nearest m+1 distances differ.",
-        False,
-        unless=[(lambda self: self.form != "closest", "is for closest only"), OWN_TESTS],
+    m: int = option(
+        "-m", "Number of queries.", 10000, check=integer_in(0, MAX_ROWS), metavar="M", unless=[NOT_WITH_SUITE]
     )
     seed: int | None = option(
         "--seed",
@@ -46,13 +42,34 @@ class DataSettings(Options):
         check=integer_in(0),
         metavar="N",
     )
+    shape: str = option("--shape", "How the points lie.", "uniform", choices=SHAPES, unless=[NOT_WITH_SUITE])
+    cases: int = option(
+        "--cases",
+        "For closest: number of cases.",
+        1,
+        check=integer_in(1),
+        metavar="N",
+        unless=[
+            (lambda self: not self.is_for_closest and self.cases > 1, "is for closest only"),
+            NOT_WITH_SUITE,
+        ],
+    )
+    ties: bool = option(
+        "--ties",
+        "For closest: allow ties among a query's nearest distances, which the statement rules out.",
+        default=False,
+        unless=[(lambda self: not self.is_for_closest, "is for closest only"), NOT_WITH_SUITE],
+    )
     suite: str | None = option(
         "--suite",
-        "Write a suite of tests with answers: 1.in, 1.out and so on.",
+        "Write a whole suite of tests with their answers to this folder: 1.in, 1.out and so on.",
         check=os.fspath,
         metavar="DIR",
+        heading=OUTPUT,
     )
 
 
 class ClosestDataSettings(DataSettings):
-    form = "closest"
+    """The options of `makedata closest`, for which --cases and --ties are allowed."""
+
+    is_for_closest = True

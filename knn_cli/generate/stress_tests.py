@@ -1,57 +1,76 @@
-"""The tests that `stress` runs."""
+"""Makes the legal tests that `knn stress` runs a program on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_DIMENSIONS, HDU_POINTS, HDU_QUERIES
 from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
-from knn_cli.generate.suites import TRAINING_SUITE
-from knn_cli.generate.traps import LAYOUTS, closest_test, mixed_cases, training_test
+from knn_cli.formats.input_format import InputFormat
+from knn_cli.generate.arrangements import ANY_SIZE_ARRANGEMENTS
+from knn_cli.generate.closest import legal_case, mixed_cases
+from knn_cli.generate.legal_training import TrainingPlan, legal_training_test
+from knn_cli.generate.suites import LARGE_TRAINING_TESTS
 from knn_cli.solve.settings import Settings
 
-SMALL = 60  # points; most tests stay this small, and every eighth grows on
-FEW = 20
+MAX_SMALL_POINTS = 60
+FEW = 20  # points or queries
 
 
-def growing_tests(random: RandomSource, closest: bool, settings: Settings, pool: Pool) -> Iterator[bytes]:
-    """Without end. Tiny tests come first; sizes then grow, with small ones in between."""
-    layouts = list(LAYOUTS)
-    for number in count():
-        size = min(3 + number // 4 if number < 120 or number % 8 else 2 ** min(number // 24, 16), HDU_POINTS)
-        size = size if number % 8 == 0 else min(size, SMALL)
-        if closest:
-            yield mixed_cases(
-                random,
-                layouts,
-                min(2 + number, 1 + 300 // size),
-                size,
-                min(2 + size, HDU_QUERIES // 10),
-                pool,
-            )
-            continue
-        rows = random.between(1, size if random.between(0, 3) else 2)
-        dims = min(random.between(1, 7), HDU_DIMENSIONS) if number % 7 else random.between(6, 12)
-        k = random.between(1, min(rows, 12))
-        try:
-            yield training_test(
-                random, layouts[number % len(layouts)], rows, dims, k, FEW + min(size, 500), settings, pool
-            )
-        except KnnError:
-            continue
+def growing_tests(
+    random: RandomSource, input_format: InputFormat, settings: Settings, pool: Pool
+) -> Iterator[bytes]:
+    """Yield tests without end. They start tiny; every eighth keeps growing, and the rest stay small."""
+    if input_format.has_outcomes:
+        return _training_tests(random, _growing_plans(random), settings, pool)
+    return _growing_cases(random, pool)
 
 
 def tests_at_the_limits(
-    random: RandomSource, closest: bool, settings: Settings, pool: Pool
+    random: RandomSource, input_format: InputFormat, settings: Settings, pool: Pool
 ) -> Iterator[bytes]:
-    """One limit at a time, which even a slow program gets through, and then all at once."""
-    if closest:
-        for points, queries in ((HDU_POINTS, FEW), (FEW, HDU_QUERIES), (HDU_POINTS, HDU_QUERIES)):
-            yield closest_test(random, "ends", points, HDU_DIMENSIONS, queries, pool)
-        return
-    for _, layout, rows, dims, k, queries in TRAINING_SUITE[-3:]:
+    """Yield a few large tests: at one limit at a time, which even a slow program survives, then at all."""
+    if input_format.has_outcomes:
+        return _training_tests(random, LARGE_TRAINING_TESTS.values(), settings, pool)
+    sizes = (HDU_POINTS, FEW), (FEW, HDU_QUERIES), (HDU_POINTS, HDU_QUERIES)
+    return (legal_case(random, "ends", points, HDU_DIMENSIONS, queries, pool) for points, queries in sizes)
+
+
+def _max_points(step: int) -> int:
+    """Return how many points the growing test at that step, counted from 0, may have."""
+    if step % 8:
+        return min(3 + step // 4, MAX_SMALL_POINTS)
+    if step < 120:
+        return 3 + step // 4
+    return min(1 << min(step // 24, 16), HDU_POINTS)
+
+
+def _growing_cases(random: RandomSource, pool: Pool) -> Iterator[bytes]:
+    arrangements = list(ANY_SIZE_ARRANGEMENTS)
+    for step in count():
+        max_points = _max_points(step)
+        cases = min(2 + step, 1 + 300 // max_points)
+        max_queries = min(2 + max_points, HDU_QUERIES // 10)
+        yield mixed_cases(random, arrangements, cases, max_points, max_queries, pool)
+
+
+def _growing_plans(random: RandomSource) -> Iterator[TrainingPlan]:
+    arrangements = list(ANY_SIZE_ARRANGEMENTS)
+    for step in count():
+        max_points = _max_points(step)
+        rows = random.between(1, max_points if random.between(0, 3) else 2)  # one test in four is tiny
+        dims = min(random.between(1, 7), HDU_DIMENSIONS) if step % 7 else random.between(6, 12)
+        k = random.between(1, min(rows, 12))
+        yield TrainingPlan(arrangements[step % len(arrangements)], rows, dims, k, FEW + min(max_points, 500))
+
+
+def _training_tests(
+    random: RandomSource, plans: Iterable[TrainingPlan], settings: Settings, pool: Pool
+) -> Iterator[bytes]:
+    """Yield a test for each plan, but skip a plan for which the settings allow no legal test."""
+    for plan in plans:
         try:
-            yield training_test(random, layout, rows, dims, k, queries, settings, pool)
+            yield legal_training_test(random, plan, settings, pool)
         except KnnError:
             continue

@@ -1,4 +1,4 @@
-"""Random inputs in the training format."""
+"""Makes random inputs in the training format, of any size and without regard to ties."""
 
 from collections.abc import Iterator
 
@@ -9,36 +9,43 @@ from knn_cli.core.random_source import RandomSource
 from knn_cli.formats.write.input_rows import rows_text
 from knn_cli.generate.shapes import CLASSES, SHAPES
 
-BLOCK_VALUES = 1 << 16
+VALUES_PER_BLOCK = 1 << 16
+# A magnitude below DECADES[i], and not below the one before, has six integer digits times DECADE_FACTORS[i].
 DECADES = np.array([float(f"1e{power}") for power in range(-16, 6)])
 DECADE_FACTORS = np.array([float(10**power) for power in range(22, -1, -1)])
 
 
-def six_digits(values: Array) -> Array:
-    """Cuts to six significant digits, towards zero so that open ranges stay open."""
+def training_text(
+    random: RandomSource, shape: str, count: int, dims: int, k: int, query_count: int, *, regress: bool
+) -> Iterator[bytes]:
+    """Yield an input whose points and queries have the named shape, a block of lines at a time.
+
+    With `regress`, a row's target is its mean coordinate with some noise. Otherwise its label is a digit
+    from 1, which is random unless the shape decides it.
+    """
+    draw, extents = SHAPES[shape](random, dims, count), _extents(shape, dims)
+    block_rows = VALUES_PER_BLOCK // dims + 1
+    yield b"%d %d %d %d\n" % (count, dims, k, query_count)
+    for done in range(0, count, block_rows):
+        unit, classes = draw(min(block_rows, count - done))
+        points = _to_six_digits(unit * extents)
+        if regress:
+            means = np.cumsum(points, axis=1)[:, -1] / dims  # unlike sum, cumsum adds in a fixed order
+            outcomes = _to_six_digits(means + 0.1 * random.bell(len(points)))
+        else:
+            outcomes = 1 + (random.below(CLASSES, len(points)) if classes is None else classes)
+        yield rows_text(to_points(np.column_stack([points, outcomes])))
+    for done in range(0, query_count, block_rows):
+        unit, _ = draw(min(block_rows, query_count - done))
+        yield rows_text(to_points(_to_six_digits(unit * extents)))
+
+
+def _to_six_digits(values: Array) -> Array:
+    """Truncate to six significant digits. Rounding instead could reach the excluded end of a range."""
     factors = DECADE_FACTORS[np.searchsorted(DECADES, np.abs(values), side="right")]
     return np.asarray(np.trunc(values * factors * (1 + 2.0**-50)) / factors)
 
 
-def extents(shape: str, dims: int) -> Array:
-    """Uniform points have axes of two sizes; the other shapes keep their proportions."""
+def _extents(shape: str, dims: int) -> Array:
+    """Return each axis's length. Uniform points get two lengths in turn, and other shapes just one."""
     return np.where(np.arange(dims) % 2, 15.0, 2.0) if shape == "uniform" else np.full(dims, 10.0)
-
-
-def training_text(
-    random: RandomSource, shape: str, count: int, dims: int, k: int, queries: int, regress: bool
-) -> Iterator[bytes]:
-    """Yields the input a block at a time."""
-    draw, sizes = SHAPES[shape](random, dims, count), extents(shape, dims)
-    block = BLOCK_VALUES // dims + 1
-    yield b"%d %d %d %d\n" % (count, dims, k, queries)
-    for done in range(0, count, block):
-        unit, classes = draw(min(block, count - done))
-        points = six_digits(unit * sizes)
-        if regress:  # the mean coordinate, with noise
-            outcomes = six_digits(np.cumsum(points, axis=1)[:, -1] / dims + 0.1 * random.bell(len(points)))
-        else:
-            outcomes = 1 + (random.below(CLASSES, len(points)) if classes is None else classes)
-        yield rows_text(to_points(np.column_stack([points, outcomes])))
-    for done in range(0, queries, block):
-        yield rows_text(to_points(six_digits(draw(min(block, queries - done))[0] * sizes)))

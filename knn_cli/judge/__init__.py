@@ -1,1 +1,4 @@
-"""Runs other programs, checks their answers and shrinks their failures. Knows nothing of click."""
+"""Judges other programs: runs them, checks their outputs, shrinks their failures and packs problems for them.
+
+It knows nothing of the command line.
+"""

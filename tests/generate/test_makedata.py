@@ -1,3 +1,5 @@
+"""`knn makedata`."""
+
 import hashlib
 
 import numpy as np
@@ -7,7 +9,7 @@ from helpers import failure, knn, output
 from knn_cli.generate.shapes import SHAPES
 
 
-def test_defaults():
+def test_the_default_test_and_its_reported_seed():
     done = knn("makedata")
     header, *rows = done.stdout.splitlines()
     training, queries = np.loadtxt(rows[:1000]), np.loadtxt(rows[1000:])
@@ -22,8 +24,8 @@ def test_defaults():
 
 def test_a_seed_gives_the_same_bytes_everywhere():
     texts = [
-        output("makedata", form, "--shape", "sphere", "-n", 50, "-m", 50, "--seed", 1)
-        for form in ("classify", "closest", "regress")
+        output("makedata", command, "--shape", "sphere", "-n", 50, "-m", 50, "--seed", 1)
+        for command in ("classify", "closest", "regress")
     ]
     assert hashlib.md5("".join(texts).encode()).hexdigest() == "ad7e70d446f424b24726191bfe8cbc79"
 
@@ -43,7 +45,7 @@ def test_labels_follow_the_clusters():
     assert "100.00%" in output("evaluate", "-k", 1, stdin=text).splitlines()[2]
 
 
-def test_an_impossible_guarantee_is_reported_and_ties_lifts_it():
+def test_an_impossible_guarantee_is_reported_and_the_ties_option_lifts_it():
     crowded = "makedata", "closest", "-n", 400000, "-d", 1, "-m", 100, "--seed", 1
     assert "--ties" in failure(*crowded)
     assert output(*crowded, "--ties").startswith("400000 1\n")

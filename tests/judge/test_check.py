@@ -117,7 +117,7 @@ def test_testlib_verdicts(check, printed, status, message):
     assert message in line
 
 
-def test_strict_and_jury_faults(check):
+def test_strict_checking_and_faults_that_are_not_the_outputs(check):
     ours, other, wrong = (
         f"the closest 2 points are:/{points}" for points in ("1 0/0 1", "0 1/1 0", "5 5/1 0")
     )
@@ -187,12 +187,12 @@ def test_reports_and_the_kattis_protocol(tmp_path):
         ("2 1 2 1/0 A/5 B/1", "line 4: the answer hangs on a tie"),
     ],
 )
-def test_illegal_tests(text, message):
+def test_an_illegal_test_is_refused_with_its_line(text, message):
     assert message in failure("validate", stdin=lines(text))
     assert knn("validate", "--protocol", "kattis", stdin=lines(text)).returncode == 43
 
 
-def test_legal_tests():
+def test_legal_tests_pass():
     assert output("validate", stdin=lines("3 1/0/2/-2/1/1000/1")).startswith("ok")
     assert knn("validate", "--protocol", "kattis", SAMPLES / "hdu4347.in").returncode == 42
     assert output(
@@ -207,7 +207,7 @@ def test_every_file_is_validated():
     assert done.stderr.startswith("knn: ties-and-decimals.in: line 7: ")
 
 
-def test_testlibs_xml_report(tmp_path):
+def test_the_appes_flag_gives_testlibs_xml_report(tmp_path):
     files = SAMPLES / "hdu4347.in", "-", SAMPLES / "hdu4347.out", tmp_path / "report"
     assert knn("check", *files, "-appes", stdin="<猫>").returncode == 2
     result = ElementTree.parse(tmp_path / "report").getroot()

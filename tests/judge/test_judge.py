@@ -21,6 +21,7 @@ def folder(tmp_path):
 
 
 def judged(folder, *command, options=()):
+    """The objects that `judge --json` prints for that command, or for knn itself."""
     done = knn("judge", folder, "--json", *options, "--", *command)
     results = [json.loads(line) for line in done.stdout.splitlines()]
     assert done.returncode == any(result["verdict"] != "AC" for result in results), done.stderr
@@ -66,7 +67,7 @@ def test_natural_order_subfolders_and_recomputed_answers(folder):
         ("yes", "OLE"),
     ],
 )
-def test_verdicts(folder, script, verdict, has_answer):
+def test_each_kind_of_run_gets_its_verdict(folder, script, verdict, has_answer):
     if not has_answer:
         (folder / "1.out").unlink()
     (result,) = judged(folder, "sh", "-c", script, SAMPLES / "hdu4347.out", options=["--output-limit", 1])
@@ -215,12 +216,10 @@ def test_a_zip_past_the_limit_or_damaged_is_refused(tmp_path):
 
 
 def test_no_child_survives_a_normal_end(folder):
-    assert (
-        judged(folder, "sh", "-c", "sleep 100 & echo $! > $0; cat $1", folder / "pid", folder / "1.out")[0][
-            "verdict"
-        ]
-        == "AC"
+    (result,) = judged(
+        folder, "sh", "-c", "sleep 100 & echo $! > $0; cat $1", folder / "pid", folder / "1.out"
     )
+    assert result["verdict"] == "AC"
     assert not is_alive(folder / "pid")
 
 
@@ -252,10 +251,10 @@ def test_a_memory_hog_is_stopped(folder, wrapper):
     hog = "import time\nheld = []\nwhile len(held) < 2000: held.append(b'x' * 2**20)\ntime.sleep(100)"
     (result,) = judged(folder, *wrapper, sys.executable, "-c", hog)
     assert result["verdict"] == "MLE"
-    assert 96 < result["memory_mb"] < 1000
+    assert 96 <= result["memory_mb"] < 1000  # rounded to a tenth, so a peak just over the limit shows as 96.0
 
 
-def test_errors(folder):
+def test_a_missing_command_and_an_empty_folder_are_errors(folder):
     assert "cannot run ./nowhere" in failure("judge", folder, "--", "./nowhere")
     (folder / "empty").mkdir()
     assert "no tests" in failure("judge", folder / "empty")

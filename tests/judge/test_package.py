@@ -22,9 +22,9 @@ def tests(tmp_path):
 
 @unsanitized
 @pytest.mark.skipif(not VERIFYPROBLEM.exists(), reason="problemtools is not installed: `make .venv/.judges`")
-@pytest.mark.parametrize("form", ["closest", "classify"])
-def test_problemtools_accepts_the_kattis_package(suites, tmp_path, form):
-    output("package", "kattis", suites / form, "-o", tmp_path / "nearest", "--solution", KDTREE)
+@pytest.mark.parametrize("command", ["closest", "classify"])
+def test_problemtools_accepts_the_kattis_package(suites, tmp_path, command):
+    output("package", "kattis", suites / command, "-o", tmp_path / "nearest", "--solution", KDTREE)
     parts = "config", "validators", "data", "submissions"
     done = subprocess.run([VERIFYPROBLEM, tmp_path / "nearest", "-p", *parts], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -44,7 +44,7 @@ def java(body, name="Main"):
     ],
     ids=["ONLINE_JUDGE", "C++98", "C++20", "freopen", "CE", "exception"],
 )
-def test_cpp(tmp_path, source, verdict, diagnosis):
+def test_verdicts_on_cpp_sources(tmp_path, source, verdict, diagnosis):
     (tmp_path / "class").mkdir()
     (tmp_path / "class" / "-a.cpp").write_text(source)
     result = json.loads(knn("judge", TEST, "class", "--json", cwd=tmp_path).stdout)
@@ -72,7 +72,7 @@ def test_a_sanitizer_names_the_line_of_a_crash(tmp_path):
         ),
     ],
 )
-def test_python(tmp_path, source, verdict, diagnosis):
+def test_verdicts_on_python_sources(tmp_path, source, verdict, diagnosis):
     result = result_of(tmp_path, "heapq.py", source)
     assert result[0] == verdict
     assert diagnosis in result[1]
@@ -94,7 +94,7 @@ def test_python(tmp_path, source, verdict, diagnosis):
     ],
     ids=["package and GBK", "CE", "exception", "heap"],
 )
-def test_java(tmp_path, source, verdict, diagnosis):
+def test_verdicts_on_java_sources(tmp_path, source, verdict, diagnosis):
     result = result_of(tmp_path, "2024001 Li.java", source, "gbk")
     assert result[0] == verdict
     assert diagnosis in result[1]

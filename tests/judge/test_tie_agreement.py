@@ -58,14 +58,14 @@ def weights_of(points, query, k, options, exact):
 
 def is_legal(text, **options):
     try:
-        return validate_input(text.encode(), Settings(**options), POOLS[1]).startswith("training")
+        return validate_input(text.encode(), Settings(**options), POOLS[1]).summary.startswith("training")
     except InputError as error:
         assert "hangs on a tie" in str(error)
         return False
 
 
 @given(problems())
-def test_labels(problem):
+def test_all_agree_on_labels(problem):
     points, labels, query, k, options = problem
     text = training_input(points, labels, [query], k)
     passing = {answer for answer in [*LABELS, "?"] if accepts(text, str(answer), **options)}
@@ -80,7 +80,7 @@ def test_labels(problem):
 
 
 @given(problems())
-def test_means(problem):
+def test_all_agree_on_means(problem):
     points, targets, query, k, options = problem
     text, options = training_input(points, targets, [query], k), {**options, "regress": True}
     means = []
@@ -99,7 +99,7 @@ def test_means(problem):
 
 
 @given(problems())
-def test_point_lists(problem):
+def test_all_agree_on_point_lists(problem):
     points, _, query, k, options = problem
     rules = {"metric": options["metric"], "radius": options["radius"]}
     text = closest_input(points, [query], [k])
@@ -151,7 +151,7 @@ SIXTHS = "3 1 3 1/6 a/10 b/15 b/0"
         ),
     ],
 )
-def test_known_cases(text, options, right, wrong, tie):
+def test_all_agree_on_known_hard_cases(text, options, right, wrong, tie):
     text = lines(text)
     assert [answer for answer in right.split() if not accepts(text, answer, **options)] == []
     assert [answer for answer in wrong.split() if accepts(text, answer, **options)] == []
@@ -164,7 +164,7 @@ def test_votes_equal_within_rounding_go_to_the_smallest_label():
 
 
 @pytest.mark.parametrize("index", ["kd", "brute"])
-def test_bands_larger_than_any_batch(index):
+def test_tie_sets_larger_than_any_batch(index):
     """All points tie for most queries, and only the last row is of another class."""
     points = [[0, *map(int, f"{row:011b}")] for row in range(2000)]
     queries = [[1, *[0] * 11], [0, *[0] * 11]] * 300

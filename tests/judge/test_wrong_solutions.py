@@ -8,7 +8,9 @@ import sys
 import pytest
 from helpers import SAMPLES, SOLUTIONS, knn, needs, output, unsanitized
 
-# The last two cannot show in the training format, which has one case and no order.
+KDTREE = SOLUTIONS / "kdtree.c"
+# The faults that kdtree.c can be compiled with. The last two cannot show in the training format, which has
+# only one case and prints no list.
 FAULTS = [
     "EAGER_BY_ONE",
     "EAGER_BY_A_HAIR",
@@ -27,26 +29,23 @@ def with_fault(fault):
     return {"env": {**os.environ, "CC": f"{os.environ.get('CC', 'cc')} -DFAULT={fault}"}}
 
 
-KDTREE = SOLUTIONS / "kdtree.c"
-
-
 def last_verdict(tests, solution, *options, **process):
     done = knn("judge", tests, solution, "--fail-fast", "--json", *options, **process)
     return json.loads(done.stdout.splitlines()[-1])["verdict"]
 
 
-@pytest.mark.parametrize(("form", "count"), [("closest", 23), ("classify", 20)])
-def test_the_right_solution_passes(suites, form, count):
+@pytest.mark.parametrize(("command", "count"), [("closest", 23), ("classify", 20)])
+def test_the_right_solution_passes(suites, command, count):
     assert f"{count} tests: {count} AC" in output(
-        "judge", suites / form, KDTREE, "--time-limit", 60, "--jobs", 2
+        "judge", suites / command, KDTREE, "--time-limit", 60, "--jobs", 2
     )
-    assert "no failure" in output("stress", form, KDTREE, "--seed", 1, "--seconds", 1, "--time-limit", 60)
-    assert output("validate", suites / form).count(": ok: ") == count
+    assert "no failure" in output("stress", command, KDTREE, "--seed", 1, "--seconds", 1, "--time-limit", 60)
+    assert output("validate", suites / command).count(": ok: ") == count
 
 
-@pytest.mark.parametrize(("form", "fault"), [*WRONG, ("closest", "ONE_POINT_SHORT")])
-def test_the_suite_catches(suites, form, fault):
-    assert last_verdict(suites / form, KDTREE, **with_fault(fault)) == "WA"
+@pytest.mark.parametrize(("command", "fault"), [*WRONG, ("closest", "ONE_POINT_SHORT")])
+def test_the_suite_catches_each_fault(suites, command, fault):
+    assert last_verdict(suites / command, KDTREE, **with_fault(fault)) == "WA"
 
 
 @needs("c++")
@@ -80,9 +79,11 @@ def test_java_fits_the_limits(suites):
     assert last_verdict(suites / "closest", SOLUTIONS / "Main.java", "--jobs", 2) == "AC"
 
 
-@pytest.mark.parametrize(("form", "fault"), WRONG)
-def test_stress_catches_and_shrinks(form, fault, tmp_path):
-    done = knn("stress", form, KDTREE, "--seed", 1, "--seconds", 100, "--save", tmp_path, **with_fault(fault))
+@pytest.mark.parametrize(("command", "fault"), WRONG)
+def test_stress_catches_and_shrinks(command, fault, tmp_path):
+    done = knn(
+        "stress", command, KDTREE, "--seed", 1, "--seconds", 100, "--save", tmp_path, **with_fault(fault)
+    )
     failing = (tmp_path / "failing.in").read_text()
     assert (done.returncode, done.stdout[: len(failing) + 3]) == (1, failing + "WA ")
     assert failing.count("\n") <= 25
@@ -106,11 +107,10 @@ def test_stress_reaches_the_limits_however_short_its_time(fault, count, tmp_path
 def test_an_earlier_finding_is_kept_and_the_streams_are_saved(tmp_path):
     (tmp_path / "failing.out").write_text("earlier")
     assert (
-        knn("stress", "--seed", 1, "--", "sh", "-c", "echo said; echo sighed >&2", cwd=tmp_path).returncode
-        == 1
+        knn("stress", "--seed", 1, "--", "sh", "-c", "echo out; echo err >&2", cwd=tmp_path).returncode == 1
     )
     saved = [
         (tmp_path / name).read_text()
         for name in ("failing.out", "failing-2.in", "failing-2.stdout", "failing-2.stderr")
     ]
-    assert saved == ["earlier", "1 1\n0\n1\n0\n1\n", "said\n", "sighed\n"]
+    assert saved == ["earlier", "1 1\n0\n1\n0\n1\n", "out\n", "err\n"]

@@ -1,4 +1,4 @@
-"""`knn check`."""
+"""`knn check`, which serves as the checker of an online judge."""
 
 from typing import Any
 
@@ -24,14 +24,20 @@ class CheckOptions(Options):
     """The options of `check` itself."""
 
     protocol: str = option(
-        "--protocol", "Whose arguments and exit codes to use.", "testlib", choices=PROTOCOLS
+        "--protocol", "Which judge's arguments and exit codes to use.", "testlib", choices=PROTOCOLS
     )
     strict: bool = option(
-        "--strict", "Demand knn's own tie rule, and integer points as plain integers.", default=False
+        "--strict",
+        "Accept only knn's own way of breaking ties, and integer points only as plain integers.",
+        default=False,
     )
 
 
-def _judge(paths: dict[str, str], rules: CheckRules, values: Values) -> tuple[str, str]:
+def _check_files(paths: dict[str, str], rules: CheckRules, values: Values) -> tuple[str, str]:
+    """Check the output, and return the status and its message. `paths` gives the files by their roles.
+
+    Raise KnnError if the input or the answer file is at fault.
+    """
     settings = judging_settings(values)
     answer = read_input(paths["answer"]) if paths.get("answer") else b""
     has_answer = bool(answer.strip())  # a judge that has none passes an empty file
@@ -41,19 +47,18 @@ def _judge(paths: dict[str, str], rules: CheckRules, values: Values) -> tuple[st
         except FileNotFoundError:
             return MALFORMED, f"{paths['output']} does not exist"
         # The same bytes need checking only once.
-        checked = check_outputs(
-            source, [answer, text] if has_answer and answer != text else [text], settings, pool, rules
-        )
+        outputs = [answer, text] if has_answer and answer != text else [text]
+        checked = check_outputs(source, outputs, settings, pool, rules)
     if has_answer and checked[0].fault:
         raise KnnError(f"the jury's answer is not right: {checked[0].fault}")
     output = checked[-1]
     if output.fault:
         return MALFORMED if isinstance(output.fault, Malformed) else WRONG, str(output.fault)
-    return OK, counted(output.queries, "query", "queries")
+    return OK, counted(output.query_count, "query", "queries")
 
 
-def _cause(error: Exception) -> str:
-    """Even a bug must end as FAIL: Python's own exit code would read as a wrong answer."""
+def _failure_message(error: Exception) -> str:
+    """Return a FAIL's message. Even a bug must end as one, as Python's exit code means a wrong answer."""
     try:
         return failure_line(error)
     except Exception:
@@ -61,17 +66,14 @@ def _cause(error: Exception) -> str:
 
 
 class CheckCommand(Command):
-    """A usage error must not exit with 2, which would blame the contestant's output."""
+    """A command whose usage errors end as FAIL. The usual exit code, 2, would blame the output."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # testlib's last flag looks like an option.
-        marked = (
-            [*args[:-1], "--", args[-1]]
-            if args and args[-1].lower() == "-appes" and "--" not in args
-            else args
-        )
+        """Parse the arguments, or report the mistake in them and exit."""
+        if args and args[-1].lower() == "-appes" and "--" not in args:  # testlib's flag is no option of ours
+            args = [*args[:-1], "--", args[-1]]
         try:
-            return super().parse_args(ctx, marked)
+            return super().parse_args(ctx, args)
         except click.UsageError as error:
             write_error(f"{FAIL} {printable(error.format_message())}\n")
             ctx.exit(TESTLIB_CODES[FAIL])
@@ -82,7 +84,10 @@ class CheckCommand(Command):
 )
 @click.argument("files", nargs=-1, type=PATH, metavar="INPUT OUTPUT [ANSWER]")
 def check(files: tuple[str, ...], **values: Any) -> int:
-    """Check an output; any valid tie passes.
+    """Check an output, accepting any valid tie-breaking.
+
+    The right answer is computed from INPUT. An ANSWER, if it is given, is checked too. The files and the exit
+    codes depend on --protocol:
 
     \b
     testlib  INPUT OUTPUT [ANSWER [REPORT [-appes]]]   exit 0 ok, 1 wrong, 2 malformed, 3 FAIL
@@ -97,17 +102,17 @@ def check(files: tuple[str, ...], **values: Any) -> int:
     protocol, call = PROTOCOLS[options.protocol], None
     rules = CheckRules(own_ties=options.strict, plain_integers=options.strict)
     try:
-        call = protocol.call(list(files))
-        outcome, message = _judge(call.paths, protocol.rules(call, rules), values)
+        call = protocol.parse(list(files))
+        status, message = _check_files(call.paths, protocol.adjust_rules(call, rules), values)
     except Exception as error:
-        outcome, message = FAIL, _cause(error)
+        status, message = FAIL, _failure_message(error)
     try:
         if call:
-            for path, text in protocol.reports(call, outcome, printable(message)).items():
+            for path, text in protocol.reports(call, status, printable(message)).items():
                 refuse_to_overwrite(path, *map(call.paths.get, ("input", "output", "answer")))
                 with open(path, "w", encoding="utf-8") as report:
                     report.write(text)
     except Exception as error:
-        outcome, message = FAIL, _cause(error)
-    write_error(f"{outcome} {printable(message)}\n")
-    return protocol.exit_codes[outcome]
+        status, message = FAIL, _failure_message(error)
+    write_error(f"{status} {printable(message)}\n")
+    return protocol.exit_codes[status]

@@ -1,4 +1,4 @@
-"""`knn evaluate`."""
+"""`knn evaluate`, which scores each k on rows whose outcomes are known."""
 
 import json
 from time import perf_counter
@@ -12,7 +12,7 @@ from knn_cli.cli.output_file import open_output, refuse_to_overwrite
 from knn_cli.cli.pictures import picture_path, require_matplotlib, save_picture
 from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.cli.streams import write_error
-from knn_cli.cli.table_files import load_tables, note_swamping, read_plain_test, source_at
+from knn_cli.cli.table_files import load_tables, note_swamping, read_test_for_training_format, source_at
 from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import UsageError
 from knn_cli.core.options import OUTPUT, Options, option
@@ -29,16 +29,16 @@ class ReportOptions(Options):
 
     heading = OUTPUT
 
-    as_json: bool = option("--json", "Print one object.", default=False)
+    as_json: bool = option("--json", "Print the report as one JSON object.", default=False)
     plot: str | None = option(
         "--plot", "Also draw the scores, to a .png or .svg file.", check=picture_path, metavar="FILE"
     )
 
 
-def _read(
+def _read_datasets(
     file: str, table_options: TableOptions, settings: EvaluationSettings, pool: Pool, console: Console
 ) -> tuple[Dataset, Dataset | None]:
-    """Return the training rows, from a table or the training format, and the rows of --test if it is given."""
+    """Return the training rows, from a table or the training format, and the rows of --test if any."""
     source = source_at(file)
     training = None if table_options.given else training_format(source.data, settings.regress, pool)
     if training is None:
@@ -46,7 +46,11 @@ def _read(
         return tables.reference, tables.queries if settings.test else None
     if settings.scale == "none":
         training.validate(settings.build_metric(), training.points)
-    test = read_plain_test(settings.test, training, settings, pool, console) if settings.test else None
+    test = (
+        read_test_for_training_format(settings.test, training, settings, pool, console)
+        if settings.test
+        else None
+    )
     note_swamping(training, [f"column {axis + 1}" for axis in range(training.points.dims)], settings, console)
     return training, test
 
@@ -62,40 +66,37 @@ def _read(
 def evaluate(file: str, **values: Any) -> None:
     """Score each k on a table, to choose one.
 
-    FILE, or stdin, is a table or in the training format.
+    FILE, or stdin, is a table or in the training format. By default, each row is predicted from the others.
 
     \b
     Example:
       knn evaluate samples/birds.csv -k 1-9 --scale zscore
     """
     settings, started = EvaluationSettings.from_values(values), perf_counter()
-    showing, process, test = (
-        ReportOptions.from_values(values),
-        ProcessOptions.from_values(values),
-        settings.test,
-    )
-    if test == file == "-":
+    report_options = ReportOptions.from_values(values)
+    process = ProcessOptions.from_values(values)
+    if settings.test == file == "-":
         raise UsageError("--test and the training rows cannot both come from stdin")
-    if showing.plot:
+    if report_options.plot:
         require_matplotlib()
-        refuse_to_overwrite(showing.plot, file, test)
+        refuse_to_overwrite(report_options.plot, file, settings.test)
     with (
         Console() as console,
-        open_output(process.output, file, test) as output,
+        open_output(process.output, file, settings.test) as output,
         Pool(process.threads) as pool,
     ):
-        training, held_out = _read(file, TableOptions.from_values(values), settings, pool, console)
-        read = perf_counter()
+        training, test = _read_datasets(file, TableOptions.from_values(values), settings, pool, console)
+        loaded = perf_counter()
         evaluation = Evaluation(settings, pool, console)
-        report = evaluation.report(training, held_out)
+        report = evaluation.report(training, test)
         console.clear()
         if process.timed:
-            phases = f"read {read - started:.3f} s  score {perf_counter() - read:.3f} s"
+            phases = f"read {loaded - started:.3f} s  score {perf_counter() - loaded:.3f} s"
             write_error(f"{phases}  index {evaluation.index_name}\n")
-        if showing.plot:
+        if report_options.plot:
             from knn_cli.plot.scores import scores_figure
 
-            pairs = evaluation.pairs(training, held_out, report["best_k"]) if settings.regress else None
-            save_picture(scores_figure(report, pairs), showing.plot, console)
-        lines = [json.dumps(report)] if showing.as_json else map(printable, report_lines(report))
+            pairs = evaluation.pairs(training, test, report["best_k"]) if settings.regress else None
+            save_picture(scores_figure(report, pairs), report_options.plot, console)
+        lines = [json.dumps(report)] if report_options.as_json else map(printable, report_lines(report))
         output.write("".join(line + "\n" for line in lines).encode())

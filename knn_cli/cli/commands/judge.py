@@ -1,8 +1,8 @@
-"""`knn judge`."""
+"""`knn judge`, which runs programs on stored tests and reports their verdicts."""
 
 import os
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -20,7 +20,7 @@ from knn_cli.judge.run.grading import Grader, RunResult
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import UNLIMITED
 from knn_cli.judge.run.settings import RunSettings
-from knn_cli.judge.run.stored_tests import find_tests
+from knn_cli.judge.run.stored_tests import StoredTest, find_tests
 from knn_cli.judge.run.submissions import programs_in
 from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
@@ -30,30 +30,42 @@ from knn_cli.solve.settings import Settings
 class JudgeOptions(Options):
     """The options of `judge` itself."""
 
-    jobs: int = option("--jobs", "Runs at once.", 1, check=integer_in(1, MAX_THREADS), metavar="N")
+    jobs: int = option(
+        "--jobs",
+        "Number of programs to run at the same time.",
+        1,
+        check=integer_in(1, MAX_THREADS),
+        metavar="N",
+    )
     fail_fast: bool = option("--fail-fast", "Stop each submission at its first failure.", default=False)
     as_json: bool = option(
         "--json",
-        "One object a test.",
+        "Print a JSON object for each run.",
         default=False,
         heading=OUTPUT,
         unless=[(lambda self: self.as_csv, "and --csv are two ways to print; pick one")],
     )
-    as_csv: bool = option("--csv", "One row a submission.", default=False, heading=OUTPUT)
+    as_csv: bool = option("--csv", "Print a CSV row for each submission.", default=False, heading=OUTPUT)
 
 
-def _knn_itself(settings: Settings, running: RunSettings) -> Program:
-    """With the options that decide the answer, and no limit on memory unless one is given."""
-    limits = (
-        running.limits()
-        if "memory_limit" in running.given
-        else running.limits()._replace(memory_mb=UNLIMITED)
-    )
-    return Program(
-        [sys.executable, os.path.join(knn_cli.__path__[0], "__main__.py"), *settings.command_line()],
-        limits,
-        "knn",
-    )
+def _knn_itself(settings: Settings, run_settings: RunSettings) -> Program:
+    """Return knn as a program to judge, with the same settings and no limit on memory unless one is given."""
+    limits = run_settings.limits()
+    if "memory_limit" not in run_settings.given:
+        limits = limits._replace(memory_mb=UNLIMITED)
+    script = os.path.join(knn_cli.__path__[0], "__main__.py")
+    return Program([sys.executable, script, *settings.command_line()], limits, "knn")
+
+
+def _chosen_report(
+    options: JudgeOptions, *, is_for_many: bool
+) -> Callable[[Iterable[RunResult], list[StoredTest]], Iterator[str]]:
+    """Return the report that the options ask for, or else the one that suits one submission or many."""
+    if options.as_json:
+        return grade_reports.json_lines
+    if options.as_csv:
+        return grade_reports.csv_lines
+    return grade_reports.line_per_submission if is_for_many else grade_reports.line_per_test
 
 
 @click.command(cls=RunningCommand, options=JudgeOptions.declared | RunSettings.declared | ANSWER_RULES)
@@ -63,7 +75,8 @@ def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **v
     """Run solutions on tests, and give verdicts.
 
     TESTS is a folder, a zip or one input. A SOURCE in C, C++, Python or Java is compiled, a FOLDER stands for
-    the sources in it, and a COMMAND is run as it is. This is no sandbox: run only programs that you trust.
+    the sources in it, and a COMMAND is run as it is. With none of these, knn judges itself. This is no
+    sandbox: run only programs that you trust.
 
     \b
     Examples:
@@ -72,20 +85,23 @@ def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **v
       knn judge samples -- ./solution --fast
     """
     options = JudgeOptions.from_values(values)
-    settings, running = judging_settings(values), RunSettings.from_values(values)
-    with Workspace() as workspace, Console() as console, Pool(1 if options.jobs > 1 else None) as pool:
-        tests, checker = find_tests(tests_path, workspace), OutputChecker(settings, pool, running.accept_pe)
+    settings, run_settings = judging_settings(values), RunSettings.from_values(values)
+    threads = 1 if options.jobs > 1 else None  # several jobs keep the cores busy already
+    with Workspace() as workspace, Console() as console, Pool(threads) as pool:
+        tests = find_tests(tests_path, workspace)
+        checker = OutputChecker(settings, pool, accepts_pe=run_settings.accept_pe)
         programs = [
-            program for path in submissions for program in programs_in(path, running.limits(), console)
+            program for path in submissions for program in programs_in(path, run_settings.limits(), console)
         ]
-        programs += [Program(command, running.limits())] * bool(command)
-        programs = programs or [_knn_itself(settings, running)]
+        if command:
+            programs.append(Program(command, run_settings.limits()))
+        programs = programs or [_knn_itself(settings, run_settings)]
         grader = Grader(
             lambda test, output: checker.verdict(test.input_path, output, test.answer()),
             checker.passing,
             workspace,
-            options.jobs,
-            options.fail_fast,
+            jobs=options.jobs,
+            fail_fast=options.fail_fast,
         )
         passes = []
 
@@ -95,15 +111,10 @@ def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **v
                 console.progress("tests judged", len(passes), len(programs) * len(tests))
                 yield result
 
-        many = len(programs) > 1 or any(map(os.path.isdir, submissions))
-        report = grade_reports.line_a_submission if many else grade_reports.line_a_test
-        report = (
-            grade_reports.json_lines
-            if options.as_json
-            else grade_reports.csv_lines
-            if options.as_csv
-            else report
+        report = _chosen_report(
+            options, is_for_many=len(programs) > 1 or any(map(os.path.isdir, submissions))
         )
+        # A report may stop early, and the runners must then be stopped before the workspace can close.
         with closing(results()) as pending:
             for line in report(pending, tests):
                 console.clear()

@@ -1,4 +1,4 @@
-"""`knn makedata`."""
+"""`knn makedata`, which writes random tests."""
 
 import os
 from collections.abc import Iterator
@@ -20,25 +20,30 @@ from knn_cli.generate.training import training_text
 from knn_cli.solve.settings import Settings
 
 
-def _test_text(form: str, random: RandomSource, data: DataSettings, pool: Pool) -> Iterator[bytes]:
-    if form != "closest":
-        k = data.k if "k" in data.given else min(data.k, data.n)
-        yield from training_text(random, data.shape, data.n, data.d, k, data.m, form == "regress")
+def _test_text(command: str, random: RandomSource, options: DataSettings, pool: Pool) -> Iterator[bytes]:
+    """Yield one test for that solving command, a case or a block of lines at a time."""
+    if command != "closest":
+        k = options.k if "k" in options.given else min(options.k, options.n)
+        yield from training_text(
+            random, options.shape, options.n, options.d, k, options.m, regress=command == "regress"
+        )
         return
-    from knn_cli.generate.closest import case_text, shape_sources
+    from knn_cli.generate.arrangements import of_shape
+    from knn_cli.generate.closest import case_text
 
-    for _ in range(data.cases):
-        sources = shape_sources(random, data.shape, data.n, data.d)
-        yield case_text(random, sources, data.n, data.k, data.m, data.ties, pool)
+    for _ in range(options.cases):
+        sampler = of_shape(options.shape, random, options.n, options.d)
+        yield case_text(random, sampler, options.n, options.k, options.m, pool, allows_ties=options.ties)
 
 
-def _write_suite(form: str, random: RandomSource, folder: str, pool: Pool, console: Console) -> None:
+def _write_suite(command: str, random: RandomSource, folder: str, pool: Pool, console: Console) -> None:
+    """Write each test of that solving command's suite, with its answer and its purpose, as new files."""
     from knn_cli.generate.suites import closest_suite, training_suite
     from knn_cli.solve.streaming import answer_text
 
-    settings = Settings(regress=form == "regress")
+    settings = Settings(regress=command == "regress")
     files = {}
-    tests = closest_suite(random, pool) if form == "closest" else training_suite(random, settings, pool)
+    tests = closest_suite(random, pool) if command == "closest" else training_suite(random, settings, pool)
     for number, (purpose, test) in enumerate(tests, 1):
         files[os.path.join(folder, f"{number}.desc")] = f"{purpose}\n".encode()
         files[os.path.join(folder, f"{number}.in")] = test
@@ -51,27 +56,29 @@ def _write_suite(form: str, random: RandomSource, folder: str, pool: Pool, conso
 
 
 @click.command(cls=Command, options=DataSettings.declared | ProcessOptions.only("output"))
-@click.argument("form", type=click.Choice(["classify", "closest", "regress"]), default="classify")
-def makedata(form: str, **values: Any) -> None:
+@click.argument("command", type=click.Choice(["classify", "closest", "regress"]), default="classify")
+def makedata(command: str, **values: Any) -> None:
     """Write a random test, or a whole suite.
+
+    The argument names the command that is to solve it, and is `classify` by default.
 
     \b
     Examples:
       knn makedata closest -n 50000 -d 5 --cases 3 --seed 7 -o big.in
       knn makedata closest --suite tests --seed 7
     """
-    data = (ClosestDataSettings if form == "closest" else DataSettings).from_values(values)
+    options = (ClosestDataSettings if command == "closest" else DataSettings).from_values(values)
     path = ProcessOptions.from_values(values).output
-    if data.suite and path:
+    if options.suite and path:
         raise UsageError("--output does not go with --suite, which names its own files")
     with Console() as console, Pool() as pool:
-        random = RandomSource(seed_or_new(data.seed, console))
-        if data.suite:
-            _write_suite(form, random, data.suite, pool, console)
+        random = RandomSource(seed_or_new(options.seed, console))
+        if options.suite:
+            _write_suite(command, random, options.suite, pool, console)
             return
         with open_output(path) as output:
             written = 0
-            for text in _test_text(form, random, data, pool):
+            for text in _test_text(command, random, options, pool):
                 console.write(output, text)
                 written += len(text)
                 console.progress("bytes written", written)

@@ -1,4 +1,4 @@
-"""`knn package`."""
+"""`knn package`, which packs tests and a solution as a problem for a real judge."""
 
 import os
 from typing import Any
@@ -27,10 +27,19 @@ class PackageOptions(Options):
     """The options of `package` itself."""
 
     output: str = option(
-        "--output", "A new folder, or a new .zip.", short="-o", check=os.fspath, metavar="OUT", required=True
+        "--output",
+        "The new folder or .zip file to write.",
+        short="-o",
+        check=os.fspath,
+        metavar="OUT",
+        required=True,
     )
     solution: str = option(
-        "--solution", f"A right one, in {LANGUAGE_NAMES}.", check=os.fspath, metavar="FILE", required=True
+        "--solution",
+        f"A correct solution, in {LANGUAGE_NAMES}.",
+        check=os.fspath,
+        metavar="FILE",
+        required=True,
     )
 
 
@@ -46,27 +55,29 @@ class PackageOptions(Options):
 def package(judge: str, tests_path: str, **values: Any) -> None:
     """Pack tests as a problem to upload.
 
-    TESTS is a folder, a zip or one input, in the HDU 4347 format or for classify. They are validated, and the
-    solution is judged on them; its time sets the limit. DOMjudge imports the kattis layout too.
+    TESTS is a folder, a zip or one input, all in the format of `closest` or all in that of `classify`. They
+    are validated, and the solution is judged on them; its time sets the time limit. DOMjudge imports the
+    kattis layout too.
 
     \b
     Example:
       knn package kattis suite -o nearest.zip --solution solution.cpp
     """
-    settings, form = Settings.from_values(values), PACKAGE_FORMATS[judge]
+    settings, package_format = Settings.from_values(values), PACKAGE_FORMATS[judge]
     options = PackageOptions.from_values(values)
     output = options.output
     program = program_in(options.solution, RunSettings.from_values(values).limits())
     if not isinstance(program, SourceProgram):
         raise UsageError(f"--solution must be a source file in {LANGUAGE_NAMES}")
-    if os.path.lexists(output) and not (os.path.isdir(output) and not os.listdir(output)):
+    is_empty_folder = os.path.isdir(output) and not os.listdir(output)
+    if os.path.lexists(output) and not is_empty_folder:
         raise KnnError(f"{output} exists already; nothing was written")
     with Workspace() as workspace, Pool() as pool, Console() as console:
         tests = find_tests(tests_path, workspace)
         problem = prepare_problem(tests, program, settings, workspace, pool, console)
-        files = form.files(problem)
+        files = package_format.files(problem)
         if output.lower().endswith(".zip"):
-            write_new_files({output: form.zipped(files)})
+            write_new_files({output: package_format.zipped(files)})
         else:
             write_new_files({os.path.join(output, path): content for path, content in files.items()})
         limits = f"{problem.seconds} s and {problem.memory_mb} MB"

@@ -1,4 +1,4 @@
-"""`knn plot`."""
+"""`knn plot`, which draws one problem on two of its axes."""
 
 import os
 from io import BytesIO
@@ -27,27 +27,39 @@ class PlotOptions(Options):
     """The options that choose what is drawn."""
 
     output: str = option(
-        "--output", "A .png or .svg file.", short="-o", check=picture_path, metavar="FILE", required=True
-    )
-    tree: str | None = option(
-        "--index",
-        "Draw the kd-tree's cuts, the balls, or neither.  [default: kd; for a table, neither]",
-        choices=["kd", "ball", "brute", "auto"],
-    )
-    regions: bool = option("--regions", "Shade what the two axes shown would answer.", default=False)
-    queries: str | None = option("--queries", "Queries for a table.", check=os.fspath, metavar="TABLE")
-    leaf_size: int | None = option(
-        "--leaf-size",
-        "Most points in a leaf.  [default: 4, or n/200 if more]",
-        check=integer_in(1),
-        metavar="N",
+        "--output",
+        "The .png or .svg file to write.",
+        short="-o",
+        check=picture_path,
+        metavar="FILE",
+        required=True,
     )
     query: int | None = option(
         "--query", "Show this query's neighbours and search radius.", check=integer_in(1), metavar="N"
     )
+    regions: bool = option(
+        "--regions",
+        "Shade each spot by its prediction, from the two axes shown alone.",
+        default=False,
+    )
+    queries: str | None = option(
+        "--queries", "The table of queries, if FILE is a table.", check=os.fspath, metavar="TABLE"
+    )
     case: int = option("--case", "Which case to draw.", 1, check=integer_in(1), metavar="N")
     axes: str | None = option(
-        "--axes", "Which two to draw, by name or number.  [default: 1,2]", check=str, metavar="X,Y"
+        "--axes", "The two axes to draw, by name or number.  [default: 1,2]", check=str, metavar="X,Y"
+    )
+    tree: str | None = option(
+        "--index",
+        "Draw the kd-tree's cuts or the ball tree's balls; brute and auto draw neither.  "
+        "[default: kd, but brute for a table or with --regions]",
+        choices=["kd", "ball", "brute", "auto"],
+    )
+    leaf_size: int | None = option(
+        "--leaf-size",
+        "The most points in a leaf of the tree.  [default: 4, or n/200 if more]",
+        check=integer_in(1),
+        metavar="N",
     )
 
 
@@ -56,10 +68,10 @@ class Subject(NamedTuple):
 
     problem: Problem
     titles: list[str]  # of the axes
-    columns: dict[int, int]  # the axis of each column of numbers
+    columns: dict[int, int]  # from each column of numbers in the input to its axis, both counted from 0
 
 
-def _read(
+def _read_subject(
     file: str,
     options: PlotOptions,
     table_options: TableOptions,
@@ -67,6 +79,7 @@ def _read(
     pool: Pool,
     console: Console,
 ) -> Subject:
+    """Read the chosen case of an input in a judge format, or else a table with any queries."""
     source = source_at(file)
     may_be_judge_format = not (table_options.given or options.queries or source.array)
     if may_be_judge_format and (
@@ -75,7 +88,8 @@ def _read(
         or training_format(source.data, settings.regress, pool)
     ):
         problems = read_problems(TokenStream(BytesIO(source.data), pool), settings)
-        problem = next(islice(problems, min(options.case - 1, 1 << 62), None), None)
+        skipped = min(options.case - 1, 1 << 62)  # islice refuses what a machine word cannot hold
+        problem = next(islice(problems, skipped, None), None)
         if problem is None:
             raise KnnError(f"the input has no case {options.case}")
         axes = range(problem.reference.points.dims)
@@ -91,9 +105,14 @@ def _read(
 
 
 def _chosen_axes(text: str | None, subject: Subject, settings: Settings) -> tuple[int, int]:
+    """Return the horizontal and the vertical axis that --axes names in `text`, counted from 0.
+
+    By default they are the first two, with columns of numbers taken before those of text.
+    """
     titles = subject.titles
     if text is None:
         first, second, *_ = dict.fromkeys([*subject.columns.values(), 0, 1])
+        # A map has the longitude, which comes second, across it.
         return (second, first) if settings.build_metric().is_lat_lon else (first, second)
     known = {str(column + 1): axis for column, axis in subject.columns.items()}
     known |= {title.casefold(): axis for axis, title in enumerate(titles)}
@@ -128,7 +147,7 @@ def plot(file: str, **values: Any) -> None:
     require_matplotlib()
     refuse_to_overwrite(options.output, file, options.queries)
     with Pool() as pool, Console() as console:
-        subject = _read(file, options, TableOptions.from_values(values), settings, pool, console)
+        subject = _read_subject(file, options, TableOptions.from_values(values), settings, pool, console)
         reference, query_count = subject.problem.reference, subject.problem.queries.points.count
         if (options.query or 0) > query_count:
             raise KnnError(

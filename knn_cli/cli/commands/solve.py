@@ -8,10 +8,21 @@ from knn_cli.cli.click_options import Command, input_file
 from knn_cli.cli.solving import options_of, run_solver
 
 
-@click.command(cls=Command, options=options_of("solve"), hidden=True)
+class DefaultCommand(Command):
+    """The command that runs when none is named."""
+
+    def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write a usage line that shows the command's name as optional."""
+        formatter.write_usage(f"knn [{self.name}]", " ".join(self.collect_usage_pieces(ctx)))
+
+
+@click.command(cls=DefaultCommand, options=options_of("solve"), hidden=True)
 @input_file
 def solve(file: str, **values: Any) -> None:
-    """Solve either judge format, as the first line says.
+    """Solve FILE, or stdin, in either judge format. This is what knn does without a command.
+
+    A first line of two numbers means `closest`, and one of four means `classify`. Only the second takes -k,
+    --scale and the options for prediction. For a table, name one of those commands.
 
     \b
     Example:
@@ -23,9 +34,11 @@ def solve(file: str, **values: Any) -> None:
 @click.command(cls=Command, options=options_of("closest"))
 @input_file
 def closest(file: str, **values: Any) -> None:
-    """Print the closest points, of HDU 4347 or a table.
+    """Print each query's closest points.
 
-    FILE, or stdin, holds cases: `n K`, n points, `t`, then t times a point and `m`.
+    FILE, or stdin, holds cases in the HDU 4347 format: `n K`, n points of K numbers, `t`, and then t
+    queries, each a point and the number `m` of neighbours that it asks for. With --points, a table is
+    searched instead.
 
     \b
     Examples:
@@ -38,9 +51,10 @@ def closest(file: str, **values: Any) -> None:
 @click.command(cls=Command, options=options_of("classify"))
 @input_file
 def classify(file: str, **values: Any) -> None:
-    """Print each query's voted label.
+    """Print the label that each query's neighbours vote for.
 
-    FILE, or stdin, holds `n d k m`, n rows of d numbers and a label, then m rows of d numbers.
+    FILE, or stdin, is in the training format: `n d k m`, n rows of d numbers and a label, and then m queries
+    of d numbers. With --train, the rows come from a table instead.
 
     \b
     Examples:
@@ -53,9 +67,9 @@ def classify(file: str, **values: Any) -> None:
 @click.command(cls=Command, options=options_of("regress"))
 @input_file
 def regress(file: str, **values: Any) -> None:
-    """Print the mean of each query's neighbours.
+    """Print the mean target of each query's neighbours.
 
-    The input is that of `classify`, with a number in the label's place.
+    The input is that of `classify`, with a number to average, the target, in place of each label.
 
     \b
     Example:

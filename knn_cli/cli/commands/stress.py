@@ -1,4 +1,4 @@
-"""`knn stress`."""
+"""`knn stress`, which looks for a small input that a program fails on."""
 
 import os
 from itertools import count
@@ -27,10 +27,10 @@ from knn_cli.judge.run.settings import RunSettings
 from knn_cli.judge.run.submissions import program_in
 from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
-from knn_cli.judge.stress.search import Stress
+from knn_cli.judge.stress.search import Failure, FailureSearch
 from knn_cli.solve.streaming import answer_text
 
-MOST_LINES_SHOWN = 60
+MAX_LINES_SHOWN = 60
 SAVED_ENDINGS = (".in", ".out", ".stdout", ".stderr")
 
 
@@ -50,7 +50,11 @@ class StressOptions(Options):
         metavar="N",
     )
     save: str = option(
-        "--save", "Where failing.in and its companions go.  [default: here]", "", check=_folder, metavar="DIR"
+        "--save",
+        "The folder for the failing input, its answer and the solution's output.  [default: here]",
+        "",
+        check=_folder,
+        metavar="DIR",
     )
     seconds: float = option(
         "--seconds", "How long to look for a failure.", 20, check=positive_number, metavar="SECONDS"
@@ -58,8 +62,26 @@ class StressOptions(Options):
 
 
 def _unused_stem(folder: str) -> str:
+    """Return the first of failing, failing-2 and so on under which no earlier failure is saved."""
     stems = (os.path.join(folder, "failing" if number == 1 else f"failing-{number}") for number in count(1))
     return next(stem for stem in stems if not any(os.path.lexists(stem + ending) for ending in SAVED_ENDINGS))
+
+
+def _show(failure: Failure) -> None:
+    """Print the failing input, or its start if it is long, and then the verdict."""
+    lines = failure.text.decode().splitlines()
+    if len(lines) > MAX_LINES_SHOWN:
+        lines[MAX_LINES_SHOWN:] = [f"... ({len(lines)} lines)"]
+    click.echo("\n".join(lines))
+    click.echo(f"{coloured(failure.verdict.code)} {printable(failure.verdict.diagnosis)}")
+
+
+def _save(failure: Failure, answer: bytes, folder: str, console: Console) -> None:
+    """Write the failing input, its right answer and the program's two streams to new files in the folder."""
+    stem = _unused_stem(folder)
+    contents = failure.text, answer, failure.execution.output, failure.execution.stderr_end
+    write_new_files({stem + ending: content for ending, content in zip(SAVED_ENDINGS, contents, strict=True)})
+    console.note(f"saved {stem}.in, the right answer in {stem}.out, and the solution's .stdout and .stderr")
 
 
 @click.command(
@@ -69,41 +91,39 @@ def _unused_stem(folder: str) -> str:
 def stress(words: tuple[str, ...], command: list[str], **values: Any) -> int:
     """Find a tiny input that a solution gets wrong.
 
-    Runs it on legal random inputs until it fails, then shrinks the input. This is no sandbox.
+    The solution runs on legal random inputs until it fails, and that input is then shrunk. They are for
+    `closest` unless you name `classify`, which alone takes -k, --scale and the options for prediction. This
+    is no sandbox: run only programs that you trust.
 
     \b
     Examples:
       knn stress solution.cpp
       knn stress classify -- ./solution
     """
-    form, sources = (FORMATS[words[0]], words[1:]) if words and words[0] in FORMATS else (HDU, words)
+    if words and words[0] in FORMATS:
+        input_format, sources = FORMATS[words[0]], words[1:]
+    else:
+        input_format, sources = HDU, words
     if len(sources) + bool(command) != 1:
         raise UsageError("name one source file, or a command after `--`")
-    settings, running = judging_settings(values), RunSettings.from_values(values)
+    settings, run_settings = judging_settings(values), RunSettings.from_values(values)
     options = StressOptions.from_values(values)
-    if not form.has_outcomes:
+    if not input_format.has_outcomes:
         settings.refuse_without_outcomes("is for `knn stress classify`")
-    program = Program(command, running.limits()) if command else program_in(sources[0], running.limits())
+    limits = run_settings.limits()
+    program = Program(command, limits) if command else program_in(sources[0], limits)
     with Workspace() as workspace, Runner(workspace) as runner, Console() as console, Pool() as pool:
         program.prepare(runner)
         if program.compile_error:
             click.echo(f"{coloured('CE')} {printable(program.compile_error)}")
             return 1
-        search = Stress(
-            program, runner, OutputChecker(settings, pool, running.accept_pe), form is HDU, console
-        )
+        checker = OutputChecker(settings, pool, accepts_pe=run_settings.accept_pe)
+        search = FailureSearch(program, runner, checker, input_format, console)
         failure = search.smallest_failure(seed_or_new(options.test_seed, console), options.seconds)
         answer = answer_text(failure.text, settings, pool) if failure else b""
     if failure is None:
-        click.echo(f"{coloured('AC')} on {counted(search.runs, 'input')}; no failure found")
+        click.echo(f"{coloured('AC')} on {counted(search.run_count, 'input')}; no failure found")
         return 0
-    lines = failure.text.decode().splitlines()
-    click.echo(
-        "\n".join(lines[:MOST_LINES_SHOWN] + [f"... ({len(lines)} lines)"] * (len(lines) > MOST_LINES_SHOWN))
-    )
-    click.echo(f"{coloured(failure.verdict.code)} {printable(failure.verdict.diagnosis)}")
-    stem = _unused_stem(options.save)
-    contents = failure.text, answer, failure.execution.output, failure.execution.stderr_end
-    write_new_files({stem + ending: content for ending, content in zip(SAVED_ENDINGS, contents, strict=True)})
-    console.note(f"saved {stem}.in, the right answer in {stem}.out, and the solution's .stdout and .stderr")
+    _show(failure)
+    _save(failure, answer, options.save, console)
     return 1

@@ -1,4 +1,4 @@
-"""`knn validate`."""
+"""`knn validate`, which serves as the input validator of an online judge."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -15,25 +15,33 @@ from knn_cli.core.errors import InputError
 from knn_cli.core.options import Options, option
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.validator import validate_input
-from knn_cli.judge.run.stored_tests import find_tests, holds_many
+from knn_cli.judge.run.stored_tests import find_tests, is_folder_or_zip
 from knn_cli.judge.run.workspace import Workspace
 from knn_cli.solve.settings import Settings
 
-EXIT_CODES = {"testlib": (0, 1), "kattis": (42, 43)}
+EXIT_CODES = {"testlib": (0, 1), "kattis": (42, 43)}  # if every input is legal, and if one is not
 
 
 class ValidateOptions(Options):
     """The options of `validate` itself."""
 
-    protocol: str = option("--protocol", "Exit with 0 or 1, or with 42 or 43.", "testlib", choices=EXIT_CODES)
-    testset: str | None = option("--testset", "Polygon's; ignored.", check=str, metavar="NAME")
-    group: str | None = option("--group", "Polygon's; ignored.", check=str, metavar="NAME")
+    protocol: str = option(
+        "--protocol",
+        "Which judge's exit codes to use: 0 for legal and 1 if not, or 42 and 43.",
+        "testlib",
+        choices=EXIT_CODES,
+    )
+    testset: str | None = option("--testset", "Ignored; Polygon passes it.", check=str, metavar="NAME")
+    group: str | None = option("--group", "Ignored; Polygon passes it.", check=str, metavar="NAME")
 
 
 def _inputs(paths: tuple[str, ...], stack: ExitStack) -> Iterator[tuple[str, str]]:
-    """Each input's path, after the words that name it in a message."""
+    """Yield the words that start a message about each input, and its path.
+
+    A zip is unpacked into a workspace, which `stack` closes.
+    """
     for path in paths:
-        if holds_many(path):
+        if is_folder_or_zip(path):
             for test in find_tests(path, stack.enter_context(Workspace())):
                 yield f"{path.rstrip('/')}/{test.name}: ", test.input_path
         else:
@@ -46,8 +54,8 @@ def validate(paths: tuple[str, ...], **values: Any) -> int:
     """Say whether inputs are legal tests.
 
     TESTS are files, folders or zips, or else stdin. Each must be laid out exactly. An HDU 4347 input must
-    keep the statement's limits and its guarantee against ties; in the training format no answer may hang
-    on a tie.
+    keep the statement's limits and its guarantee against ties; in the training format no answer may depend
+    on how a tie is broken.
 
     \b
     Example:
@@ -55,10 +63,12 @@ def validate(paths: tuple[str, ...], **values: Any) -> int:
     """
     settings, any_illegal = Settings.from_values(values), False
     with Pool(ProcessOptions.from_values(values).threads) as pool, ExitStack() as stack:
-        for name, path in _inputs(paths or ("-",), stack):
+        for prefix, path in _inputs(paths or ("-",), stack):
             try:
-                click.echo(f"{printable(name)}ok: {validate_input(read_input(path), settings, pool)}")
+                summary = validate_input(read_input(path), settings, pool).summary
+                click.echo(f"{printable(prefix)}ok: {summary}")
             except InputError as error:
-                Console().note(f"{name}{error}")
+                Console().note(f"{prefix}{error}")
                 any_illegal = True
-    return EXIT_CODES[ValidateOptions.from_values(values).protocol][any_illegal]
+    if_legal, if_illegal = EXIT_CODES[ValidateOptions.from_values(values).protocol]
+    return if_illegal if any_illegal else if_legal

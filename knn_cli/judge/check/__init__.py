@@ -1,1 +1,1 @@
-"""Is this output right, and is this test legal?"""
+"""Decides whether an output is right for its input, and whether an input is a legal test."""

@@ -1,6 +1,9 @@
-"""Checks outputs against a recomputed answer. Text equal to ours passes; the rest goes to a referee."""
+"""Checks outputs against an answer that is computed afresh, one batch of queries at a time.
 
-from itertools import takewhile
+Where an output has the same text as knn's own, it passes at the cost of a memory comparison. Only a batch
+that differs goes to a comparator, which parses it and allows for ties.
+"""
+
 from typing import BinaryIO, Protocol
 
 from knn_cli.core.dataset import Problem
@@ -19,20 +22,23 @@ from knn_cli.solve.solver import Solver
 
 
 class Comparator(Protocol):
-    def judge(self, result: Result, printed: Printed) -> None:
-        """Reads on past those queries' answers, and raises Rejection at the first wrong one."""
+    """Decides whether printed answers to one problem are as good as knn's own."""
+
+    def compare(self, result: Result, printed: Printed) -> None:
+        """Read the printed answers to the result's queries, and raise Rejection at the first wrong one."""
 
 
 class CheckedOutput:
-    """One output, and its first fault if it has any."""
+    """One output, with how far it has been checked and its first fault, if one has been found."""
 
     def __init__(self, text: bytes) -> None:
         self.printed = Printed(text)
         self.is_empty = self.printed.at_end()
         self.fault: Rejection | None = None
-        self.queries = 0
+        self.query_count = 0  # how many queries have been solved for it
 
     def finish(self) -> None:
+        """After the last query, fault any text that is left over, and explain a fault in an empty output."""
         if self.fault and self.is_empty:
             self.fault = Malformed("printed nothing; does it write to a file, through a leftover freopen?")
         elif not self.fault and not self.printed.at_end():
@@ -41,42 +47,46 @@ class CheckedOutput:
 
 
 class ProblemCheck:
-    """One problem of the input, against each output."""
+    """The check of one of the input's problems, against any number of outputs. Cases count from 1."""
 
     def __init__(
-        self, problem: Problem, number: int, solver: Solver, settings: Settings, rules: CheckRules
+        self, problem: Problem, case_number: int, solver: Solver, settings: Settings, rules: CheckRules
     ) -> None:
-        self.number = number
-        self.solver = solver
-        self.none = settings.no_answer()
-        self.rules = rules
-        self.writer = plain_writer(problem, self.none)
-        self.lists_points = problem.reference.outcomes is None
-        self.comparators: dict[CheckedOutput, Comparator] = {}
+        self._case_number = case_number
+        self._solver = solver
+        self._no_answer = settings.no_answer()
+        self._rules = rules
+        self._writer = plain_writer(problem, self._no_answer)
+        self._lists_points = problem.reference.outcomes is None
+        self._comparators: dict[CheckedOutput, Comparator] = {}  # for the outputs that have needed one
 
-    def solve(self, numbers: range) -> tuple[Result, bytes]:
-        result = self.solver.solve(numbers)
-        return result, self.writer.write(result)
+    def solve(self, queries: range) -> tuple[Result, bytes]:
+        """Return knn's own answers to those queries, and their text. Any thread may call this."""
+        result = self._solver.solve(queries)
+        return result, self._writer.write(result)
 
     def compare(self, result: Result, text: bytes, output: CheckedOutput) -> None:
-        output.queries += result.neighbours.size
-        if output.fault or output.printed.skip_identical(text, HEADING_START if self.lists_points else b""):
+        """Check the output's next answers against what `solve` returned. Batches must come in order."""
+        output.query_count += result.neighbours.size
+        # If the next heading does not follow, the output's last list may go on beyond ours.
+        following = HEADING_START if self._lists_points else b""
+        if output.fault or output.printed.skip_identical(text, following):
             return
-        if output not in self.comparators:
-            self.comparators[output] = self._new_comparator()
+        if output not in self._comparators:
+            self._comparators[output] = self._new_comparator()
         try:
-            self.comparators[output].judge(result, output.printed)
+            self._comparators[output].compare(result, output.printed)
         except Rejection as fault:
             output.fault = fault
 
     def _new_comparator(self) -> Comparator:
-        if self.lists_points:
+        if self._lists_points:
             from knn_cli.judge.check.point_lists import PointListComparator
 
-            return PointListComparator(self.solver, self.number, self.rules)
-        from knn_cli.judge.check.comparators import prediction_comparator
+            return PointListComparator(self._solver, self._case_number, self._rules)
+        from knn_cli.judge.check.predictions import prediction_comparator
 
-        return prediction_comparator(self.solver, self.none, self.rules)  # type: ignore[arg-type]
+        return prediction_comparator(self._solver, self._no_answer, self._rules)
 
 
 def check_outputs(
@@ -85,24 +95,34 @@ def check_outputs(
     settings: Settings,
     pool: Pool,
     rules: CheckRules,
-    is_sound: bool = False,
+    *,
+    trusts_input: bool = False,
 ) -> list[CheckedOutput]:
-    """Unless it `is_sound`, the input is read to its end whatever the outputs hold, to report any fault."""
+    """Check each of the outputs against the input in `source`, which is solved only once for them all.
+
+    A fault in the input raises KnnError. So that none is missed, the input is read to its end even when every
+    output has failed, unless `trusts_input` says that it is known to have no fault.
+    """
     checked = [CheckedOutput(text) for text in outputs]
+
+    def have_all_failed() -> bool:
+        return all(output.fault for output in checked)
 
     def compare(solved: tuple[Result, bytes], check: ProblemCheck) -> None:
         for output in checked:
             check.compare(*solved, output)
 
     pipeline = Pipeline(pool, compare)
-    for number, problem in enumerate(read_problems(TokenStream(source, pool), settings), 1):
-        if all(output.fault for output in checked):
-            if is_sound:
+    for case_number, problem in enumerate(read_problems(TokenStream(source, pool), settings), 1):
+        if have_all_failed():
+            if trusts_input:
                 break
             continue
         solver = solver_for(problem, settings, pool)
-        check = ProblemCheck(problem, number, solver, settings, rules)
-        for batch in takewhile(lambda _: not all(output.fault for output in checked), solver.batches()):
+        check = ProblemCheck(problem, case_number, solver, settings, rules)
+        for batch in solver.batches():
+            if have_all_failed():
+                break
             pipeline.add(check.solve, batch, context=(check,), small=solver.is_small)
     pipeline.drain()
     for output in checked:

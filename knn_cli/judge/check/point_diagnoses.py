@@ -1,4 +1,4 @@
-"""Says what is wrong with a printed list of points."""
+"""Words the messages for a wrong list of points. `point_lists.py` decides that a list is wrong."""
 
 from decimal import Decimal, localcontext
 from math import isfinite
@@ -11,16 +11,23 @@ from knn_cli.core.pool import Pool
 from knn_cli.formats.hdu import HEADING_END, HEADING_START
 from knn_cli.formats.write.number_printer import canonical, shortest
 from knn_cli.judge.check.printed import Printed
-from knn_cli.judge.check.rejections import Malformed, Rejection, listed
+from knn_cli.judge.check.rejections import Malformed, Rejection, abridged
 from knn_cli.search.exact.units import decimal_places
 from knn_cli.search.kernels.distances import reduced_distance
 from knn_cli.solve.prepared import Prepared
 
 Point = tuple[float, ...]
-EXACT_DIGITS = 60  # more than any reduced distance that is ranked exactly
+EXACT_DIGITS = 60  # more than there are in any reduced distance that is ranked exactly
+
+
+def quoted_heading(count: int) -> str:
+    """Return the line that heads a list of that many points, in quotes for a message."""
+    return quoted((HEADING_START + b"%d" % count + HEADING_END).strip())
 
 
 class PointDiagnoses:
+    """Describes faults in the answers to one problem. A `place` says where, as in "case 1, query 2"."""
+
     def __init__(self, prepared: Prepared, metric: Metric) -> None:
         self.arithmetic = prepared.arithmetic
         self.points = prepared.scaled.points
@@ -28,75 +35,94 @@ class PointDiagnoses:
         self.metric = metric
 
     def has_integer_points(self) -> bool:
+        """Return whether every coordinate of every point is an integer. It scans them all."""
         return decimal_places(self.points, 0, 0, self.points.count)[0] == 0
 
     def has_radius(self) -> bool:
+        """Return whether a radius may leave a query with fewer neighbours than it asks for."""
         return self.arithmetic.radius is not None
 
     def require_plain(self, token: bytes, place: str) -> None:
+        """Raise Malformed if the token is an integer in any but its plain spelling, as 4.0 and +4 are."""
         plain = canonical(token)
         if token != plain and plain.removeprefix(b"-").isdigit():
             raise Malformed(f"{place}: printed {quoted(token)}; a judge's diff accepts only {quoted(plain)}")
 
-    def wrong_count(self, place: str, printed: Printed, numbers: int, promised: int, ours: int) -> Rejection:
-        """`numbers` followed a heading that `promised` so many points, and `printed` is at what came next."""
+    def wrong_count(
+        self, place: str, printed: Printed, number_count: int, promised_count: int, our_count: int
+    ) -> Rejection:
+        """Return the rejection for a list of the wrong length, or with the wrong count in its heading.
+
+        The heading promised `promised_count` points, where knn lists `our_count`. After it came
+        `number_count` numbers, and `printed` is at whatever came next.
+        """
         dims, following = self.points.dims, printed.rest_of_line().split()[:1]
+        point_count = number_count // dims
+        if number_count < promised_count * dims and following and following != HEADING_START.split()[:1]:
+            return Malformed(
+                f"{place}, rank {point_count + 1}: expected a coordinate, found {quoted(following[0])}"
+            )
+        if number_count == our_count * dims:
+            expected, found = quoted_heading(our_count), quoted_heading(promised_count)
+            return Rejection(f"{place}: expected {expected}, found {found}")
+        if number_count % dims:
+            expected = f"{counted(our_count, 'point')} of {dims}"
+            return Malformed(f"{place}: printed {counted(number_count, 'number')}, expected {expected}")
         reason = "within the radius" if self.has_radius() else "asked for"
-        wanted = f"{ours} {'was' if ours == 1 else 'were'} {reason}"
-        if numbers < promised * dims and following and following != HEADING_START.split()[:1]:
-            return Malformed(
-                f"{place}, rank {numbers // dims + 1}: expected a coordinate, found {quoted(following[0])}"
-            )
-        if numbers == ours * dims:
-            headings = [
-                quoted((HEADING_START + b"%d" % count + HEADING_END).strip()) for count in (ours, promised)
-            ]
-            return Rejection(f"{place}: expected {headings[0]}, found {headings[1]}")
-        if numbers % dims:
-            return Malformed(
-                f"{place}: printed {counted(numbers, 'number')}, expected {counted(ours, 'point')} of {dims}"
-            )
-        kind = Rejection if numbers == promised * dims else Malformed
-        return kind(f"{place}: printed {counted(numbers // dims, 'point')}, {wanted}")
+        expected = f"{our_count} {'was' if our_count == 1 else 'were'} {reason}"
+        kind = Rejection if point_count == promised_count else Malformed
+        return kind(f"{place}: printed {counted(point_count, 'point')}, {expected}")
 
-    def wrong_point(self, query: int, point: Point, copies: int, used_up: bool, missed: int) -> str:
-        """The point has so many `copies` in the input. `missed` is a row, or -1 if none is left."""
-        shown = self._described(query, point) if copies else self._shown(point)
-        if not copies:
-            shown += ", which is not in the input"
-        elif used_up:
-            shown += f", which occurs only {counted(copies, 'time')} in the input"
-        elif missed < 0:
-            shown += ", which is beyond the radius"
-        elif self._reduced(query, point) == self._reduced(query, self.points.row(missed)):
-            shown += ", a tie that goes to the earlier row"
-        return f"printed {shown}" + (f"; missed {self.described_row(query, missed)}" if missed >= 0 else "")
+    def wrong_point(
+        self, query: int, point: Point, occurrences: int, missed_row: int, *, is_used_up: bool
+    ) -> str:
+        """Say why a printed point is wrong, and which point should have come instead.
 
-    def described_row(self, query: int, row: int) -> str:
-        return self._described(query, self.points.row(row))
+        The input holds the point `occurrences` times, and `is_used_up` says that the list has had them all
+        already. `missed_row` is -1 if no point is missing.
+        """
+        text = "printed " + (self._describe(query, point) if occurrences else self._point_text(point))
+        if not occurrences:
+            text += ", which is not in the input"
+        elif is_used_up:
+            text += f", which occurs only {counted(occurrences, 'time')} in the input"
+        elif missed_row < 0:
+            text += ", which is beyond the radius"
+        elif self._reduced_distance(query, point) == self._reduced_distance(
+            query, self.points.row(missed_row)
+        ):
+            text += ", a tie that goes to the earlier row"
+        return text if missed_row < 0 else f"{text}; missed {self.describe_row(query, missed_row)}"
 
-    def _shown(self, point: Point) -> str:
-        return f"({listed([shortest(x) if isfinite(x) else 'out of range' for x in point], ' ')})"
+    def describe_row(self, query: int, row: int) -> str:
+        """Return that row's coordinates and its distance from the query, in words."""
+        return self._describe(query, self.points.row(row))
 
-    def _described(self, query: int, point: Point) -> str:
-        reduced = self._reduced(query, point)
+    def _point_text(self, point: Point) -> str:
+        return f"({abridged([shortest(x) if isfinite(x) else 'out of range' for x in point], ' ')})"
+
+    def _describe(self, query: int, point: Point) -> str:
+        """Return the point and its distance in words. A Euclidean one gets its square too, which is exact."""
+        reduced = self._reduced_distance(query, point)
         is_integer = self.arithmetic.is_exact and reduced == int(reduced)
         digits = str(int(reduced)) if is_integer else canonical(str(reduced).encode()).decode()
         if self.metric.power == 1:
-            return f"{self._shown(point)} at distance {digits}"
+            return f"{self._point_text(point)} at distance {digits}"
         distance = self.metric.distance_of(float(reduced))
         square = f" (squared {digits})" if self.metric.is_p_norm and self.metric.power == 2 else ""
-        return f"{self._shown(point)} at distance {distance:.10g}{square}"
+        return f"{self._point_text(point)} at distance {distance:.10g}{square}"
 
-    def _reduced(self, query: int, point: Point) -> Decimal:
-        origin = self.embedded_queries.row(query)
+    def _reduced_distance(self, query: int, point: Point) -> Decimal:
+        """Return the point's reduced distance from the query: exact if the ranking is, else float64."""
+        query_point = self.embedded_queries.row(query)
         point = self.metric.embed(Points(Buffer.of(b"d", list(point)), len(point)), Pool(1)).row(0)
         if not self.arithmetic.is_exact:
-            return Decimal(shortest(reduced_distance(self.metric, origin, point)))
+            return Decimal(shortest(reduced_distance(self.metric, query_point, point)))
         with localcontext() as context:
             context.prec = EXACT_DIGITS
-            gaps = [
-                abs(Decimal(shortest(a)) - Decimal(shortest(b))) for a, b in zip(origin, point, strict=True)
+            differences = [
+                abs(Decimal(shortest(a)) - Decimal(shortest(b)))
+                for a, b in zip(query_point, point, strict=True)
             ]
-            powers = [gap**self.metric.power for gap in gaps]
+            powers = [difference**self.metric.power for difference in differences]
             return max(powers) if self.metric.norm == LINF else sum(powers, Decimal(0))

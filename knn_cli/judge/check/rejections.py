@@ -1,15 +1,16 @@
-"""The two ways in which an output fails."""
+"""The two ways in which an output can fail, and the wording that their messages share."""
 
-MOST_SHOWN = 8
+MAX_SHOWN = 8  # items of a list, in one message
 
 
 class Rejection(Exception):
-    """The output is wrong."""
+    """The output is wrong. The message says where, and how."""
 
 
 class Malformed(Rejection):
-    """The output does not have the form of an answer."""
+    """The output cannot even be read as an answer."""
 
 
-def listed(items: list[str], separator: str) -> str:
-    return separator.join(items[:MOST_SHOWN] + ["..."] * (len(items) > MOST_SHOWN))
+def abridged(items: list[str], separator: str) -> str:
+    """Join the first few items, and add "..." if there are more."""
+    return separator.join(items if len(items) <= MAX_SHOWN else [*items[:MAX_SHOWN], "..."])

@@ -1,6 +1,7 @@
-"""Is this a legal test?"""
+"""Decides whether an input is a legal test: laid out exactly, within the limits, with one right answer."""
 
 from io import BytesIO
+from typing import NamedTuple
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Problem
@@ -8,84 +9,112 @@ from knn_cli.core.errors import InputError, counted
 from knn_cli.core.limits import HDU_BOUNDS
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
+from knn_cli.formats.input_format import InputFormat
+from knn_cli.formats.registry import HDU, TRAINING
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.formats.write.number_printer import shortest
-from knn_cli.judge.check.layout import Layout
-from knn_cli.judge.check.rejections import listed
+from knn_cli.judge.check.layout import LayoutChecker
+from knn_cli.judge.check.rejections import abridged
 from knn_cli.solve.problems import read_problems, solver_for
 from knn_cli.solve.settings import Settings
 
 
-def validate_input(text: bytes, settings: Settings, pool: Pool, layout: Layout | None = None) -> str:
-    """Returns a summary of a legal test, and raises InputError for any other. `layout` is of that text."""
-    layout = layout or Layout(text)
+class LegalInput(NamedTuple):
+    """An input that has been found legal, with what was learnt about it on the way."""
+
+    text: bytes
+    input_format: InputFormat
+    summary: str  # its format and its sizes, in words
+    max_decimal_places: int = 0
+    has_exponents: bool = False
+
+
+def validate_input(text: bytes, settings: Settings, pool: Pool) -> LegalInput:
+    """Describe a legal test in either judge format, or raise InputError at the first thing that is illegal.
+
+    Looking for ties costs about as much as solving the input.
+    """
+    layout = LayoutChecker(text)
     cases = queries = 0
     for problem in read_problems(TokenStream(BytesIO(text), pool), settings):
-        if problem.reference.outcomes:
-            return _validate_prediction(problem, layout, settings, pool)
-        cases, queries = cases + 1, queries + problem.queries.points.count
+        if problem.reference.outcomes:  # the training format, which holds just this one problem
+            summary = _validate_training(problem, layout, settings, pool)
+            return LegalInput(text, TRAINING, summary, layout.max_decimal_places, layout.has_exponents)
+        cases += 1
+        queries += problem.queries.points.count
         _validate_case(problem, cases, layout, settings, pool)
     if not cases:
         raise InputError(1, "the input is empty")
     layout.expect_end()
-    return f"HDU 4347 format, {counted(cases, 'case')}, {counted(queries, 'query', 'queries')}"
+    summary = f"HDU 4347 format, {counted(cases, 'case')}, {counted(queries, 'query', 'queries')}"
+    return LegalInput(text, HDU, summary)
 
 
-def _validate_case(case: Problem, number: int, layout: Layout, settings: Settings, pool: Pool) -> None:
+def _validate_case(
+    case: Problem, case_number: int, layout: LayoutChecker, settings: Settings, pool: Pool
+) -> None:
+    """Hold one case to the HDU 4347 statement. `layout` must be at its first line, and is moved past it."""
     points, queries, k_per_query = case.reference.points, case.queries.points, case.k
     assert isinstance(k_per_query, Buffer)
-    count, dims, header_line = points.count, points.dims, layout.line
-    first_query_line = header_line + count + 2
-    for lines, widths in ((1, [2]), (count, [dims]), (1, [1]), (queries.count, [dims, 1])):
-        layout.expect(lines, widths)
-    for line, name, value in (
-        (header_line, "n", count),
-        (header_line, "K", dims),
-        (first_query_line - 1, "t", queries.count),
-    ):
-        least, most = HDU_BOUNDS[name]
-        if not least <= value <= most:
-            raise InputError(line, f"{name} is {value}; the statement allows {least} to {most}")
-    _validate_coordinates(points, header_line + 1, 1)
-    _validate_coordinates(queries, first_query_line, 2)
-    most = HDU_BOUNDS["m"][1]
-    if k_per_query.largest() > min(count, most):
-        query, asked = next(
-            (query, asked) for query, asked in enumerate(k_per_query.view()) if asked > min(count, most)
+    header_line = layout.line
+    first_query_line = header_line + points.count + 2
+    layout.expect_lines(1, [2])
+    layout.expect_lines(points.count, [points.dims])
+    layout.expect_lines(1, [1])
+    layout.expect_lines(queries.count, [points.dims, 1])
+
+    _validate_size("n", points.count, header_line)
+    _validate_size("K", points.dims, header_line)
+    _validate_size("t", queries.count, first_query_line - 1)
+    _validate_coordinates(points, header_line + 1, lines_each=1)
+    _validate_coordinates(queries, first_query_line, lines_each=2)
+    _, statement_max_k = HDU_BOUNDS["m"]
+    max_k = min(points.count, statement_max_k)
+    if k_per_query.largest() > max_k:
+        query, k = next((query, k) for query, k in enumerate(k_per_query.view()) if k > max_k)
+        bound = (
+            f"n = {points.count}" if k <= statement_max_k else f"the statement's limit of {statement_max_k}"
         )
-        bound = f"n = {count}" if asked <= most else f"the statement's limit of {most}"
-        raise InputError(first_query_line + 2 * query + 1, f"m is {asked}, above {bound}")
-    for query, rank in solver_for(case, settings, pool).tied_queries(pool).items():
+        raise InputError(first_query_line + 2 * query + 1, f"m is {k}, above {bound}")
+    if tied := solver_for(case, settings, pool).tied_queries(pool):
+        query, rank = next(iter(tied.items()))
         raise InputError(
             first_query_line + 2 * query,
-            f"case {number}, query {query + 1}: the points at ranks {rank} and {rank + 1} "
+            f"case {case_number}, query {query + 1}: the points at ranks {rank} and {rank + 1} "
             "tie in distance, but the statement guarantees that the nearest m+1 distances differ",
         )
 
 
+def _validate_size(name: str, value: int, line: int) -> None:
+    """Hold a value to the bounds that the statement gives under that name."""
+    low, high = HDU_BOUNDS[name]
+    if not low <= value <= high:
+        raise InputError(line, f"{name} is {value}; the statement allows {low} to {high}")
+
+
 def _validate_coordinates(points: Points, first_line: int, lines_each: int) -> None:
-    most = HDU_BOUNDS["x"][1]
-    if points.reach() > most:
-        at, x = next((at, x) for at, x in enumerate(points.values.view()) if abs(x) > most)
-        cause = f"coordinate {shortest(x)} is beyond the statement's limit of {most} in size"
-        raise InputError(first_line + at // points.dims * lines_each, cause)
+    """Hold the coordinates to the statement's limit. The points start at that line, and take so many each."""
+    _, max_magnitude = HDU_BOUNDS["x"]
+    if points.reach() > max_magnitude:
+        index, x = next((index, x) for index, x in enumerate(points.values.view()) if abs(x) > max_magnitude)
+        cause = f"coordinate {shortest(x)} is beyond the statement's limit of {max_magnitude} in magnitude"
+        raise InputError(first_line + index // points.dims * lines_each, cause)
 
 
-def _validate_prediction(problem: Problem, layout: Layout, settings: Settings, pool: Pool) -> str:
-    count, dims, queries = (
-        problem.reference.points.count,
-        problem.reference.points.dims,
-        problem.queries.points.count,
-    )
+def _validate_training(problem: Problem, layout: LayoutChecker, settings: Settings, pool: Pool) -> str:
+    """Check a whole input in the training format, and return its summary."""
+    count, dims = problem.reference.points.count, problem.reference.points.dims
+    query_count = problem.queries.points.count
     assert isinstance(problem.k, int)
-    layout.expect(1, [4])
-    layout.expect(count, [dims + 1], dims + 1, not settings.regress)
-    layout.expect(queries, [dims], dims)
+    layout.expect_lines(1, [4])
+    layout.expect_lines(count, [dims + 1], decimal_columns=dims + 1, has_label=not settings.regress)
+    layout.expect_lines(query_count, [dims], decimal_columns=dims)
     layout.expect_end()
     if problem.k > count:
         raise InputError(1, f"k is {problem.k}, above n = {count}")
-    if hanging := list(solver_for(problem, settings, pool).tied_queries(pool)):
-        share = f"{len(hanging)} of {counted(queries, 'query', 'queries')}"
-        numbers = listed([str(query + 1) for query in hanging], ", ")
-        raise InputError(2 + count + hanging[0], f"the answer hangs on a tie for {share}: query {numbers}")
-    return f"training format, {counted(count, 'row')}, {counted(queries, 'query', 'queries')}"
+    queries = counted(query_count, "query", "queries")
+    if tied := list(solver_for(problem, settings, pool).tied_queries(pool)):
+        numbers = abridged([str(query + 1) for query in tied], ", ")
+        cause = f"the answer hangs on a tie for {len(tied)} of {queries}: query {numbers}"
+        raise InputError(2 + count + tied[0], cause)
+    return f"training format, {counted(count, 'row')}, {queries}"

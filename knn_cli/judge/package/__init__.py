@@ -1,1 +1,1 @@
-"""Problems packed for real judges, which need nothing of knn to run them."""
+"""Packs tests as problems for real judges, which need nothing of knn to run them."""

@@ -1,4 +1,4 @@
-"""Kattis's legacy problem package, which DOMjudge imports too."""
+"""Lays a problem out in Kattis's legacy package format, which DOMjudge imports too."""
 
 import re
 from hashlib import sha256
@@ -7,10 +7,11 @@ from uuid import UUID
 from knn_cli.judge.package.problem import TIME_MULTIPLIER, PackagedProblem, numbered
 from knn_cli.judge.run.runner import MEGABYTE
 
-USUAL_OUTPUT_MB = 8
+MIN_OUTPUT_MB = 8  # Kattis's own default for the limit on output
 
 
 def kattis_files(problem: PackagedProblem) -> dict[str, bytes]:
+    """Return the package's files by path."""
     files: dict[str, bytes] = {}
     for group, tests in (("sample", problem.samples), ("secret", problem.secrets)):
         for number, test in numbered(tests):
@@ -18,8 +19,9 @@ def kattis_files(problem: PackagedProblem) -> dict[str, bytes]:
             if test.purpose and group == "secret":
                 files[f"data/{group}/{number}.desc"] = f"{test.purpose}\n".encode()
     longest_answer = max(len(test.answer) for test in problem.samples + problem.secrets)
+    # The identifier comes from the tests, so that the same tests give the same package.
     identity = UUID(bytes=sha256(b"".join(files.values())).digest()[:16], version=4)
-    story, given, wanted = (re.sub(r'"(.*?)"', r"``\1''", section) for section in problem.task.sections())
+    story, input_section, output_section = map(_with_latex_quotes, problem.task.statement)
     texts = {
         "problem.yaml": f"""\
 name: "{problem.task.title}"
@@ -27,7 +29,7 @@ uuid: {identity}
 validator_flags: case_sensitive
 limits:
   memory: {problem.memory_mb}
-  output: {max(2 * longest_answer // MEGABYTE + 1, USUAL_OUTPUT_MB)}
+  output: {max(2 * longest_answer // MEGABYTE + 1, MIN_OUTPUT_MB)}
   time_multiplier: {TIME_MULTIPLIER}
 """,
         # Kattis derives the limit on its own machines; DOMjudge reads it here.
@@ -39,17 +41,22 @@ limits:
 
 \\section*{{Input}}
 
-{given}
+{input_section}
 
 \\section*{{Output}}
 
-{wanted}
+{output_section}
 """,
-        "input_validators/layout.ctd": problem.task.checktestdata(),
+        "input_validators/layout.ctd": problem.task.grammar,
     }
+    # Kattis allows only these characters in a file's name.
     name = re.sub(r"^[^A-Za-z0-9]|[^\w.-]", "x", problem.solution.file, flags=re.ASCII)
     return (
         files
         | {path: text.encode() for path, text in texts.items()}
         | {f"submissions/accepted/{name}": problem.solution.source}
     )
+
+
+def _with_latex_quotes(text: str) -> str:
+    return re.sub(r'"(.*?)"', r"``\1''", text)

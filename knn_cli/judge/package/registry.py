@@ -11,11 +11,13 @@ from knn_cli.judge.package.problem import PackagedProblem
 
 
 class PackageFormat(NamedTuple):
-    files: Callable[[PackagedProblem], dict[str, bytes]]
-    zip_folder: str = ""  # that holds them inside a zip
+    """How one judge wants a problem laid out."""
+
+    files: Callable[[PackagedProblem], dict[str, bytes]]  # gives a problem's files by path
+    zip_folder: str = ""  # the folder that must hold them all inside a zip, with its slash
 
     def zipped(self, files: dict[str, bytes]) -> bytes:
-        """The same files give the same bytes."""
+        """Return a zip of the files. Its dates are fixed, so the same files always give the same bytes."""
         packed = BytesIO()
         with ZipFile(packed, "w") as archive:
             for path, content in files.items():

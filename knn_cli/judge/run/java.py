@@ -4,14 +4,15 @@ import re
 from pathlib import Path
 
 JVM_MB = 48  # what the virtual machine takes besides its heap
-DEFAULT_MEMORY_MB = 1024
+DEFAULT_MEMORY_MB = 1024  # stands in where memory is unlimited
 COMMENTS_AND_STRINGS = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'', re.DOTALL)
 PUBLIC_CLASS = re.compile(rb"\bpublic\s+(?:(?:final|abstract)\s+)*(?:class|record|enum|interface)\s+([\w$]+)")
-# As they stand among a class file's constants.
+# The name and the signature of `main`, as they stand among a class file's constants.
 MAIN_METHOD = b"\x00\x04main", b"([Ljava/lang/String;)V"
 
 
 def public_class(source: bytes) -> str:
+    """Return the name of the source's public top-level class, which its file must bear, or else Main."""
     code = COMMENTS_AND_STRINGS.sub(b" ", source)
     outermost = (
         found
@@ -22,7 +23,10 @@ def public_class(source: bytes) -> str:
 
 
 def main_class(folder: str, preferred: str) -> str:
-    """Of those compiled into the folder; empty if none has a main method."""
+    """Return the qualified name of a class in the folder that has a main method, or an empty string.
+
+    If several have one, the class whose simple name is `preferred` wins.
+    """
     files = [
         file
         for file in sorted(Path(folder).rglob("*.class"))
@@ -33,8 +37,11 @@ def main_class(folder: str, preferred: str) -> str:
 
 
 def memory_flags(memory_mb: float) -> list[str]:
-    """Left alone, the heap grows with the machine's memory instead of collecting garbage."""
-    limit = int(min(memory_mb, DEFAULT_MEMORY_MB) if memory_mb == float("inf") else memory_mb)
+    """Return the flags that keep the virtual machine within that memory limit.
+
+    Without them it sizes its heap by the machine's memory, and grows it instead of collecting garbage.
+    """
+    limit = DEFAULT_MEMORY_MB if memory_mb == float("inf") else int(memory_mb)
     heap = max(limit - JVM_MB - limit // 32, limit // 3, 4)
     return [
         f"-Xmx{heap}m",

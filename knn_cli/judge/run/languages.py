@@ -1,4 +1,4 @@
-"""The table of languages."""
+"""The languages that submissions may be in, and how each is compiled and run."""
 
 import os
 import shlex
@@ -14,16 +14,21 @@ SANITIZERS = "-fsanitize=address,bounds,null,integer-divide-by-zero,return"
 
 
 class Build(NamedTuple):
+    """Where one source file is compiled."""
+
     folder: str  # holds a copy of the source, and what is made from it
     file: str  # that copy's name
     origin: str  # the folder of the original, where its own headers may be
 
 
 class Tool(NamedTuple):
-    variable: str  # may name another, with flags
-    usual: str
+    """A program that a language needs, such as its compiler."""
+
+    variable: str  # the environment variable that may name another program, with flags
+    usual: str  # the program to use if that is not set
 
     def words(self) -> list[str]:
+        """Return the program's absolute path and any flags. Raise KnnError if it is not installed."""
         words = shlex.split(os.environ.get(self.variable, "")) or [self.usual]
         if not (found := shutil.which(words[0])):
             raise KnnError(
@@ -33,18 +38,23 @@ class Tool(NamedTuple):
 
 
 class Language(NamedTuple):
+    """How to recognise, compile and run the source files of one language."""
+
     name: str
-    endings: tuple[str, ...]  # the first is the usual one
-    tools: tuple[Tool, ...]
-    compile: Callable[[Build], list[str]]  # the first tool's arguments, run in the build's folder
+    endings: tuple[str, ...]  # of its files' names; the first is the usual one
+    tools: tuple[Tool, ...]  # all must be installed; the first is the compiler
+    compile: Callable[[Build], list[str]]  # gives the compiler's arguments, for a run in the build's folder
     dialects: tuple[tuple[str, ...], ...]  # further arguments, tried in turn until one compiles
-    command: Callable[[Build, float], list[str]]  # under that memory limit; empty if there is nothing to run
-    stem: Callable[[bytes], str] | None = None  # of the copy, if it cannot be the original's
-    time_factor: int = 1
+    # Gives the command that runs a build under a memory limit in MB, or nothing if there is nothing to run.
+    command: Callable[[Build, float], list[str]]
+    # Gives the stem of the copy's name from the source, for a language in which the original's will not do.
+    stem: Callable[[bytes], str] | None = None
+    time_factor: int = 1  # multiplies the time limit
     debugging: tuple[str, ...] = ()  # arguments for a build that names the line of a crash
 
 
 def _native(name: str, endings: tuple[str, ...], compiler: Tool, standards: list[str]) -> Language:
+    """Describe a language that gcc or clang compiles. `standards` are tried if the default one fails."""
     return Language(
         name,
         endings,
@@ -110,5 +120,6 @@ LANGUAGE_NAMES = ", ".join(language.name for language in LANGUAGES[:-1]) + f" or
 
 
 def language_of(path: str) -> Language | None:
+    """Return the language that the file's ending stands for, if any. Case matters only to tell .C from .c."""
     ending = os.path.splitext(path)[1]
     return _BY_ENDING.get(ending) or _BY_ENDING.get(ending.lower())

@@ -1,4 +1,4 @@
-"""The files that people mean when they name a folder."""
+"""Lists the files that people mean when they name a folder."""
 
 import os
 import re
@@ -6,20 +6,29 @@ from collections.abc import Iterator
 
 
 def is_clutter(name: str) -> bool:
-    """What systems and editors leave among a user's files."""
+    """Return whether the name is one that systems and editors leave among a user's files."""
     return name.startswith(".") or name in ("__MACOSX", "__pycache__")
 
 
 def natural_order(name: str) -> tuple[list[tuple[str, int]], str]:
-    return [
-        (text.casefold(), int(digits or -1)) for text, digits in re.findall(r"([^0-9]*)([0-9]*)", name)
-    ], name
+    """Return a sort key that puts 2 before 10, and heeds letter case only if all else is equal."""
+    parts = re.findall(r"([^0-9]*)([0-9]*)", name)
+    return [(text.casefold(), int(digits or -1)) for text, digits in parts], name
 
 
-def files_under(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
-    """At any depth, through links, though never round in a circle."""
-    real = os.path.realpath(folder)
-    for name in os.listdir(folder) if real not in above else []:
+def files_under(folder: str, ancestors: frozenset[str] = frozenset()) -> Iterator[str]:
+    """Yield the path of every file at any depth in the folder, except for clutter, in no fixed order.
+
+    Links are followed, but never round in a circle: `ancestors` are the real paths of the folders above.
+    """
+    real_path = os.path.realpath(folder)
+    if real_path in ancestors:
+        return
+    for name in os.listdir(folder):
         path = os.path.join(folder, name)
-        if not is_clutter(name):
-            yield from files_under(path, above | {real}) if os.path.isdir(path) else [path]
+        if is_clutter(name):
+            continue
+        if os.path.isdir(path):
+            yield from files_under(path, ancestors | {real_path})
+        else:
+            yield path

@@ -1,4 +1,4 @@
-"""Runs commands one after another, under limits, through the supervisor."""
+"""Runs commands one after another, under limits, by asking the process in `supervisor.py` to do so."""
 
 import marshal
 import os
@@ -14,50 +14,57 @@ from knn_cli.judge.run.workspace import Workspace
 
 MEGABYTE = 1 << 20
 UNLIMITED = float("inf")
-LARGEST_STACK_MB = 1 << 14  # each thread reserves as much, so more could exhaust the addresses
+MAX_STACK_MB = 1 << 14  # each thread reserves as much, so more could exhaust the address space
 
 
 class Limits(NamedTuple):
+    """What one run may use, together with all the processes that it starts."""
+
     seconds: float  # of CPU time
     memory_mb: float
     output_mb: float
-    stack_mb: float = 0  # the memory limit, unless given
+    stack_mb: float = 0  # 0 stands for the memory limit
 
     @property
     def wall_seconds(self) -> float:
-        """Ends a program that sleeps or waits, with room for a busy machine."""
+        """The elapsed time that ends a program which sleeps or waits. It allows for a busy machine."""
         return 2 * self.seconds + 1
 
 
 class Execution(NamedTuple):
-    exceeded: str  # time, wall, memory, output or nothing
-    exit_code: int  # a signal's number, negated
-    seconds: float
+    """What happened in one run of a command."""
+
+    exceeded: str  # the limit that it went over: "time", "wall", "memory" or "output", or empty if none
+    exit_code: int  # if a signal ended it, that signal's number negated
+    seconds: float  # of CPU time, with that of its descendants
     wall_seconds: float
-    peak_bytes: int
+    peak_bytes: int  # of resident memory, with that of its descendants
     stderr_end: bytes
-    output: bytes
+    output: bytes  # its stdout, or only the start of that if it went over a limit
 
 
 class Runner:
-    """Its files have no names, so nothing is left behind however the judge ends."""
+    """Runs one command at a time, within a `with` block.
+
+    Its temporary files have no names, so nothing is left behind however the judge ends.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self.input = tempfile.TemporaryFile()  # noqa: SIM115
-        self.supervisor: subprocess.Popen[bytes] | None = None
+        self.supervisor: subprocess.Popen[bytes] | None = None  # started when needed, and again if it dies
 
     def __enter__(self) -> "Runner":
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self._dismiss_supervisor()
+        self._stop_supervisor()
         self.output.close()
         self.input.close()
 
-    def stored(self, text: bytes) -> str:
-        """A path from which the next commands can read that text."""
+    def store_input(self, text: bytes) -> str:
+        """Return a path from which this runner's commands can read the text, until another is stored."""
         self.input.seek(0)
         self.input.truncate()
         self.input.write(text)
@@ -67,15 +74,18 @@ class Runner:
     def run(
         self, command: list[str], input_path: str, limits: Limits, folder: str = "", **variables: str
     ) -> Execution:
-        """In that folder, or else in ours, with those variables added to the environment."""
+        """Run the command with that file as its stdin, and wait for it. Raise KnnError if it cannot start.
+
+        It runs in `folder`, or else in the current one, with `variables` added to its environment.
+        """
         stack_mb = limits.stack_mb or limits.memory_mb
-        stack = 0 if stack_mb == UNLIMITED else int(min(max(stack_mb, 1), LARGEST_STACK_MB) * MEGABYTE)
-        sizes = limits.memory_mb * MEGABYTE, int(limits.output_mb * MEGABYTE)
-        request = (
-            (command, input_path, folder, variables, stack),
+        stack_bytes = 0 if stack_mb == UNLIMITED else int(min(max(stack_mb, 1), MAX_STACK_MB) * MEGABYTE)
+        request = (  # the arguments of Supervisor.run
+            (command, input_path, folder, variables, stack_bytes),
             float(limits.seconds),
             limits.wall_seconds,
-            *sizes,
+            limits.memory_mb * MEGABYTE,
+            int(limits.output_mb * MEGABYTE),
         )
         supervisor = self.supervisor = self.supervisor or self._new_supervisor()
         assert supervisor.stdin and supervisor.stdout
@@ -84,17 +94,18 @@ class Runner:
         try:
             reply = marshal.load(supervisor.stdout)
         except EOFError:
-            self._dismiss_supervisor()
+            self._stop_supervisor()
             return Execution("", -signal.SIGKILL, 0, 0, 0, b"the process that watched it was killed", b"")
         if isinstance(reply, str):
             raise KnnError(reply)
         self.output.seek(0)
-        return Execution._make([*reply, self.output.read(MEGABYTE if reply[0] else -1)])
+        exceeded = reply[0]
+        return Execution._make([*reply, self.output.read(MEGABYTE if exceeded else -1)])
 
     def run_in_scratch(
         self, command: list[str], input_path: str, limits: Limits, **variables: str
     ) -> Execution:
-        """In an empty folder, so that the files it writes harm nothing."""
+        """Run the command in an empty folder that is then removed, so that files it writes harm nothing."""
         folder = self.workspace.new_folder()
         try:
             return self.run(command, input_path, limits, folder, **variables)
@@ -112,7 +123,8 @@ class Runner:
             start_new_session=True,
         )
 
-    def _dismiss_supervisor(self) -> None:
+    def _stop_supervisor(self) -> None:
+        """Close the supervisor's stdin, which tells it to end, and wait until it has."""
         if self.supervisor:
             self.supervisor.communicate()
             self.supervisor = None

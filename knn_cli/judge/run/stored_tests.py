@@ -12,7 +12,8 @@ from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 from knn_cli.judge.run.listing import files_under, is_clutter, natural_order
 from knn_cli.judge.run.workspace import Workspace
 
-# How an input is named, and then its answer, in order of trust: `.out` is often a contestant's own.
+# A pattern for each way to name an input, with templates for its answer's name. The first template that names
+# a file wins, and `.out` comes last because such a file is often a contestant's own output.
 NAMINGS = [
     (r"(?P<test>.*)\.in", [r"\g<test>.ans", r"\g<test>.a", r"\g<test>.out"]),
     (
@@ -26,21 +27,27 @@ PURPOSE_ENDING = ".desc"
 
 
 class StoredTest(NamedTuple):
-    name: str
+    """The files of one test: its input, and if it has them its expected answer and its description."""
+
+    name: str  # for reports: its input's path within the folder or zip, without the ending
     input_path: str
     answer_path: str | None
     purpose_path: str | None = None
 
     def answer(self) -> bytes | None:
-        """An empty file is no answer."""
+        """Read the expected answer. Return None if there is no file for it, or only a blank one."""
         text = _read(self.answer_path)
         return text if text.strip() else None
 
     def purpose(self) -> str:
+        """Read the words that say what the test is for, as one line. They may be empty."""
         return " ".join(_read(self.purpose_path).decode(errors="replace").split())
 
     def refuse_bad_encoding(self) -> None:
-        """No solution should be blamed for failing to read such a file, or to match it."""
+        """Raise KnnError if a file is in UTF-16, or if the input starts with a byte order mark.
+
+        No solution should be blamed for failing to read such a file, or to match it.
+        """
         for role, path in (("input", self.input_path), ("answer", self.answer_path)):
             start = _read(path, 4)
             if start.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in start:
@@ -59,30 +66,35 @@ def _read(path: str | None, size: int = -1) -> bytes:
 
 
 def _paired(names: Iterable[str]) -> Iterator[StoredTest]:
-    """Of files named with `/`. Letter case matters only between files that differ in nothing else."""
-    exact = set(names)
-    folded = {name.casefold(): name for name in sorted(exact)}
+    """Yield a test for each input among the names, with the names of its other files in place of paths.
 
-    def present(wanted: Iterable[str]) -> str | None:
-        return next(
-            filter(None, (name if name in exact else folded.get(name.casefold()) for name in wanted)), None
-        )
+    Folders must be separated by `/`. Letter case matters only between names that differ in nothing else.
+    """
+    exact = set(names)
+    by_lower_case = {name.casefold(): name for name in sorted(exact)}
+
+    def first_present(candidates: Iterable[str]) -> str | None:
+        found = (name if name in exact else by_lower_case.get(name.casefold()) for name in candidates)
+        return next(filter(None, found), None)
 
     for name in exact:
-        fits = [
-            (found, forms)
-            for pattern, forms in NAMINGS
+        matches = [
+            (found, templates)
+            for pattern, templates in NAMINGS
             if (found := re.fullmatch(pattern, name, re.I | re.S))
         ]
-        if fits:
-            test = fits[0][0]["test"]
-            answer = present(found.expand(form) for found, forms in fits for form in forms)
+        if matches:
+            test = matches[0][0]["test"]
+            answer = first_present(
+                found.expand(template) for found, templates in matches for template in templates
+            )
             # A bare number alone may be anything, such as a compiled program.
             if answer or test != name or posixpath.basename(posixpath.dirname(name)) == "tests":
-                yield StoredTest(test, name, answer, present([test + PURPOSE_ENDING]))
+                yield StoredTest(test, name, answer, first_present([test + PURPOSE_ENDING]))
 
 
-def _placed(test: StoredTest, paths: dict[str, str]) -> StoredTest:
+def _on_disk(test: StoredTest, paths: dict[str, str]) -> StoredTest:
+    """Replace the names that `_paired` put in the test with the paths that `paths` gives for them."""
     return StoredTest(
         test.name,
         paths[test.input_path],
@@ -91,20 +103,24 @@ def _placed(test: StoredTest, paths: dict[str, str]) -> StoredTest:
     )
 
 
-def _in_folder(folder: str) -> list[StoredTest]:
+def _tests_in_folder(folder: str) -> list[StoredTest]:
     paths = {os.path.relpath(path, folder): path for path in files_under(folder)}
-    return [_placed(test, paths) for test in _paired(paths)]
+    return [_on_disk(test, paths) for test in _paired(paths)]
 
 
-def _alone(path: str) -> StoredTest:
+def _single_test(path: str) -> StoredTest:
+    """Return the test whose input is that file, with any answer and description that lie beside it."""
     folder, name = os.path.split(path)
     paths = {other: os.path.join(folder, other) for other in os.listdir(folder or ".")}
-    tests = (_placed(test, paths) for test in _paired(paths) if test.input_path == name)
+    tests = (_on_disk(test, paths) for test in _paired(paths) if test.input_path == name)
     return next(tests, StoredTest(name, path, None))
 
 
-def _in_zip(path: str, workspace: Workspace) -> list[StoredTest]:
-    """Members are unpacked under numbers, so no name in the zip can reach outside the folder."""
+def _tests_in_zip(path: str, workspace: Workspace) -> list[StoredTest]:
+    """Unpack the zip's tests into the workspace, and return them.
+
+    Members are unpacked under numbers, so that no name in the zip can reach outside the folder.
+    """
     import shutil
     import zipfile
     import zlib
@@ -121,25 +137,30 @@ def _in_zip(path: str, workspace: Workspace) -> list[StoredTest]:
             if sum(members[name].file_size for name in needed) > MAX_ZIP_BYTES:
                 raise KnnError(f"{path} unpacks to more than {MAX_ZIP_BYTES >> 30} GB")
             folder = workspace.new_folder()
-            paths = {name: os.path.join(folder, str(number)) for number, name in enumerate(needed)}
+            paths = {name: os.path.join(folder, str(index)) for index, name in enumerate(needed)}
             for name, target in paths.items():
                 with archive.open(members[name]) as source, open(target, "wb") as copy:
                     shutil.copyfileobj(source, copy)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:  # the last, if it is encrypted
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:  # the last means encryption
         raise KnnError(f"{path} cannot be unpacked: {error}") from None
-    return [_placed(test, paths) for test in tests]
+    return [_on_disk(test, paths) for test in tests]
 
 
-def holds_many(path: str) -> bool:
+def is_folder_or_zip(path: str) -> bool:
+    """Return whether the path stands for a set of tests, and not for a single input."""
     return os.path.isdir(path) or path.lower().endswith(".zip")
 
 
 def find_tests(path: str, workspace: Workspace) -> list[StoredTest]:
-    if not holds_many(path):
+    """Return the tests in a folder, a zip or one input file, in natural order. Raise KnnError if it has none.
+
+    A zip is unpacked into the workspace, so its tests last only as long as that does.
+    """
+    if not is_folder_or_zip(path):
         if not os.path.isfile(path):
             raise KnnError(f"{path} is no folder, zip or input file")
-        return [_alone(path)]
-    tests = _in_folder(path) if os.path.isdir(path) else _in_zip(path, workspace)
+        return [_single_test(path)]
+    tests = _tests_in_folder(path) if os.path.isdir(path) else _tests_in_zip(path, workspace)
     if not tests:
         raise KnnError(f"{path} holds no tests (files named NAME.in, input1.txt, or 01 beside 01.a)")
     return sorted(tests, key=lambda test: natural_order(test.name))

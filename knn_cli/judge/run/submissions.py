@@ -4,7 +4,7 @@ import os
 
 from knn_cli.core.errors import KnnError, UsageError, counted
 from knn_cli.core.observer import Observer
-from knn_cli.judge.check.rejections import listed
+from knn_cli.judge.check.rejections import abridged
 from knn_cli.judge.run.languages import LANGUAGE_NAMES, language_of
 from knn_cli.judge.run.listing import files_under, natural_order
 from knn_cli.judge.run.programs import Program, SourceProgram
@@ -12,7 +12,7 @@ from knn_cli.judge.run.runner import Limits
 
 
 def program_in(path: str, limits: Limits) -> Program:
-    """A source file, or one that can be run as it is."""
+    """Return the program in a source file or an executable one. Raise UsageError for any other path."""
     if not os.path.exists(path):
         raise UsageError(f"{path} does not exist; a command goes after `--`")
     if not os.path.isdir(path):
@@ -24,7 +24,10 @@ def program_in(path: str, limits: Limits) -> Program:
 
 
 def programs_in(path: str, limits: Limits, observer: Observer) -> list[Program]:
-    """In a folder, each source file at any depth is a submission."""
+    """Return the program in a file, or one for each source file at any depth in a folder.
+
+    The observer is told of the files in the folder that are left out.
+    """
     if not os.path.isdir(path):
         return [program_in(path, limits)]
     languages = {file: language_of(file) for file in sorted(files_under(path), key=natural_order)}
@@ -32,6 +35,6 @@ def programs_in(path: str, limits: Limits, observer: Observer) -> list[Program]:
         raise KnnError(f"{path} holds no source file in {LANGUAGE_NAMES}")
     if others := [file for file, language in languages.items() if not language]:
         observer.note(
-            f"{counted(len(others), 'file')} not judged, being no {LANGUAGE_NAMES}: {listed(others, ', ')}"
+            f"{counted(len(others), 'file')} not judged, being no {LANGUAGE_NAMES}: {abridged(others, ', ')}"
         )
     return [SourceProgram(file, language, limits) for file, language in languages.items() if language]

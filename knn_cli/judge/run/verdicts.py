@@ -1,4 +1,4 @@
-"""From an execution to a verdict and a short diagnosis."""
+"""Turns what a program did, and what it printed, into a verdict with a short diagnosis."""
 
 from io import BytesIO
 from itertools import zip_longest
@@ -8,7 +8,7 @@ from knn_cli.core.errors import KnnError, UsageError, quoted
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.printed import normalised
 from knn_cli.judge.check.rules import CheckRules
-from knn_cli.judge.run.crashes import OUT_OF_MEMORY, crash_cause
+from knn_cli.judge.run.crashes import JAVA_OUT_OF_MEMORY, crash_cause
 from knn_cli.judge.run.runner import Execution, Limits
 from knn_cli.solve.settings import Settings
 
@@ -16,77 +16,104 @@ WHITESPACE_ONLY = "right apart from spaces or blank lines"
 
 
 class Verdict(NamedTuple):
-    code: str  # AC, WA, PE, TLE, MLE, OLE, RE or CE
+    """A judge's decision on one run, and one line that explains any failure.
+
+    The codes are AC (accepted), WA (wrong answer), PE (presentation error: wrong only in whitespace), TLE,
+    MLE and OLE (time, memory or output limit exceeded), RE (runtime error) and CE (compile error).
+    """
+
+    code: str
     diagnosis: str = ""
 
-    def explained(self, crash_site: str) -> "Verdict":
-        return (
-            self._replace(diagnosis=f"{self.diagnosis}; a sanitizer finds {crash_site}")
-            if crash_site
-            else self
-        )
+    def with_crash_site(self, crash_site: str) -> "Verdict":
+        """Return the verdict with what a sanitizer found added to its diagnosis, unless that is empty."""
+        if not crash_site:
+            return self
+        return self._replace(diagnosis=f"{self.diagnosis}; a sanitizer finds {crash_site}")
 
 
-def verdict_on_conduct(execution: Execution, limits: Limits) -> Verdict | None:
-    """None if the program ran to its end within its limits."""
-    memory = Verdict("MLE", f"over the limit of {limits.memory_mb:g} MB of memory")
+def verdict_on_execution(execution: Execution, limits: Limits) -> Verdict | None:
+    """Return the verdict on a run that crashed or went over a limit, or None if its output must decide."""
+    out_of_memory = Verdict("MLE", f"over the limit of {limits.memory_mb:g} MB of memory")
     if execution.exceeded:
         return {
             "time": Verdict("TLE", f"over the limit of {limits.seconds:g} s of CPU time"),
             "wall": Verdict("TLE", f"still waiting or asleep after {limits.wall_seconds:g} s"),
-            "memory": memory,
+            "memory": out_of_memory,
             "output": Verdict("OLE", f"over the limit of {limits.output_mb:g} MB of output"),
         }[execution.exceeded]
-    if execution.exit_code:
-        return memory if OUT_OF_MEMORY.search(execution.stderr_end) else Verdict("RE", crash_cause(execution))
-    return None
+    if not execution.exit_code:
+        return None
+    if JAVA_OUT_OF_MEMORY.search(execution.stderr_end):
+        return out_of_memory
+    return Verdict("RE", crash_cause(execution))
 
 
 class OutputChecker:
-    """Safe across threads. With `accepts_pe`, PE counts as a pass."""
+    """Gives verdicts on outputs, and accepts any valid way of breaking ties. It is thread-safe.
 
-    def __init__(self, settings: Settings, pool: Pool, accepts_pe: bool = False) -> None:
+    `passing` holds the codes that count as a pass: AC, and with `accepts_pe` PE too.
+    """
+
+    def __init__(self, settings: Settings, pool: Pool, *, accepts_pe: bool = False) -> None:
         self.settings = settings
         self.pool = pool
         self.passing = {"AC", "PE"} if accepts_pe else {"AC"}
-        self._on_expected: dict[str, Verdict] = {}  # by input path
+        self._verdicts_on_expected: dict[str, Verdict] = {}  # on each test's own answer, by its input's path
 
-    def recomputed(self, text: bytes, output: bytes, is_sound: bool = False) -> Verdict:
-        """On the output for that input, which may be known to be sound."""
+    def verdict_by_solving(self, text: bytes, output: bytes, *, trusts_input: bool = False) -> Verdict:
+        """Solve the input in `text`, and return the verdict on the output.
+
+        A fault in the input raises KnnError. With `trusts_input`, none is sought once the output is wrong.
+        """
         from knn_cli.judge.check.checker import check_outputs
 
         rules = CheckRules(plain_integers=True)
-        (checked,) = check_outputs(BytesIO(text), [output], self.settings, self.pool, rules, is_sound)
+        (checked,) = check_outputs(
+            BytesIO(text), [output], self.settings, self.pool, rules, trusts_input=trusts_input
+        )
         if checked.fault:
             return Verdict("WA", str(checked.fault))
-        return Verdict("AC") if checked.printed.tidy else Verdict("PE", WHITESPACE_ONLY)
+        return Verdict("AC") if checked.printed.has_exact_whitespace else Verdict("PE", WHITESPACE_ONLY)
 
     def verdict(self, input_path: str, output: bytes, expected: bytes | None) -> Verdict:
-        """Without an `expected` output the answer is recomputed."""
+        """Return the verdict on the output for a stored test, which may have an `expected` answer.
+
+        An output equal to that passes at once. Any other is checked by solving the input, but only if the
+        expected answer passes that check too. If it does not, the test may be for a different problem, so the
+        output is held to a plain diff, and the diagnosis says why.
+        """
         output, expected = normalised(output), expected and normalised(expected)
         if output == expected:
             return Verdict("AC")
         with open(input_path, "rb") as source:
             text = source.read()
         if expected is None:
-            return self.recomputed(text, output)
-        # Other ties are as good as the expected ones only if those are a right answer themselves.
+            return self.verdict_by_solving(text, output)
         try:
-            if input_path not in self._on_expected:
-                self._on_expected[input_path] = self.recomputed(text, expected)
-            if self._on_expected[input_path].code != "WA":
-                verdict = self.recomputed(text, output, is_sound=True)
-                return compared(output, expected, verdict) if verdict.code == "PE" else verdict
-            doubt = f"the expected file is not a right answer: {self._on_expected[input_path].diagnosis}"
+            if input_path not in self._verdicts_on_expected:
+                self._verdicts_on_expected[input_path] = self.verdict_by_solving(text, expected)
+            on_expected = self._verdicts_on_expected[input_path]
+            if on_expected.code != "WA":
+                verdict = self.verdict_by_solving(text, output, trusts_input=True)
+                # A diff can name the line at which the whitespace is wrong.
+                return (
+                    verdict_by_diff(output, expected, otherwise=verdict) if verdict.code == "PE" else verdict
+                )
+            reason = f"the expected file is not a right answer: {on_expected.diagnosis}"
         except UsageError:
             raise
         except KnnError as error:
-            doubt = f"the input does not read: {error}"
-        return compared(output, expected, Verdict("WA", f"{_first_difference(output, expected)} ({doubt})"))
+            reason = f"the input does not read: {error}"
+        wrong = Verdict("WA", f"{_first_difference(output, expected)} ({reason})")
+        return verdict_by_diff(output, expected, otherwise=wrong)
 
 
-def compared(output: bytes, expected: bytes, otherwise: Verdict | None = None) -> Verdict:
-    """As a judge's diff would see it."""
+def verdict_by_diff(output: bytes, expected: bytes, otherwise: Verdict | None = None) -> Verdict:
+    """Compare two normalised texts as a plain judge does.
+
+    Return AC if they are equal, and PE if only their tokens are. If not, return `otherwise`, or else WA.
+    """
     if output == expected:
         return Verdict("AC")
     if output.split() == expected.split():
@@ -95,7 +122,8 @@ def compared(output: bytes, expected: bytes, otherwise: Verdict | None = None) -
 
 
 def _first_difference(output: bytes, expected: bytes) -> str:
+    """Show the first line at which the texts differ. They must differ, and end each line with a newline."""
     pairs = enumerate(zip_longest(BytesIO(output), BytesIO(expected)), 1)
-    number, lines = next((number, lines) for number, lines in pairs if lines[0] != lines[1])
-    printed, wanted = ("nothing" if line is None else quoted(line[:-1]) for line in lines)
-    return f"line {number}: printed {printed}, expected {wanted}"
+    line_number, lines = next((line_number, lines) for line_number, lines in pairs if lines[0] != lines[1])
+    printed_line, expected_line = ("nothing" if line is None else quoted(line[:-1]) for line in lines)
+    return f"line {line_number}: printed {printed_line}, expected {expected_line}"

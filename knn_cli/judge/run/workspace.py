@@ -6,17 +6,22 @@ import sys
 import tempfile
 from threading import Lock
 
+# A script that waits for the end of its stdin, and then removes a folder.
 SWEEPER = "import sys; sys.stdin.read(); import shutil; shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 
 class Workspace:
-    """A sweeper removes the folder once every process that holds `lifeline` has closed it or died."""
+    """Hands out temporary folders within a `with` block. It makes nothing until the first is asked for.
+
+    A separate process, the sweeper, reads from a pipe whose other end is `lifeline`. It removes the folders
+    once every process that holds `lifeline` has closed it or died, so it works even if the judge is killed.
+    """
 
     def __init__(self) -> None:
         self._watched, self.lifeline = os.pipe()
         self._root = ""
         self._sweeper: subprocess.Popen[bytes] | None = None
-        self._opening = Lock()
+        self._root_lock = Lock()
 
     def __enter__(self) -> "Workspace":
         return self
@@ -28,7 +33,8 @@ class Workspace:
             self._sweeper.wait()
 
     def new_folder(self) -> str:
-        with self._opening:
+        """Make an empty folder, and return its path. Any thread may call this."""
+        with self._root_lock:
             if not self._root:
                 self._root = tempfile.mkdtemp(prefix="knn-")
                 command = [sys.executable, "-I", "-S", "-c", SWEEPER, self._root]

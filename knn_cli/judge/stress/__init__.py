@@ -1,1 +1,1 @@
-"""Finds a failing input, and shrinks it."""
+"""Finds an input that a program fails on, and shrinks it until a person can read it."""

@@ -7,85 +7,105 @@ from typing import NamedTuple
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.random_source import RandomSource
+from knn_cli.formats.input_format import InputFormat
 from knn_cli.generate.stress_tests import growing_tests, tests_at_the_limits
 from knn_cli.judge.check.validator import validate_input
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import Execution, Runner
-from knn_cli.judge.run.verdicts import OutputChecker, Verdict, verdict_on_conduct
-from knn_cli.judge.stress.shrink import Shrinker
+from knn_cli.judge.run.verdicts import OutputChecker, Verdict, verdict_on_execution
+from knn_cli.judge.stress.shrink import shrink
 from knn_cli.solve.settings import Settings
 
-SHRINKING_SECONDS = 20
-READABLE_LINES = 25
-MOST_FAILURES = 4
-# Small inputs give better examples, so the limits wait for this share of the time, or for so many runs.
+SHRINKING_SECONDS = 20  # for each failure
+MAX_READABLE_LINES = 25
+MAX_FAILURES = 4  # how many are shrunk, in the hope of a readable one
+# Small inputs make better examples, so the tests at the limits wait until this share of the time has passed,
+# or until so many small ones have been run.
 SMALL_SHARE, SMALL_RUNS = 0.4, 400
 
 
 class Failure(NamedTuple):
+    """An input that the program failed on, with the verdict and the run that earned it."""
+
     text: bytes
     verdict: Verdict
     execution: Execution
 
-    def lines(self) -> int:
+    def line_count(self) -> int:
+        """Return the input's length in lines, by which failures are compared."""
         return self.text.count(b"\n")
 
 
-class Stress:
+class FailureSearch:
+    """Runs a program, which must be prepared already, on random legal inputs in one judge format."""
+
     def __init__(
-        self, program: Program, runner: Runner, checker: OutputChecker, closest: bool, observer: Observer
+        self,
+        program: Program,
+        runner: Runner,
+        checker: OutputChecker,
+        input_format: InputFormat,
+        observer: Observer,
     ) -> None:
-        self.program = program
-        self.runner = runner
-        self.checker = checker
-        self.closest = closest
-        self.observer = observer
-        self.runs = 0
-        self.latest: Failure | None = None
+        self.run_count = 0  # so far, with those for shrinking
+        self._program = program
+        self._runner = runner
+        self._checker = checker
+        self._input_format = input_format
+        self._observer = observer
+        self._latest_failure: Failure | None = None
 
     def smallest_failure(self, seed: int, seconds: float) -> Failure | None:
-        """A failure that will not shrink to a readable size is kept while a few others are tried."""
+        """Look for a failure for about that long, and return it shrunk, or None if there was none.
+
+        If a failure does not shrink to a readable size, a few more are tried, and the shortest is returned.
+        """
         shrunk: list[Failure] = []
         for text in self._tests(seed, seconds):
             if self._fails(text):
-                Shrinker(text, self._is_legal_and_fails, SHRINKING_SECONDS, self.checker.pool).shrink()
-                assert self.latest
-                shrunk.append(self.latest)
-                if self.latest.lines() <= READABLE_LINES or len(shrunk) == MOST_FAILURES:
+                shrink(text, self._is_legal_and_fails, SHRINKING_SECONDS, self._checker.pool)
+                assert self._latest_failure  # it is the smallest, as each failure while shrinking is smaller
+                shrunk.append(self._latest_failure)
+                if shrunk[-1].line_count() <= MAX_READABLE_LINES or len(shrunk) == MAX_FAILURES:
                     break
-        failure = min(shrunk, key=Failure.lines, default=None)
+        failure = min(shrunk, key=Failure.line_count, default=None)
         if failure and failure.verdict.code == "RE":
-            site = self.program.crash_site(self.runner, self.runner.stored(failure.text))
-            return failure._replace(verdict=failure.verdict.explained(site))
+            site = self._program.crash_site(self._runner, self._runner.store_input(failure.text))
+            return failure._replace(verdict=failure.verdict.with_crash_site(site))
         return failure
 
     def _tests(self, seed: int, seconds: float) -> Iterator[bytes]:
-        """However slow the program, it meets the limits, unless it has failed already."""
-        started, arguments = monotonic(), (self.closest, self.checker.settings, self.checker.pool)
-        at_the_limits = tests_at_the_limits(RandomSource(seed), *arguments)
-        for number, text in enumerate(growing_tests(RandomSource(seed), *arguments)):
+        """Yield growing tests until the time is up.
+
+        The tests at the limits come once among them, however slow the program is, unless it has failed.
+        """
+        started, settings, pool = monotonic(), self._checker.settings, self._checker.pool
+        at_the_limits = tests_at_the_limits(RandomSource(seed), self._input_format, settings, pool)
+        for index, text in enumerate(growing_tests(RandomSource(seed), self._input_format, settings, pool)):
             yield text
-            if number >= SMALL_RUNS or monotonic() - started >= SMALL_SHARE * seconds:
-                while not self.latest and (large := next(at_the_limits, None)):
+            if index >= SMALL_RUNS or monotonic() - started >= SMALL_SHARE * seconds:
+                while not self._latest_failure and (large := next(at_the_limits, None)):
                     yield large
             if monotonic() - started >= seconds:
                 return
 
     def _fails(self, text: bytes) -> bool:
-        self.runs += 1
-        self.observer.progress("runs, shrinking" if self.latest else "runs", self.runs)
-        execution = self.program.run(self.runner, self.runner.stored(text))
-        verdict = verdict_on_conduct(execution, self.program.limits) or self.checker.recomputed(
-            text, execution.output, is_sound=True
-        )
-        if verdict.code not in self.checker.passing:
-            self.latest = Failure(text, verdict, execution)
-        return verdict.code not in self.checker.passing
+        """Run the program on a legal input, and return whether it fails. Any failure becomes the latest."""
+        self.run_count += 1
+        self._observer.progress("runs, shrinking" if self._latest_failure else "runs", self.run_count)
+        execution = self._program.run(self._runner, self._runner.store_input(text))
+        verdict = verdict_on_execution(execution, self._program.limits)
+        verdict = verdict or self._checker.verdict_by_solving(text, execution.output, trusts_input=True)
+        if verdict.code in self._checker.passing:
+            return False
+        self._latest_failure = Failure(text, verdict, execution)
+        return True
 
     def _is_legal_and_fails(self, text: bytes) -> bool:
+        # The HDU 4347 statement's guarantee is about Euclidean distances, whatever the program computes.
+        settings = self._checker.settings if self._input_format.has_outcomes else Settings()
         try:
-            # The statement's guarantee is about Euclidean distances, whatever the command computes.
-            validate_input(text, Settings() if self.closest else self.checker.settings, self.checker.pool)
+            validate_input(text, settings, self._checker.pool)
         except KnnError:
             return False
         return self._fails(text)

@@ -16,161 +16,192 @@ from knn_cli.solve.problems import read_problems
 from knn_cli.solve.settings import Settings
 
 Item = TypeVar("Item")
-PAIRWISE_SIZES = range(12, 60)  # still too many points to read, yet few enough to try every pair
+Point = tuple[float, ...]
+PAIRWISE_SIZES = range(12, 60)  # still too many points to read, yet few enough to try dropping every pair
+
+
+def shrink(text: bytes, fails: Callable[[bytes], bool], seconds: float, pool: Pool) -> None:
+    """Try ever smaller versions of a failing input, until none of them fails or the time is up.
+
+    `fails` must say whether a text is a legal input that the program still fails on. The last text for which
+    it says so is the smallest. Any labels in the input must be numbers.
+    """
+    stream = TokenStream(BytesIO(text), pool)
+    # Labels are read as targets, so that they keep their values.
+    settings = Settings(regress=stream.more() and detect_format(stream).has_outcomes)
+    drafts = [_draft_of(problem) for problem in read_problems(stream, settings)]
+    Shrinker(drafts, fails, monotonic() + seconds).run()
 
 
 class Row(NamedTuple):
-    point: tuple[float, ...]
-    tail: float | None = None  # a label, or a query's m
+    """A point or a query, with the one number that may follow its coordinates."""
+
+    point: Point
+    tail: float | None = None  # a training row's label, or the k of a query in the HDU 4347 format
 
 
 class Draft(NamedTuple):
-    """One editable problem. Only the training format has a `k`; its labels must be numbers."""
+    """One problem, in a form that is easy to edit."""
 
     points: list[Row]
     queries: list[Row]
-    k: int | None
+    k: int | None  # None in the HDU 4347 format, where each query has its own
 
     def text(self) -> str:
-        """Neighbour counts follow the number of points down."""
+        """Return the problem in its judge format, with any k above the number of points lowered to that."""
         count, dims = len(self.points), len(self.points[0].point)
-        points = [
-            " ".join(map(shortest, point if tail is None else (*point, tail))) for point, tail in self.points
-        ]
-        queries = [
-            " ".join(map(shortest, point)) + (f"\n{min(tail, count)}" if tail else "")
-            for point, tail in self.queries
-        ]
+        points = [_line(point if label is None else (*point, label)) for point, label in self.points]
+        queries = [f"{_line(point)}\n{min(k, count)}" if k else _line(point) for point, k in self.queries]
         if self.k is None:
             return "\n".join([f"{count} {dims}", *points, str(len(queries)), *queries, ""])
         return "\n".join([f"{count} {dims} {min(self.k, count)} {len(queries)}", *points, *queries, ""])
 
-    def moved(self, move: Callable[[tuple[float, ...]], tuple[float, ...]]) -> "Draft":
-        points, queries = (
-            [Row(move(point), tail) for point, tail in rows] for rows in (self.points, self.queries)
-        )
+    def map_points(self, convert: Callable[[Point], Point]) -> "Draft":
+        """Return a copy in which the coordinates of every point and query are converted."""
+        points = [Row(convert(point), tail) for point, tail in self.points]
+        queries = [Row(convert(point), tail) for point, tail in self.queries]
         return Draft(points, queries, self.k)
 
+    def total_magnitude(self) -> float:
+        """Return the sum of the absolute values of all coordinates."""
+        return sum(abs(x) for row in self.points + self.queries for x in row.point)
 
-def _draft(problem: Problem) -> Draft:
+
+class Shrinker:
+    """Edits the problems of one input, and keeps each edit after which the input still `fails`.
+
+    `drafts` is always the smallest failing input so far, and a `case` is an index into it. No edit is tried
+    once `monotonic()` has reached the deadline.
+    """
+
+    def __init__(self, drafts: list[Draft], fails: Callable[[bytes], bool], deadline: float) -> None:
+        self.drafts = drafts
+        self._fails = fails
+        self._deadline = deadline
+
+    def run(self) -> None:
+        """Make passes over the input, with the boldest edits first, until a whole pass changes nothing."""
+        before: list[Draft] = []
+        while before != self.drafts and self._has_time():
+            before = self.drafts
+            self._drop_items(self.drafts, self._try)
+            for case in range(len(self.drafts)):
+                self._shrink_case(case)
+            if before == self.drafts:  # single values matter only once the size has settled
+                for case in range(len(self.drafts)):
+                    self._shrink_values(case, "queries")
+                    self._shrink_values(case, "points")
+
+    def _has_time(self) -> bool:
+        return monotonic() < self._deadline
+
+    def _try(self, drafts: list[Draft]) -> bool:
+        """Keep those drafts if they still fail, and return whether they do."""
+        if self._has_time() and self._fails("".join(draft.text() for draft in drafts).encode()):
+            self.drafts = drafts
+            return True
+        return False
+
+    def _try_case(self, case: int, draft: Draft) -> bool:
+        return self._try(_replaced(self.drafts, case, draft))
+
+    def _try_rows(self, case: int, field: str, rows: list[Row]) -> bool:
+        """Try the case with those rows in place of its "points" or its "queries"."""
+        return self._try_case(case, self.drafts[case]._replace(**{field: rows}))  # type: ignore[arg-type]
+
+    def _drop_items(self, items: list[Item], try_items: Callable[[list[Item]], bool]) -> None:
+        """Try the list without stretches of its items: halves, then quarters and so on. One always stays."""
+        length = len(items)
+        while length > 1:
+            length, start = (length + 1) // 2, 0
+            while start < len(items) and self._has_time():
+                rest = items[:start] + items[start + length :]
+                if rest and try_items(rest):
+                    items = rest
+                else:
+                    start += length
+
+    def _shrink_case(self, case: int) -> None:
+        """Drop queries, then points, and then make broad edits for as long as one of them is kept."""
+        self._drop_items(self.drafts[case].queries, lambda rows: self._try_rows(case, "queries", rows))
+        self._drop_items(self.drafts[case].points, lambda rows: self._try_rows(case, "points", rows))
+        while self._has_time():
+            if not any(self._try_case(case, edit) for edit in _broad_edits(self.drafts[case])):
+                break
+
+    def _shrink_values(self, case: int, field: str) -> None:
+        """Try to bring each coordinate of the case's "points" or "queries" one step nearer to zero."""
+        for row in range(len(getattr(self.drafts[case], field))):
+            for axis in range(len(self.drafts[case].points[0].point)):
+                if not self._has_time():
+                    return
+                rows = getattr(self.drafts[case], field)
+                point, tail = rows[row]
+                for x in _nearer_to_zero(point[axis]):
+                    changed = Row((*point[:axis], x, *point[axis + 1 :]), tail)
+                    if self._try_rows(case, field, _replaced(rows, row, changed)):
+                        break
+
+
+def _broad_edits(draft: Draft) -> Iterator[Draft]:
+    """Yield smaller drafts: with an axis fewer, fewer neighbours, all values shrunk, or two points fewer."""
+    origin, count = draft.queries[0].point, len(draft.points)
+    if len(origin) > 1:
+        for axis in range(len(origin)):
+            yield _without_axis(draft, axis)
+    if draft.k:
+        for k in range(1, min(draft.k, count)):
+            yield draft._replace(k=k)
+        if 1 < draft.k <= count:  # often a voter can be dropped only if k falls with it
+            for row in range(count):
+                yield Draft(draft.points[:row] + draft.points[row + 1 :], draft.queries, draft.k - 1)
+    for query, (point, own_k) in enumerate(draft.queries):
+        for k in range(1, min(int(own_k or 0), count)):
+            yield draft._replace(queries=_replaced(draft.queries, query, Row(point, k)))
+    for moved in [_centred(draft, origin), *(_divided(draft, divisor) for divisor in (100, 10, 2, 1))]:
+        if moved.total_magnitude() < draft.total_magnitude():
+            yield moved
+    if count in PAIRWISE_SIZES:  # dropping one from each side keeps a tree's medians where they were
+        for pair in combinations(range(count), 2):
+            yield draft._replace(points=[kept for row, kept in enumerate(draft.points) if row not in pair])
+
+
+def _without_axis(draft: Draft, axis: int) -> Draft:
+    return draft.map_points(lambda point: point[:axis] + point[axis + 1 :])
+
+
+def _centred(draft: Draft, origin: Point) -> Draft:
+    """Move `origin` to zero. The differences are rounded, so that short decimals stay short."""
+    return draft.map_points(
+        lambda point: tuple(round(x - by, 9) for x, by in zip(point, origin, strict=True))
+    )
+
+
+def _divided(draft: Draft, divisor: int) -> Draft:
+    """Divide every coordinate, and drop the fractions."""
+    return draft.map_points(lambda point: tuple(float(int(x / divisor)) for x in point))
+
+
+def _nearer_to_zero(x: float) -> list[float]:
+    """Return a few integers of smaller magnitude than x, in the order in which to try them."""
+    candidates = dict.fromkeys([0.0, float(int(x)), float(int(x / 10)), float(int(x / 2))])
+    return [candidate for candidate in candidates if abs(candidate) < abs(x)]
+
+
+def _draft_of(problem: Problem) -> Draft:
     points, queries, outcomes = problem.reference.points, problem.queries.points, problem.reference.outcomes
     point_tails = outcomes.values.view() if outcomes else [None] * points.count
     query_tails = problem.k.view() if isinstance(problem.k, Buffer) else [None] * queries.count
     return Draft(
         [Row(points.row(row), tail) for row, tail in enumerate(point_tails)],
-        [Row(queries.row(row), tail) for row, tail in enumerate(query_tails)],
+        [Row(queries.row(query), tail) for query, tail in enumerate(query_tails)],
         problem.k if isinstance(problem.k, int) else None,
     )
 
 
-def _with(items: list[Item], at: int, item: Item) -> list[Item]:
-    return [*items[:at], item, *items[at + 1 :]]
+def _replaced(items: list[Item], index: int, item: Item) -> list[Item]:
+    return [*items[:index], item, *items[index + 1 :]]
 
 
-def _smaller_numbers(x: float) -> list[float]:
-    whole = float(int(x))
-    return [
-        other
-        for other in dict.fromkeys([0.0, whole, float(int(x / 10)), float(int(x / 2))])
-        if abs(other) < abs(x)
-    ]
-
-
-def _size(draft: Draft) -> float:
-    return sum(abs(x) for row in draft.points + draft.queries for x in row.point)
-
-
-def _divided(draft: Draft, by: int) -> Draft:
-    return draft.moved(lambda point: tuple(float(int(x / by)) for x in point))
-
-
-def _without_axis(draft: Draft, axis: int) -> Draft:
-    return draft.moved(lambda point: point[:axis] + point[axis + 1 :])
-
-
-def _whole_edits(draft: Draft) -> Iterator[Draft]:
-    """Fewer dimensions, fewer neighbours, all values shrunk at once, and two points fewer."""
-    origin = draft.queries[0].point
-    for axis in range(len(origin) if len(origin) > 1 else 0):
-        yield _without_axis(draft, axis)
-    for k in range(1, min(draft.k or 0, len(draft.points))):
-        yield draft._replace(k=k)
-    if draft.k and 1 < draft.k <= len(draft.points):  # a voter can often go only with its seat
-        for at in range(len(draft.points)):
-            yield Draft(draft.points[:at] + draft.points[at + 1 :], draft.queries, draft.k - 1)
-    for at, (point, asked) in enumerate(draft.queries):
-        for fewer in range(1, min(int(asked or 0), len(draft.points))):
-            yield draft._replace(queries=_with(draft.queries, at, Row(point, fewer)))
-    centred = draft.moved(lambda point: tuple(round(x - by, 9) for x, by in zip(point, origin, strict=True)))
-    moves = [centred, *(_divided(draft, by) for by in (100, 10, 2, 1))]
-    yield from (moved for moved in moves if _size(moved) < _size(draft))
-    if len(draft.points) in PAIRWISE_SIZES:  # one from each side keeps a tree's medians where they were
-        for pair in combinations(range(len(draft.points)), 2):
-            yield draft._replace(points=[row for at, row in enumerate(draft.points) if at not in pair])
-
-
-class Shrinker:
-    """`fails` says whether a text is a legal input that the command still fails on."""
-
-    def __init__(self, text: bytes, fails: Callable[[bytes], bool], seconds: float, pool: Pool) -> None:
-        stream = TokenStream(BytesIO(text), pool)
-        is_training = stream.more() and detect_format(stream).has_outcomes
-        self.drafts = [_draft(problem) for problem in read_problems(stream, Settings(regress=is_training))]
-        self.fails = fails
-        self.deadline = monotonic() + seconds
-
-    def shrink(self) -> None:
-        before: list[Draft] = []
-        while before != self.drafts and monotonic() < self.deadline:
-            before = self.drafts
-            self._drop(self.drafts, self._try)
-            for at in range(len(self.drafts)):
-                self._shrink_rows(at)
-            if before == self.drafts:  # values matter only once the size has settled
-                for at in range(len(self.drafts)):
-                    self._shrink_values(at, "queries")
-                    self._shrink_values(at, "points")
-
-    def _try(self, drafts: list[Draft]) -> bool:
-        if monotonic() < self.deadline and self.fails("".join(draft.text() for draft in drafts).encode()):
-            self.drafts = drafts
-            return True
-        return False
-
-    def _try_edit(self, at: int, draft: Draft) -> bool:
-        return self._try(_with(self.drafts, at, draft))
-
-    def _drop(self, items: list[Item], accept: Callable[[list[Item]], bool]) -> None:
-        """Removes runs of items, long runs first, and always leaves one."""
-        run = len(items)
-        while run > 1:
-            run, start = (run + 1) // 2, 0
-            while start < len(items) and monotonic() < self.deadline:
-                rest = items[:start] + items[start + run :]
-                if rest and accept(rest):
-                    items = rest
-                else:
-                    start += run
-
-    def _shrink_rows(self, at: int) -> None:
-        self._drop(
-            self.drafts[at].queries, lambda rows: self._try_edit(at, self.drafts[at]._replace(queries=rows))
-        )
-        self._drop(
-            self.drafts[at].points, lambda rows: self._try_edit(at, self.drafts[at]._replace(points=rows))
-        )
-        while monotonic() < self.deadline and any(
-            self._try_edit(at, edit) for edit in _whole_edits(self.drafts[at])
-        ):
-            pass
-
-    def _shrink_values(self, at: int, field: str) -> None:
-        for number in range(len(getattr(self.drafts[at], field))):
-            for axis in range(len(self.drafts[at].points[0].point)):
-                draft = self.drafts[at]
-                rows = getattr(draft, field)
-                point, tail = rows[number]
-                for x in _smaller_numbers(point[axis]) if monotonic() < self.deadline else []:
-                    changed = _with(rows, number, Row((*point[:axis], x, *point[axis + 1 :]), tail))
-                    if self._try_edit(at, draft._replace(**{field: changed})):  # type: ignore[arg-type]
-                        break
+def _line(values: Point) -> str:
+    return " ".join(map(shortest, values))
