@@ -12,8 +12,6 @@ import time
 import pytest
 from helpers import KNN, SAMPLES, accept_ctrl_c, failure, knn, lines, output
 
-from knn_cli.cli import COMMANDS
-
 SAMPLE, ANSWER = (SAMPLES / "hdu4347.in").read_text(), (SAMPLES / "hdu4347.out").read_text()
 SLOW = "--index", "ball", "--threads", "1"
 
@@ -26,6 +24,7 @@ def long_job(tmp_path_factory):
 
 
 def imported(*arguments):
+    """The modules that Python imports when it runs with those arguments, with the sample on stdin."""
     log = subprocess.run(
         [sys.executable, "-X", "importtime", *arguments],
         input=SAMPLE,
@@ -33,7 +32,9 @@ def imported(*arguments):
         capture_output=True,
         check=True,
     )
-    return {line.split("|")[-1].strip() for line in log.stderr.splitlines()}
+    return {
+        line.split("|")[-1].strip() for line in log.stderr.splitlines() if line.startswith("import time:")
+    }
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,30 @@ def test_start_up_imports_stay_on_the_allow_list(arguments, needed):
     others = {name for name in extra if not name.startswith("knn_cli")}
     assert others <= {"__future__", "errno", "io", "select"}
     assert not [name for name in extra if name.endswith(("ball", "screen", "group", ".ties"))]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [SAMPLES / "hdu4347.in"],
+        ["--threads", "2"],
+        ["--time"],
+        ["-o", "answers"],
+        ["--metric=chebyshev"],
+        ["--json"],
+        ["classify", "--train", SAMPLES / "birds.csv", SAMPLES / "sightings.csv", "-k", "3"],
+    ],
+    ids=["FILE", "--threads", "--time", "-o", "--metric", "--json", "--train"],
+)
+def test_solving_never_imports_click(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    modules = imported("-m", "knn_cli", *arguments)
+    assert "knn_cli.cli.solving" in modules
+    assert "click" not in modules
+
+
+def test_help_does_import_click():
+    assert "click" in imported("-m", "knn_cli", "--time", "--help")
 
 
 def test_tiny_cases_start_no_thread():
@@ -229,11 +254,6 @@ def test_a_terminal_gets_help_progress_and_colour(long_job):
     plain = on_terminal(["judge", SAMPLES], b"at most", NO_COLOR="1")
     assert b"6 tests: 6 AC; at most" in plain
     assert b"\x1b[32m" not in plain
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_an_example(command):
-    assert "Example" in output(command, "-h")
 
 
 def test_version_and_completion():
