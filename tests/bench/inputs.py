@@ -1,6 +1,9 @@
 """Seeded benchmark inputs, made without knn's own generator.
 
-Use: python inputs.py FILE FORM SHAPE n d k m [cases]
+Use: python inputs.py FILE.in closest|classify|regress|table|text-table SHAPE n d k m [cases]
+     python inputs.py FILE.npy|FILE.csv SHAPE n d m
+
+A shape is a function that draws `count` rows of `dims` coordinates. Its name is part of the seed.
 """
 
 import gzip
@@ -13,7 +16,7 @@ from sides import FASHION
 
 
 def uneven(rng, count, dims):
-    """Uniform, on axes of two lengths, as `knn makedata` has them."""
+    """Draw uniform points on axes of two lengths, as `knn makedata` does."""
     return rng.random((count, dims)) * np.where(np.arange(dims) % 2, 15, 2)
 
 
@@ -26,45 +29,45 @@ def gaussian(rng, count, dims):
 
 
 def clusters(rng, count, dims):
-    """Forty clusters, whose spreads differ a hundredfold and whose sizes differ too."""
+    """Draw forty clusters of different sizes, whose spreads differ a hundredfold."""
     centres, spreads = rng.uniform(-50, 50, (40, dims)), 10 ** rng.uniform(-1, 1, 40)
-    member = rng.choice(40, count, p=rng.dirichlet(np.full(40, 2)))
-    return centres[member] + spreads[member, None] * rng.standard_normal((count, dims))
+    cluster = rng.choice(40, count, p=rng.dirichlet(np.full(40, 2)))
+    return centres[cluster] + spreads[cluster, None] * rng.standard_normal((count, dims))
 
 
 def blobs(rng, count, dims):
-    """A hundred equal Gaussian clusters, as scikit-learn's make_blobs draws them."""
+    """Draw a hundred equal Gaussian clusters, as scikit-learn's make_blobs does."""
     return rng.uniform(-10, 10, (100, dims))[rng.integers(100, size=count)] + rng.standard_normal(
         (count, dims)
     )
 
 
 def surface(rng, count, dims):
-    """A curved two-dimensional sheet."""
+    """Draw points on a curved two-dimensional sheet."""
     return np.sin(rng.random((count, 2)) @ rng.normal(0, 3, (2, dims)) + rng.uniform(0, 7, dims))
 
 
 def manifold(rng, count, dims):
-    """Eight dimensions, rotated into more, with a little noise."""
+    """Draw points in eight dimensions, mapped linearly into more, with a little noise."""
     return gaussian(rng, count, 8) @ gaussian(rng, 8, dims) + 0.05 * gaussian(rng, count, dims)
 
 
 def embeddings(rng, count, dims):
-    """As word vectors are: topics, a slowly falling spectrum, and heavy tails in both axes and lengths."""
+    """Imitate word vectors: topics, a slowly falling spectrum, and heavy tails in both axes and lengths."""
     basis = np.linalg.qr(gaussian(rng, dims, dims))[0] * (np.arange(dims)[:, None] + 5.0) ** -0.3
     topics = gaussian(rng, 2000, dims)[rng.integers(2000, size=count)]
     return (0.7 * topics + rng.standard_t(5, (count, dims))) @ basis * rng.lognormal(0, 0.4, (count, 1))
 
 
 def off_surface(rng, count, dims):
-    """A sheet for the first 36000 rows, as a scanner sees it; the rest lie just off it."""
+    """Put the first 36000 rows on a sheet, as a scanner sees it, and the rest just off it."""
     return (
         surface(rng, count, dims) + 0.02 * gaussian(rng, count, dims) * (np.arange(count) >= 36_000)[:, None]
     )
 
 
-def places(rng, count, dims):
-    """Latitudes and longitudes, in towns."""
+def lat_lon(rng, count, dims):
+    """Draw latitudes and longitudes that cluster in towns."""
     towns = np.column_stack(
         [np.degrees(np.arcsin(rng.uniform(-0.8, 0.9, 3000))), rng.uniform(-175, 175, 3000)]
     )
@@ -74,13 +77,14 @@ def places(rng, count, dims):
 
 
 def fashion(rng, count, dims):
-    """Fashion-MNIST's images: 60000 for training, then 10000 more."""
+    """Return Fashion-MNIST's images, whatever is asked for: 60000 for training, then 10000 more."""
     return np.concatenate([read_idx(f"{part}-images-idx3", 16) for part in ("train", "t10k")]).reshape(
         -1, 784
     )
 
 
 def read_idx(name, header):
+    """Return the bytes of one of Fashion-MNIST's files, after a header of that length."""
     return np.frombuffer(
         gzip.decompress((FASHION / f"{name}-ubyte.gz").read_bytes()), np.uint8, offset=header
     )
@@ -98,7 +102,7 @@ SHAPES = {
         manifold,
         embeddings,
         off_surface,
-        places,
+        lat_lon,
         fashion,
     )
 }
@@ -118,32 +122,35 @@ DEGENERATE = {
 
 
 def write_rows(out, rows, spec, separator=" "):
+    """Write a line for each row, with `spec` as the printf format of every value."""
     line = separator.join([spec] * rows.shape[1]) + "\n"
     for part in np.array_split(rows, rows.size // 500_000 + 1):
         out.write(line * len(part) % tuple(part.ravel().tolist()))
 
 
 def draw(rng, shape, count, dims, queries):
+    """Return the points and the queries of that shape."""
     if shape in DEGENERATE:
         return DEGENERATE[shape](rng, count, dims), uniform(rng, queries, dims)
     return np.split(SHAPES[shape](rng, count + queries, dims), [count])
 
 
 def write_closest(out, rng, shape, count, dims, k, query_count, cases):
+    """Write cases in the HDU 4347 format. If there are several, their dimensions cycle from 2 to `dims`."""
     for case in range(cases):
         case_dims = dims if cases == 1 else 2 + case % (dims - 1)
         points, queries = draw(rng, shape, count, case_dims, query_count)
         out.write(f"{count} {case_dims}\n")
         write_rows(out, points.astype(int), "%d")
         out.write(f"{query_count}\n")
-        for query, asked in zip(
+        for query, query_k in zip(
             queries.astype(int).tolist(), rng.integers(1, k + 1, query_count), strict=True
         ):
-            out.write(f"{' '.join(map(str, query))}\n{asked}\n")
+            out.write(f"{' '.join(map(str, query))}\n{query_k}\n")
 
 
 def write_text_table(out, path, rng, points, outcomes, queries):
-    """Two columns of words come before the numbers."""
+    """Write a table with two columns of words before its numbers, and its queries beside it."""
 
     def lines(rows):
         towns, kinds = (
@@ -162,19 +169,20 @@ def write_text_table(out, path, rng, points, outcomes, queries):
     path.with_suffix(".queries").write_text("\n".join([names, *lines(queries), ""]))
 
 
-def write(path, form, shape, count, dims, k, query_count, cases=1):
+def write(path, kind, shape, count, dims, k, query_count, cases=1):
+    """Write that kind of input. A table's queries go beside it, in a file that ends in .queries."""
     rng = np.random.default_rng(zlib.crc32(f"{shape} {count} {dims} {query_count}".encode()))
     with path.open("w") as out:
-        if form == "closest":
+        if kind == "closest":
             write_closest(out, rng, shape, count, dims, k, query_count, cases)
             return
         points, queries = draw(rng, shape, count, dims, query_count)
-        outcomes = rng.standard_normal(count) if form == "regress" else rng.integers(1, 10, count)
+        outcomes = rng.standard_normal(count) if kind == "regress" else rng.integers(1, 10, count)
         if shape == "fashion":
             outcomes = read_idx("train-labels-idx1", 8)
-        if form == "text-table":
+        if kind == "text-table":
             write_text_table(out, path, rng, points, outcomes, queries)
-        elif form == "table":  # the queries go beside it, with the same header
+        elif kind == "table":  # the queries go beside it, with the same header
             names = ",".join(f"x{axis}" for axis in range(dims))
             out.write(f"{names},label\n")
             write_rows(out, np.column_stack([points, outcomes]), "%.6g", ",")
@@ -188,7 +196,7 @@ def write(path, form, shape, count, dims, k, query_count, cases=1):
 
 
 def write_points(path, shape, count, dims, query_count):
-    """As .npy or .csv, with the queries beside them."""
+    """Write unlabelled points as .npy or .csv, and their queries to a second file beside them."""
     rows = SHAPES[shape](np.random.default_rng(count + dims), count + query_count, dims)
     for target, part in ((path.with_stem(f"{path.stem}-queries"), rows[count:]), (path, rows[:count])):
         if path.suffix == ".npy":

@@ -9,29 +9,33 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-# These variables slow the peers' BLAS, and the others would slow every Python process.
+# Variables that would slow the peers' BLAS, or every Python process, by how their names start.
 UNSET = ("OPENBLAS_", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(UNSET)}
 
 
 class Side(NamedTuple):
+    """One command in a comparison."""
+
     name: str
     command: list
     stdin: Path | None = None
-    exact: bool = True
-    piped: bool = False
-    statuses: tuple = (0,)
+    exact: bool = True  # whether its answers must be right, and so are checked
+    piped: bool = False  # whether stdin comes through a pipe, and not as a file
+    statuses: tuple = (0,)  # the exit codes that are expected
 
 
 class Timing(NamedTuple):
-    seconds: float
-    megabytes: float
+    """What one run took."""
+
+    seconds: float  # of wall time
+    megabytes: float  # the peak of resident memory
     search_seconds: float  # build plus search, where the side reports them
     cpu_seconds: float
 
 
 def run_once(side, output, limit):
-    """None if it takes over `limit` seconds."""
+    """Run the side with stdout to `output`. Return its Timing, or None if it takes `limit` seconds."""
     with (
         open(side.stdin or os.devnull, "rb") as source,
         output.open("wb") as sink,

@@ -1,6 +1,7 @@
 """What a careful Python user would write to list the nearest rows of a table or an array.
 
 Use: python points_peer.py METHOD K POINTS [QUERIES]. Without queries, each row gets its nearest others.
+A METHOD is one of the functions below that take points, queries and k, and return distances and rows.
 """
 
 import sys
@@ -32,12 +33,12 @@ def pykdtree(points, queries, k):
 
 
 def unit_vectors(points, queries, k):
-    def placed(places):
-        latitudes, longitudes = np.radians(places).T
+    def on_sphere(lat_lon):
+        latitudes, longitudes = np.radians(lat_lon).T
         rings = np.cos(latitudes)
         return np.column_stack([rings * np.cos(longitudes), rings * np.sin(longitudes), np.sin(latitudes)])
 
-    chords, rows = pykdtree(placed(points), placed(queries), k)
+    chords, rows = pykdtree(on_sphere(points), on_sphere(queries), k)
     return 2 * EARTH_RADIUS * np.arcsin(chords / 2), rows
 
 
@@ -57,9 +58,10 @@ def sklearn_cubes(points, queries, k):
 
 if __name__ == "__main__":
     method, k, tables = globals()[sys.argv[1]], int(sys.argv[2]), list(map(load, sys.argv[3:]))
-    spare, count = len(tables) == 1, len(tables[-1])
+    count = len(tables[-1])
+    spare = 1 if len(tables) == 1 else 0  # a row that is its own query finds itself first
     distances, rows = (
-        part.reshape(count, -1)[:, int(spare) :] for part in method(tables[0], tables[-1], k + spare)
+        part.reshape(count, -1)[:, spare:] for part in method(tables[0], tables[-1], k + spare)
     )
     columns = {
         "query": np.repeat(np.arange(1, count + 1), k),

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from cliffs import cliffs
 from measure import Side
-from sides import FASHION, HERE, KNN, NANOFLANN, WORK, Row, knn, made, peers
+from sides import FASHION, HERE, KNN, NANOFLANN, WORK, Row, input_file, knn, peers
 
 TREES = ["nanoflann", "pykdtree", "scipy"]
 ALL_PEERS = [*TREES, "faiss", "sklearn"]
-EXTRA_PEERS = []  # (name, format, command), from the command line
+EXTRA_PEERS = []  # from --peer: a name, the knn command that it stands in for, and the words that run it
 
 
-# format, shape, n, d, k, m, and for closest the number of cases
+# The command, the shape, n, d, k, m, and for closest the number of cases. Lists of sizes omit the command.
 STANDARD = {
     "judge-1": ("closest", "uniform", 50_000, 5, 10, 10_000),
     "small-2d": ("classify", "uneven", 5000, 2, 10, 10_000),
@@ -71,56 +71,62 @@ def varied_name(shape, count, dims, k, queries):
 
 
 def standard():
+    """Compare with the strongest peers on the standard inputs."""
     for name, size in STANDARD.items():
-        form, path = size[0], made(*size)
+        command, path = size[0], input_file(*size)
         names = ["faiss", "sklearn"] if name == "high-100d" else ["nanoflann"]
         if name not in STANDARD_TARGETS:
             extras = [
-                Side(extra, command, path) for extra, its_form, command in EXTRA_PEERS if its_form == form
+                Side(extra, words, path)
+                for extra, its_command, words in EXTRA_PEERS
+                if its_command == command
             ]
             if extras:
                 yield Row(name, knn(path), extras, 2, [])
-        yield Row(name, knn(path), peers(names, form, path), STANDARD_TARGETS.get(name), [])
+        yield Row(name, knn(path), peers(names, command, path), STANDARD_TARGETS.get(name), [])
         if name in ("judge-20", "million-3d"):
             yield Row(
                 f"{name}, piped",
                 knn(path, piped=True),
-                peers(names, form, path, piped=True),
+                peers(names, command, path, piped=True),
                 STANDARD_TARGETS[name],
                 [],
             )
 
 
 def start():
+    """Time inputs so small that starting up is most of the work."""
     sample = HERE.parent.parent / "samples" / "hdu4347.in"
     yield Row(
         "the statement's sample", knn(sample), [Side("python -c pass", [sys.executable, "-c", "pass"])], 0.5
     )
     yield Row("the statement's sample", knn(sample), peers(["nanoflann"], "closest", sample), None, [])
-    tiny = made("closest", "uniform", 5, 3, 3, 3, 10_000)
+    tiny = input_file("closest", "uniform", 5, 3, 3, 3, 10_000)
     yield Row("10000 tiny cases", knn(tiny), peers(["nanoflann"], "closest", tiny), 0.5, [])
 
 
 def varied(sizes=VARIED):
+    """Compare with every peer, on many shapes and sizes."""
     for size in sizes:
-        path = made("classify", *size)
+        path = input_file("classify", *size)
         names = [name for name in ALL_PEERS if name != "pykdtree" or size[2] <= 127]  # its limit on d
         yield Row(varied_name(*size), knn(path), peers(names, "classify", path), 3, [])
 
 
 def crowded():
-    """Ten or more queries for each point."""
+    """Compare on inputs with ten or more queries for each point."""
     for size in CROWDED:
-        path = made("classify", *size)
+        path = input_file("classify", *size)
         yield Row(varied_name(*size), knn(path), peers(["nanoflann"], "classify", path), 3.5, [])
 
 
 def many_dimensions():
+    """Compare on embeddings, and on images if Fashion-MNIST is installed."""
     for size in EMBEDDINGS:
-        path = made("classify", *size)
+        path = input_file("classify", *size)
         yield Row(varied_name(*size), knn(path), peers(["faiss", "sklearn"], "classify", path), 6, [])
     if FASHION.exists():
-        path = made(*IMAGES)
+        path = input_file(*IMAGES)
         yield Row(
             "Fashion-MNIST", knn(path), peers(["faiss", "panorama", "sklearn"], "classify", path), 10, []
         )
@@ -129,22 +135,25 @@ def many_dimensions():
 
 
 def held_out():
+    """Compare on the shapes that nothing was tuned for."""
     return varied(HELD_OUT)
 
 
 def indexes():
+    """Compare the index that knn chooses with each of those that it could have chosen."""
     for name, size in [
         *STANDARD.items(),
         *((varied_name(*size), ("classify", *size)) for size in VARIED + CROWDED),
     ]:
-        path = made(*size)
+        path = input_file(*size)
         rivals = [knn(path, "--index", index, name=index) for index in ("kd", "brute", "ball")]
         yield Row(name, knn(path, "--index", "auto"), rivals, 1 / 1.3, ["--strict"], show_all=True)
 
 
 def ball():
+    """Compare our ball tree with scikit-learn's, without reading and writing."""
     for name in ("small-2d", "small-95d", "mid-8d", "mid-16d"):
-        path = made(*STANDARD[name])
+        path = input_file(*STANDARD[name])
         yield Row(
             name,
             knn(path, "--index", "ball", "--time"),
@@ -156,9 +165,10 @@ def ball():
 
 
 def degenerate():
-    uniform = made("closest", "uniform", 50_000, 3, 10, 10_000)
+    """Compare points that defeat careless trees with uniform ones, under the same index."""
+    uniform = input_file("closest", "uniform", 50_000, 3, 10, 10_000)
     for shape in ("equal", "two-valued", "sorted", "doubling", "doubling-all", "diagonal"):
-        path = made("closest", shape, 50_000, 3, 10, 10_000)
+        path = input_file("closest", shape, 50_000, 3, 10, 10_000)
         for index in ("kd", "ball", "auto"):
             rival = knn(uniform, "--index", index, name="uniform points")
             yield Row(
@@ -169,6 +179,7 @@ def degenerate():
             )
 
 
+# Our arguments, and the peers that can do the same.
 FEATURES = {
     "classify --metric manhattan": ["nanoflann", "scipy"],
     "classify --metric chebyshev": ["scipy", "sklearn"],
@@ -184,36 +195,38 @@ FEATURES = {
 }
 
 
+def check_options(command, options):
+    """Return the options with which `knn check` can check that run's output, or None if it cannot."""
+    if "--json" in options:
+        return None
+    if command == "regress":
+        return ["--regress"]
+    return [] if "--split" in options else options
+
+
 def features():
+    """Compare each option that changes the work, on a small input and a large one."""
     for arguments, names in FEATURES.items():
-        form, *options = arguments.split()
+        command, *options = arguments.split()
         for label, size in (("small", (5000, 2, 10, 10_000)), ("large", (500_000, 4, 10, 300_000))):
-            path = made(form, "uneven", *size)
-            check = (
-                None
-                if "--json" in options
-                else ["--regress"]
-                if form == "regress"
-                else []
-                if "--split" in options
-                else options
-            )
+            path = input_file(command, "uneven", *size)
+            check = check_options(command, options)
             yield Row(
                 f"{arguments}, {label}",
-                knn(path, form, *options),
-                peers(names, form, path, *options),
+                knn(path, command, *options),
+                peers(names, command, path, *options),
                 3 if label == "large" else 2,
                 check,
             )
             if label == "small" and "nanoflann" in names:
                 yield Row(
                     f"{arguments}, {label}",
-                    knn(path, form, *options),
-                    peers(names[1:], form, path, *options),
+                    knn(path, command, *options),
+                    peers(names[1:], command, path, *options),
                     2,
                     check,
                 )
-    path = made("classify", "gaussian", 50_000, 60, 10, 3000)
+    path = input_file("classify", "gaussian", 50_000, 60, 10, 3000)
     for metric in ("manhattan", "chebyshev"):
         options = ["--metric", metric]
         yield Row(
@@ -226,13 +239,14 @@ def features():
 
 
 def lsh():
+    """Compare the approximate index with our exact ones, without reading and writing."""
     for size in (
         ("blobs", 500_000, 100, 10, 50_000),
         ("clusters", 500_000, 100, 10, 50_000),
         ("gaussian", 90_000, 40, 1, 9000),
         ("uneven", 5000, 2, 10, 10_000),
     ):
-        path = made("classify", *size)
+        path = input_file("classify", *size)
         rivals = [knn(path, "--index", index, "--time", name=index) for index in ("kd", "brute", "ball")]
         target = 2 if size[1] == 500_000 else None
         yield Row(
@@ -241,8 +255,9 @@ def lsh():
 
 
 def judging():
+    """Compare `knn check` with solving, and `knn judge` with online-judge-tools."""
     for name in ("judge-1", "judge-20", "million-3d"):
-        path, answer = made(*STANDARD[name]), WORK / "answer"
+        path, answer = input_file(*STANDARD[name]), WORK / "answer"
         subprocess.run([KNN, path, "-o", answer], check=True)
         yield Row(
             f"check {name}",
@@ -262,7 +277,7 @@ def judging():
 
 
 def classroom():
-    """Thirty submissions, eight of them wrong, against compiling and running them in turn with no judge."""
+    """Compare judging thirty submissions, eight of them wrong, with just compiling and running them."""
     suite, folder = WORK / "suite", WORK / "class"
     for path in (suite, folder):
         shutil.rmtree(path, ignore_errors=True)
@@ -282,27 +297,32 @@ def classroom():
 
 
 def tables():
+    """Compare `--train` and `evaluate` with scikit-learn behind pandas or polars."""
     peer = [sys.executable, HERE / "table_peer.py"]
     sizes = [(1000, 4, 5, 200), (1_000_000, 4, 5, 100_000), (100_000, 60, 5, 5000)]
-    for form, size in [
+    for kind, size in [
         *(("table", size) for size in sizes),
         ("text-table", sizes[0]),
         ("text-table", (500_000, 4, 5, 50_000)),
     ]:
-        path = made(form, "gaussian", *size)
+        path = input_file(kind, "gaussian", *size)
         files = [path, path.with_suffix(".queries")]
         rivals = [
             Side(f"{reader} + sklearn", [*peer, reader, *files, "5"], exact=False)
             for reader in ("pandas", "polars")
         ]
-        name = f"--train n={size[0]} d={size[1]} m={size[3]}" + " and two text columns" * (form != "table")
+        name = f"--train n={size[0]} d={size[1]} m={size[3]}"
+        if kind == "text-table":
+            name += " and two text columns"
         yield Row(name, knn(None, "classify", "-k", 5, "--train", *files), rivals, 3)
     if FASHION.exists():
-        path = made("table", *IMAGES[1:])
+        path = input_file("table", *IMAGES[1:])
         ours = knn(None, "classify", "-k", 5, "--train", path, path.with_suffix(".queries"))
-        yield Row("Fashion-MNIST as CSV", ours, [knn(made(*IMAGES), name="the training format")], 1 / 1.3)
+        yield Row(
+            "Fashion-MNIST as CSV", ours, [knn(input_file(*IMAGES), name="the training format")], 1 / 1.3
+        )
     for size in ((1000, 4, 5, 200), (100_000, 4, 5, 1), (10_000, 60, 5, 1)):
-        path = made("table", "gaussian", *size)
+        path = input_file("table", "gaussian", *size)
         rival = Side("GridSearchCV", [*peer, "evaluate", path, "25", "5"])
         yield Row(
             f"evaluate n={size[0]} d={size[1]}",
@@ -313,12 +333,30 @@ def tables():
 
 
 def points():
-    """`knn closest --points`. The targets are for the large rows."""
+    """Compare `knn closest --points` with the peers. Only the large inputs have targets."""
     cubes = "--metric minkowski -p 3"
     for options, ending, shape, dims, k, large, methods, target in (
         ("--metric cosine", "npy", "embeddings", 100, 10, (300_000, 10_000), ["faiss_cosine"], 4),
-        ("--metric haversine", "csv", "places", 2, 1, (100_000, 1_000_000), ["unit_vectors", "ball_tree"], 5),
-        ("--metric haversine", "csv", "places", 2, 1, (1_000_000, 100_000), ["unit_vectors", "ball_tree"], 5),
+        (
+            "--metric haversine",
+            "csv",
+            "lat_lon",
+            2,
+            1,
+            (100_000, 1_000_000),
+            ["unit_vectors", "ball_tree"],
+            5,
+        ),
+        (
+            "--metric haversine",
+            "csv",
+            "lat_lon",
+            2,
+            1,
+            (1_000_000, 100_000),
+            ["unit_vectors", "ball_tree"],
+            5,
+        ),
         ("--self", "csv", "gaussian", 3, 5, (1_000_000, 0), ["pykdtree"], 4),
         (cubes, "csv", "gaussian", 4, 5, (300_000, 100_000), ["sklearn_cubes"], 4),
         (cubes, "npy", "embeddings", 784, 5, (5000, 300), ["sklearn_cubes"], 4),
@@ -330,7 +368,7 @@ def points():
                     [sys.executable, HERE / "inputs.py", path, shape, *map(str, (count, dims, queries))],
                     check=True,
                 )
-            files = [path, *[path.with_stem(f"{path.stem}-queries")] * bool(queries)]
+            files = [path, path.with_stem(f"{path.stem}-queries")] if queries else [path]
             rivals = [
                 Side(name, [sys.executable, HERE / "points_peer.py", name, str(k), *files])
                 for name in methods
@@ -345,13 +383,13 @@ def points():
 
 
 def growth():
-    """Ten times the points. The rival is the usual size, so the ratio should be near a tenth."""
+    """Compare ten times the points with the usual number, so that the ratio should be near a tenth."""
     for name, size in (
         ("million-3d", (10_000_000, 3, 10, 10_000_000)),
         ("high-100d", (1_500_000, 100, 10, 10_000)),
     ):
-        usual = knn(made(*STANDARD[name]), name=name)
-        yield Row(varied_name("uneven", *size), knn(made("classify", "uneven", *size)), [usual], None)
+        usual = knn(input_file(*STANDARD[name]), name=name)
+        yield Row(varied_name("uneven", *size), knn(input_file("classify", "uneven", *size)), [usual], None)
 
 
 SECTIONS = {

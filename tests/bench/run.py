@@ -12,11 +12,12 @@ from rows import EXTRA_PEERS, SECTIONS
 from sides import HERE, KNN, NANOFLANN, WORK
 
 HEADER = "| workload | knn s | MB | against | s | MB | ratio | target |\n|---|--:|--:|---|--:|--:|--:|---|"
-LONGEST_SECONDS = 300
+MAX_SECONDS = 300
 OURS, THEIRS = WORK / "ours.out", WORK / "theirs.out"
 
 
 def build_nanoflann():
+    """Compile the nanoflann peer if it is out of date, or say why it is left out."""
     source = HERE / "nanoflann_peer.cpp"
     if not NANOFLANN.exists() or NANOFLANN.stat().st_mtime < source.stat().st_mtime:
         try:
@@ -33,7 +34,7 @@ def build_nanoflann():
 
 
 def verify(row, rival):
-    """Bytes may differ only by valid ties, or because the rival is approximate."""
+    """Exit unless the rival's output is as right as ours. An approximate rival is not checked."""
     if row.check is None or not rival.exact or filecmp.cmp(OURS, THEIRS, shallow=False):
         return
     checked = subprocess.run(
@@ -44,28 +45,38 @@ def verify(row, rival):
 
 
 def compare(row, repeats):
-    """A first run of each rival finds those worth timing; it is stopped at several times the best so far."""
+    """Time the row's sides, and return the cells of its line in the table.
+
+    Each rival first runs once, and is stopped if it takes much longer than the best so far. Only those near
+    the best are then timed in alternation with knn, and medians are reported.
+    """
 
     def clock(timing):
         return getattr(timing, row.clock)
 
-    run_once(row.ours, OURS, LONGEST_SECONDS)
-    first, limit, stopped = {}, LONGEST_SECONDS, {}
+    run_once(row.ours, OURS, MAX_SECONDS)
+    first_runs, limit, stopped = {}, MAX_SECONDS, {}
     for rival in row.rivals:
         if timing := run_once(rival, THEIRS, limit):
             verify(row, rival)
-            first[rival.name] = timing
+            first_runs[rival.name] = timing
             limit = min(limit, (5 if row.show_all else 1.5) * timing.seconds + 0.5)
         else:
             stopped[rival.name] = limit
-    best = min(map(clock, first.values()))
-    close = [rival for rival in row.rivals if rival.name in first and clock(first[rival.name]) <= 1.25 * best]
-    runs = {side.name: [] for side in (row.ours, *close)}
+    best = min(map(clock, first_runs.values()))
+    contenders = [
+        rival
+        for rival in row.rivals
+        if rival.name in first_runs and clock(first_runs[rival.name]) <= 1.25 * best
+    ]
+    runs = {side.name: [] for side in (row.ours, *contenders)}
     for _ in range(repeats if best > 0.1 else 5 * repeats):
-        for side in (row.ours, *close):
-            runs[side.name].append(run_once(side, THEIRS, LONGEST_SECONDS))
-    times = first | {name: Timing(*map(median, zip(*timings, strict=True))) for name, timings in runs.items()}
-    fastest = min(close, key=lambda rival: clock(times[rival.name])).name
+        for side in (row.ours, *contenders):
+            runs[side.name].append(run_once(side, THEIRS, MAX_SECONDS))
+    times = first_runs | {
+        name: Timing(*map(median, zip(*timings, strict=True))) for name, timings in runs.items()
+    }
+    fastest = min(contenders, key=lambda rival: clock(times[rival.name])).name
     ours, theirs = times[row.ours.name], times[fastest]
     ratio = clock(theirs) / clock(ours)
     against = fastest
@@ -74,7 +85,9 @@ def compare(row, repeats):
             f"{name} {clock(times[name]):.3f}" if name in times else f"{name} over {stopped[name]:.1f}"
             for name, *_ in row.rivals
         )
-    target = "" if row.target is None else f"{row.target:.2g}" + " **missed**" * (ratio < row.target)
+    target = "" if row.target is None else f"{row.target:.2g}"
+    if target and ratio < row.target:
+        target += " **missed**"
     return [
         row.name,
         f"{clock(ours):.3f}",
@@ -102,7 +115,9 @@ def main():
         help="a further rival for the small standard rows",
     )
     options = parser.parse_args()
-    EXTRA_PEERS.extend((name, form, shlex.split(command)) for name, form, command in options.peer)
+    EXTRA_PEERS.extend(
+        (name, solving_command, shlex.split(command)) for name, solving_command, command in options.peer
+    )
     WORK.mkdir(parents=True, exist_ok=True)
     build_nanoflann()
     for section in options.sections or list(SECTIONS)[:-1]:

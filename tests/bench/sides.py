@@ -1,4 +1,7 @@
-"""The two sides of a row: knn and its peers."""
+"""The two sides of a comparison, knn and its rivals, and the inputs that they run on.
+
+A *peer* is a rival that is built on another library. A rival may also be knn itself, run in another way.
+"""
 
 import subprocess
 import sys
@@ -15,33 +18,44 @@ FASHION = Path("/usr/share/datasets/fashion-mnist")  # from Debian's dataset-fas
 
 
 class Row(NamedTuple):
+    """One comparison, which becomes one row of a table."""
+
     name: str
     ours: Side
     rivals: list
-    target: float | None  # the fastest rival's time over ours
+    target: float | None  # the ratio to reach: the fastest rival's time over ours
     check: list | None = None  # options for `knn check`, if the outputs should agree
-    clock: str = "seconds"  # a field of Timing
-    show_all: bool = False
+    clock: str = "seconds"  # the field of Timing that is compared
+    show_all: bool = False  # whether to show every rival's time, and not only the fastest's
 
 
-def made(form, *size):
-    path = WORK / ("-".join(map(str, (form, *size))) + ".in")
+def input_file(kind, *size):
+    """Return the path of the input that `inputs.py` makes from those arguments, making it if need be."""
+    path = WORK / ("-".join(map(str, (kind, *size))) + ".in")
     if not path.exists():
-        subprocess.run([sys.executable, HERE / "inputs.py", path, form, *map(str, size)], check=True)
+        subprocess.run([sys.executable, HERE / "inputs.py", path, kind, *map(str, size)], check=True)
     return path
 
 
 def knn(path, *arguments, name="knn", **fields):
+    """Return the side that runs knn with those arguments, and with the file at `path`, if any, on stdin."""
     return Side(name, [KNN, *map(str, arguments)], path, **fields)
 
 
-def peers(names, form, path, *options, piped=False):
-    commands = {
+def peers(names, command, path, *options, piped=False):
+    """Return a side for each named peer, to run that command. nanoflann is left out unless it was built."""
+    programs = {
         name: [NANOFLANN] if name == "nanoflann" else [sys.executable, HERE / "python_peer.py", name]
         for name in names
     }
     present = (name for name in names if name != "nanoflann" or NANOFLANN.exists())
     return [
-        Side(name, [*commands[name], form, *options], path, name not in ("faiss", "panorama"), piped)
+        Side(
+            name,
+            [*programs[name], command, *options],
+            path,
+            exact=name not in ("faiss", "panorama"),
+            piped=piped,
+        )
         for name in present
     ]

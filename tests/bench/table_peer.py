@@ -1,7 +1,7 @@
 """pandas or polars with scikit-learn, as a careful user would write it.
 
 Use: python table_peer.py pandas|polars TRAIN QUERIES K
-     python table_peer.py evaluate TRAIN LARGEST_K FOLDS
+     python table_peer.py evaluate TRAIN MAX_K FOLDS
      python table_peer.py judge-format FILE [knn's options]
 """
 
@@ -13,6 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 
 def with_pandas(train_path, query_path):
+    """Return the points, labels and queries, with text columns one-hot encoded."""
     import pandas as pd
 
     train = pd.read_csv(train_path, engine="pyarrow")
@@ -28,6 +29,7 @@ def with_pandas(train_path, query_path):
 
 
 def with_polars(train_path, query_path):
+    """Return what `with_pandas` does."""
     import polars as pl
 
     train, queries = (pl.read_csv(path, infer_schema_length=1000) for path in (train_path, query_path))
@@ -41,12 +43,13 @@ def with_polars(train_path, query_path):
     )
 
 
-def search_grid(path, largest_k, folds):
+def search_grid(path, max_k, folds):
+    """Return the best k by cross-validation."""
     from sklearn.model_selection import GridSearchCV
 
     points, labels, _ = with_pandas(path, path.replace(".in", ".queries"))
     # Threads inside the search beat worker processes on small tables, which must each import the library.
-    jobs, grid = -1 if len(points) > 5000 else None, {"n_neighbors": range(1, largest_k + 1)}
+    jobs, grid = -1 if len(points) > 5000 else None, {"n_neighbors": range(1, max_k + 1)}
     return (
         GridSearchCV(KNeighborsClassifier(), grid, cv=folds, n_jobs=jobs, refit=False)
         .fit(points, labels)
@@ -55,18 +58,20 @@ def search_grid(path, largest_k, folds):
 
 
 def solve_judge_format(path, options):
-    """One case. Of the options, only those that decide the answer are followed."""
+    """Answer an input with one case. Of knn's options, only those that decide the answer are followed."""
     import pandas as pd
 
     with open(path) as file:
         count, dims, *rest = map(int, file.readline().split())
     rules = {"metric": options[options.index("--metric") + 1] if "--metric" in options else "euclidean"}
     train = pd.read_csv(path, sep=" ", header=None, skiprows=1, nrows=count)
-    asks = pd.read_csv(path, sep=" ", header=None, skiprows=count + (1 if rest else 2)).to_numpy()
+    queries = pd.read_csv(path, sep=" ", header=None, skiprows=count + (1 if rest else 2)).to_numpy()
     points = train.iloc[:, :dims].to_numpy(float)
     if not rest:
         model = neighbors.NearestNeighbors(**rules).fit(points)
-        return [model.kneighbors(asks[asks[:, -1] == m, :dims], m)[1].tolist() for m in set(asks[:, -1])]
+        return [
+            model.kneighbors(queries[queries[:, -1] == m, :dims], m)[1].tolist() for m in set(queries[:, -1])
+        ]
     if "--radius" in options:
         model = neighbors.RadiusNeighborsClassifier(float(options[-1]), outlier_label="most_frequent")
     elif {"regress", "--regress"} & set(options):
@@ -76,7 +81,7 @@ def solve_judge_format(path, options):
     labels = train.iloc[:, dims]
     return (
         model.fit(points, pd.factorize(labels)[0] if is_classifier(model) else labels)
-        .predict(asks.astype(float))
+        .predict(queries.astype(float))
         .tolist()
     )
 
