@@ -81,7 +81,7 @@ def failure(*arguments, status=1, **options):
 
 
 def solve(text, threads=1, **options):
-    """Run a command that must end with that status and an empty stdout. Return its one line of stderr."""
+    """Solve a judge format in this process, with those fields of Settings, and return the output."""
     return answer_text(text.encode(), Settings(**options), POOLS[threads]).decode()
 
 
