@@ -53,8 +53,7 @@ class VoterBounds:
                 return False
             self.min_tied = self.max_tied = 0
             self.nearest = INFINITY
-            # These are 0, except that an empty tie set's infinite `near` gives NaN, which loosens the bounds.
-            last_near, last_far = boundary.near * 0, boundary.far * 0
+            last_near = last_far = 0
 
         # `lows` and `highs` hold distances at first, as no weight is known until all voters have been seen.
         self.certain_count = 0

@@ -156,6 +156,11 @@ def test_json_reports_a_tie_at_the_boundary_only_if_it_matters():
     ]
 
 
+def test_a_near_miss_at_the_boundary_is_no_tie_under_gaussian_weights():
+    text = f"3 2 2 1/{2**29} 0 1/{2**30} 0 100/{2**30} 1 7/0 0"
+    assert json_objects("regress", "--weights", "gaussian", text=text)[0]["tie"] is False
+
+
 def test_json_for_closest_and_for_no_answer():
     assert json_objects("closest", text="2 2/3 4/0 -5/1/0 0/1") == [
         {"case": 1, "query": 1, "answer": [[3, 4]], "rows": [1], "distances": [5], "tie": True}
