@@ -7,7 +7,7 @@ from fractions import Fraction
 from helpers import row_text
 
 # For each metric: how a difference is added to a reduced distance, and the metric's power.
-FOLDS = {
+NORMS = {
     "euclidean": (lambda total, difference: total + difference * difference, 2),
     "manhattan": (lambda total, difference: total + difference, 1),
     "chebyshev": (max, 1),
@@ -18,7 +18,7 @@ def reduced(first, second, metric="euclidean"):
     """Return the reduced distance between two points, such as the sum of squares."""
     total = 0
     for a, b in zip(first, second, strict=True):
-        total = FOLDS[metric][0](total, abs(a - b))
+        total = NORMS[metric][0](total, abs(a - b))
     return total
 
 
@@ -44,7 +44,7 @@ def is_ranked_exactly(points, queries, metric="euclidean"):
 
 def rankings(points, queries, metric="euclidean", radius=None, exact=None):
     """Yield for each query the (reduced distance, row) of every point within the radius, ascending."""
-    power = FOLDS[metric][1]
+    power = NORMS[metric][1]
     if is_ranked_exactly(points, queries, metric) if exact is None else exact:
         if not all(isinstance(x, int) for row in points + queries for x in row):
             points, queries = as_written(points), as_written(queries)
@@ -71,7 +71,7 @@ def closest(points, queries, counts, **rules):
     return text
 
 
-def seats(ranked, k, ties="first"):
+def voters(ranked, k, ties="first"):
     """Return (row, share of a vote, reduced distance) for each row that votes among the k nearest."""
     if ties == "first" or len(ranked) <= k:
         return [(row, 1, distance) for distance, row in ranked[:k]]
@@ -92,7 +92,7 @@ def classify(points, labels, queries, k, ties="first", **rules):
     text = ""
     for ranked in rankings(points, queries, **rules):
         votes = Counter()
-        for row, share, _ in seats(ranked, k, ties):
+        for row, share, _ in voters(ranked, k, ties):
             votes[labels[row]] += share
         text += f"{winners(votes)[0] if votes else '?'}\n"
     return text

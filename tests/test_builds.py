@@ -62,5 +62,5 @@ warnings.warn("The global interpreter lock (GIL) has been enabled to load module
 
 @pytest.mark.parametrize("instruction_set", instruction_sets()[:-1])
 def test_the_narrower_libraries_meet_the_oracle(instruction_set):
-    tests = ["tests/search/test_indexes.py", "tests/search/test_filters.py", "tests/formats/test_numbers.py"]
+    tests = ["tests/search", "tests/formats/test_numbers.py", "tests/formats/test_long_records.py"]
     assert " passed" in run_with(instruction_set, "-m", "pytest", "-q", *tests)

@@ -43,7 +43,7 @@ def load_tables(
             dataset.validate(metric, dataset.points)
     for note in tables.notes:
         observer.note(note)
-    note_swamping(tables.reference, tables.encoding.names(), settings, observer)
+    note_swamping(tables.reference, tables.encoding.axis_names(), settings, observer)
     return tables
 
 

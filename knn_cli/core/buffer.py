@@ -66,7 +66,7 @@ class Buffer:
     @staticmethod
     def arange(size: Size) -> Buffer:
         """Return an int32 buffer of 0, 1, ..., size - 1."""
-        return listed(range(size))
+        return as_buffer(range(size))
 
     @staticmethod
     def of(code: bytes, items: list[Any]) -> Buffer:
@@ -225,7 +225,7 @@ def _check_range(start: Size, end: Size, size: Size) -> None:
         raise IndexError(f"items {start} to {end} of {size}")
 
 
-def listed(rows: Buffer | range) -> Buffer:
+def as_buffer(rows: Buffer | range) -> Buffer:
     """Return a range, whose step must be 1, as an int32 buffer. A buffer is returned as it is."""
     if not isinstance(rows, range):
         return rows

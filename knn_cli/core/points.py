@@ -62,7 +62,7 @@ class Points:
                 low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
         return lows, highs
 
-    def reach(self) -> float:
+    def max_magnitude(self) -> float:
         """Return the largest absolute value of any coordinate, or 0 if there are no points."""
         bits = cast(pointer[Size], self.values.doubles)
         largest: Size = 0

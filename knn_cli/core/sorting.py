@@ -96,7 +96,7 @@ def select_pairs(keys: p_double, rows: p_int, count: Size, rank: Size) -> void:
             rank -= position + 1
 
 
-def middle_two(keys: p_double, rows: p_int, count: Size) -> double:
+def select_middle_keys(keys: p_double, rows: p_int, count: Size) -> double:
     """Return the lower of the two middle keys, and leave the upper one at keys[count // 2].
 
     For an odd count they are the same key. Requires at least one pair, and reorders them all.

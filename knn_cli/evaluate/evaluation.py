@@ -24,7 +24,7 @@ class Evaluation:
         self.settings = settings
         self.pool = pool
         self.observer = observer
-        self.index_name = ""  # of the first index that was built, for --time
+        self.index_names: list[str] = []  # of each index built so far, for --time
 
     def report(self, training: Dataset, test: Dataset | None) -> Report:
         """Score every k on the test rows or, without any, on the training rows themselves.
@@ -45,7 +45,7 @@ class Evaluation:
                 report["without_copies"] = self._try_one_k(rest, None, report["best_k"])
         return report
 
-    def pairs(self, training: Dataset, test: Dataset | None, k: int) -> PredictedMeans:
+    def predicted_means(self, training: Dataset, test: Dataset | None, k: int) -> PredictedMeans:
         """Return each scored row's predicted mean at that k, with its true target. It searches again."""
         means = PredictedMeans()
         self._predict(choose_method(training, test, self.settings), [k], means)
@@ -91,7 +91,7 @@ class Evaluation:
         for reference, held_out in method.splits:
             solver = solver_for(Problem(reference, held_out, ks[-1]), self.settings, self.pool)
             assert isinstance(solver, PredictionSolver)
-            self.index_name = self.index_name or solver.index_name
+            self.index_names.append(solver.index_name)
             add_batch = scorer.add_split(reference, held_out)
             for batch in solver.batches():
                 context = add_batch, held_out, batch

@@ -44,7 +44,7 @@ def original_rows(training: Dataset, test: Dataset | None) -> Buffer:
     features = PointTable(points)
     if test is None and features.max_duplicates == 1:
         return Buffer.arange(points.count)
-    rows = PointTable(_row_keys(features.firsts, training.outcomes.values))
+    rows = PointTable(_row_keys(features.first_rows, training.outcomes.values))
     if test is None:
         return rows.without_late_duplicates(1)
     assert test.outcomes

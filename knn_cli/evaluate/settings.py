@@ -28,7 +28,7 @@ class EvaluationSettings(Settings):
     )
     folds: int | None = option(
         "--folds",
-        "Stratified cross-validation.  [default: leave-one-out]",
+        "Score by stratified cross-validation, with this many folds.  [default: leave-one-out]",
         check=integer_in(2),
         metavar="N",
         unless=[(lambda self: self.test, "and --test are two ways to score; pick one")],

@@ -9,6 +9,7 @@ from knn_cli.core.arrays import Array
 from knn_cli.plot.scene import Scene
 from knn_cli.search.tree.ball import BallPartition, BallTree
 from knn_cli.search.tree.kd import SPLIT_RULES
+from knn_cli.search.tree.nodes import NodeLayout
 
 MAX_LINES = 5000  # from the top of the tree down; more would only be ink
 
@@ -25,7 +26,7 @@ def _cuts(scene: Scene) -> Iterator[tuple[int, Array]]:
     """
     partition = SPLIT_RULES[scene.settings.split](scene.points, scene.leaf_size, traced=True)
     partition.run(scene.pool)
-    cut_axes, positions = partition.cut_axes.view(), partition.cut_positions.view()
+    cut_axes, positions = partition.cut_axes.view(), partition.cut_coordinates.view()
     axes, factors, offsets = scene.projection
     margin = 0.02 * (np.ptp(scene.xy / factors, axis=0).max() or 1) * factors
     # A part is its start, its end and its depth. Its cell is a rectangle, as its low and its high corner.
@@ -44,8 +45,8 @@ def _cuts(scene: Scene) -> Iterator[tuple[int, Array]]:
 
 def _balls(scene: Scene) -> Iterator[tuple[int, Array]]:
     """Yield the depth and the outline of each ball, breadth first. Depths count halvings, as for cuts."""
-    tree = BallTree(BallPartition(scene.points, scene.leaf_size), scene.metric)
-    tree.build(scene.pool)
+    layout = NodeLayout(BallPartition(scene.points, scene.leaf_size), scene.pool)
+    tree = BallTree(layout, scene.metric, scene.pool)
     queue = [(0, 1)]
     for node, depth in queue:
         for centre, radius in tree.balls(node):

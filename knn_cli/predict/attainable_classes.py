@@ -80,7 +80,7 @@ class AttainableClasses:
                 self.find_winners(query)
                 attainable.ints[query] = self.is_attainable(claims.ints[query])
 
-    def listed(self, query: Size) -> list[int]:
+    def attainable_for(self, query: Size) -> list[int]:
         """Return a ready query's attainable classes, ascending."""
         self.find_winners(self.ties.found.counts.checked(query))
         winners = sorted(self.winners.present.part(0, self.winners.size).view())

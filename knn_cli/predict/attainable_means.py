@@ -91,7 +91,7 @@ class AttainableMeans:
                 overlaps: bint = self.low <= highs.doubles[query] and lows.doubles[query] <= self.high
                 attainable.ints[query] = self.may_lack_answer if isnan(lows.doubles[query]) else overlaps
 
-    def listed(self, query: Size) -> tuple[float, float]:
+    def attainable_for(self, query: Size) -> tuple[float, float]:
         """Return a ready query's lowest and highest attainable mean, or (inf, -inf) if it can have none."""
         self.find_range(self.ties.found.counts.checked(query))
         return self.low, self.high

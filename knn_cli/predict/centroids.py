@@ -5,7 +5,7 @@ from __future__ import annotations
 from cython import Py_ssize_t as Size, cast, nogil, pointer, sizeof
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.core.sorting import middle_two
+from cython.cimports.knn_cli.core.sorting import select_middle_keys
 from cython.cimports.knn_cli.predict.tie_sets import Sum, add_each, mean_of
 from cython.cimports.libc.float import DBL_EPSILON
 
@@ -90,6 +90,6 @@ def _class_medians(points: Points, classes: Buffer, class_count: Size) -> Points
             for axis in range(dims):
                 for at in range(count):
                     keys.doubles[at] = points.values.doubles[members[at] * dims + axis]
-                lower = middle_two(keys.doubles, members, count)
+                lower = select_middle_keys(keys.doubles, members, count)
                 medians.doubles[class_index * dims + axis] = (lower + keys.doubles[count // 2]) / 2
     return Points(medians, dims)

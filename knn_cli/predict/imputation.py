@@ -8,7 +8,7 @@ from decimal import Decimal
 from cython import Py_ssize_t as Size, double
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.core.sorting import middle_two
+from cython.cimports.knn_cli.core.sorting import select_middle_keys
 from cython.cimports.libc.math import isnan
 
 
@@ -25,7 +25,7 @@ def _median(points: Points, axis: Size) -> float:
         count += not isnan(keys.doubles[count])
     if not count:
         return 0
-    lower: double = middle_two(keys.doubles, rows.ints, count)
+    lower: double = select_middle_keys(keys.doubles, rows.ints, count)
     return float((Decimal(repr(lower)) + Decimal(repr(keys.doubles[count // 2]))) / 2)
 
 

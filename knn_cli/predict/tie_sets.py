@@ -1,6 +1,7 @@
 """The labels or targets of a tie set's rows, and a compensated sum. core/boundary_ties.py defines the terms.
 
 Each duplicate group is summarised once, so reading a tie set takes time in its groups, not in its rows.
+The sum, which other modules use too, stands here because Cython inlines only within one module.
 """
 
 from __future__ import annotations

@@ -20,11 +20,14 @@ class IndexOptions(Options):
     heading = SPEED
 
     index: str = option(
-        "--index", "All but lsh are exact, and print the same bytes.", "auto", choices=INDEXES
+        "--index",
+        "How neighbours are found. All but lsh are exact, and print the same bytes.",
+        "auto",
+        choices=INDEXES,
     )
     split: str = option(
         "--split",
-        "How the kd-tree cuts.",
+        "How the kd-tree chooses where to cut.",
         "auto",
         choices=["auto", "cycle", "variance"],
         unless=[
@@ -40,7 +43,7 @@ class IndexOptions(Options):
     )
     recall: float = option(
         "--recall",
-        "The share of true neighbours that lsh must find.",
+        "With --index lsh: the share of true neighbours to find.",
         0.9,
         check=fraction,
         metavar="SHARE",
@@ -48,7 +51,7 @@ class IndexOptions(Options):
     )
     seed: int = option(
         "--seed",
-        "For random choices.",
+        "For --index lsh, and for evaluate's random splits.",
         0,
         check=integer_in(0),
         metavar="N",
@@ -84,7 +87,7 @@ class SearchOptions(IndexOptions):
     )
     power: int | None = option(
         "-p",
-        "The power of the Minkowski distance.",
+        "With --metric minkowski: its power.",
         check=integer_in(1, MAX_POWER),
         metavar="P",
         unless=[(lambda self: not metric_class(self.metric).takes_power, "needs --metric minkowski")],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from knn_cli.core.boundary_ties import BoundaryTies
-from knn_cli.core.buffer import listed
+from knn_cli.core.buffer import as_buffer
 from knn_cli.core.metrics.metric import NO_NORM
 from knn_cli.search.exact.error_models import (
     DecimalErrorModel,
@@ -71,7 +71,7 @@ class TieFinder:
         Yields one object, which is overwritten at each step. Its `ready` lists the queries that the step
         completed, by their position in `queries`. In a self-search, each query's own row is left out.
         """
-        searcher, queries = self.searcher, listed(queries)
+        searcher, queries = self.searcher, as_buffer(queries)
         limit = None if searcher.limit == UNLIMITED else self.error_model.search_limit(queries)
         ties = BoundaryTies(searcher.search(queries, spare=1, limit=limit))
         k_per_query = searcher.k_per_query(queries)

@@ -14,10 +14,10 @@ class OutputOptions(Options):
     heading = OUTPUT
 
     as_json: bool = option(
-        "--json", "One object a query, with its neighbours, votes and ties.", default=False
+        "--json", "Print a JSON object for each query, with its neighbours, votes and ties.", default=False
     )
     as_csv: bool = option(
-        "--csv", "A header, then each query's identifier and prediction.", default=False, unless=[ONE_WAY]
+        "--csv", "Print CSV: each query's identifier and prediction.", default=False, unless=[ONE_WAY]
     )
     probabilities: bool = option(
         "--probabilities", "As --csv, with each class's share of the vote.", default=False, unless=[ONE_WAY]

@@ -33,7 +33,7 @@ class Settings(SearchOptions):
 
     k: int | None = option(
         "-k",
-        "Number of neighbours; overrides the header.",
+        "Number of neighbours; overrides the k on the input's first line.",
         check=integer_in(1),
         metavar="K",
         heading=NEIGHBOURS,
@@ -50,7 +50,7 @@ class Settings(SearchOptions):
     )
     offset: float = option(
         "--offset",
-        "Inverse weights are 1/(distance + offset).",
+        "With --weights inverse: weights are 1/(distance + X).",
         0,
         check=non_negative_number,
         metavar="X",
@@ -59,7 +59,7 @@ class Settings(SearchOptions):
     )
     sigma: float | None = option(
         "--sigma",
-        "Width of Gaussian weights.  [default: the farthest neighbour's distance]",
+        "With --weights gaussian: their width.  [default: the farthest neighbour's distance]",
         check=positive_number,
         metavar="X",
         unless=[(lambda self: self.weights != "gaussian", "needs --weights gaussian")],
@@ -67,7 +67,7 @@ class Settings(SearchOptions):
     )
     ties: str | None = option(
         "--ties",
-        "Whether rows tied for the last places share them.  [default: share for a table, else first]",
+        "Whether rows tied with the k-th neighbour share its vote.  [default: share for a table, else first]",
         choices=["first", "share"],
         unless=[
             ONE_CENTRE,
@@ -114,14 +114,14 @@ class Settings(SearchOptions):
     )
     regress: bool = option(
         "--regress",
-        "The last column is a number to average, not a label.",
+        "Average a number instead of voting on a label.",
         default=False,
         unless=[ONE_CENTRE],
         needs_outcomes=True,
     )
     none: str = option(
         "--none",
-        "The answer where --radius leaves no neighbour.",
+        "With --radius: what to print for a query without neighbours.",
         "?",
         check=_one_line,
         metavar="TEXT",

@@ -40,7 +40,7 @@ def print_python(values: Buffer):
 
 def intern_ours(tokens: list):
     table = LabelTable()
-    table.make_room(len(tokens), 16 * len(tokens))
+    table.reserve(len(tokens), 16 * len(tokens))
     token: bytes
     for token in tokens:
         table.intern(token, len(token))

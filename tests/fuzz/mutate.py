@@ -19,7 +19,7 @@ from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.formats.table.detection import training_format
+from knn_cli.formats.table.detection import read_if_training_format
 from knn_cli.formats.table.loader import Outcome, TableLoader
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.source import read_source
@@ -167,7 +167,7 @@ def exercise(seed):
         source = io.BytesIO(rng.choice([text, mutated(rng, text)]))
         check_outputs(source, [mutated(rng, answer)], settings, POOL, CheckRules())
     elif roll < 130:
-        training_format(mutated(rng, text), regress=False, pool=POOL)
+        read_if_training_format(mutated(rng, text), regress=False, pool=POOL)
     elif roll < 199:
         exercise_tables(rng)
     else:

@@ -41,7 +41,7 @@ def problems(draw):
 def weights_of(points, query, k, options, exact):
     """Each neighbour's row and weight: to 28 digits from the numbers as written, or in plain float64."""
     (ranked,) = oracle.rankings(points, [query], options["metric"], options["radius"], exact)
-    squared = oracle.FOLDS[options["metric"]][1] == 2
+    squared = oracle.NORMS[options["metric"]][1] == 2
     if exact:
         reduced = [Decimal(Fraction(x).numerator) / Fraction(x).denominator for x, _ in ranked[:k]]
         distances, exp = [x.sqrt() if squared else x for x in reduced], Decimal.exp

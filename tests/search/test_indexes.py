@@ -165,7 +165,7 @@ def test_tied_rows_share_the_remaining_slots(grid, metric, k):
         expected = oracle.classify(points, labels, queries, k, **rules)
         for index in EXACT_INDEXES:
             assert solve(text, index=index, **rules) == expected
-    voters = (oracle.seats(ranked, k, "share") for ranked in oracle.rankings(points, queries, metric))
+    voters = (oracle.voters(ranked, k, "share") for ranked in oracle.rankings(points, queries, metric))
     means = [sum(labels[row] * part for row, part, _ in own) / min(k, len(points)) for own in voters]
     for index in EXACT_INDEXES:
         printed = solve(text, metric=metric, ties="share", regress=True, index=index).split()

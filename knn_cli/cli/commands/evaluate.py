@@ -20,7 +20,7 @@ from knn_cli.core.pool import Pool
 from knn_cli.evaluate.evaluation import Evaluation
 from knn_cli.evaluate.report_text import report_lines
 from knn_cli.evaluate.settings import EvaluationSettings
-from knn_cli.formats.table.detection import training_format
+from knn_cli.formats.table.detection import read_if_training_format
 from knn_cli.formats.table.options import TableOptions
 
 
@@ -40,7 +40,7 @@ def _read_datasets(
 ) -> tuple[Dataset, Dataset | None]:
     """Return the training rows, from a table or the training format, and the rows of --test if any."""
     source = source_at(file)
-    training = None if table_options.given else training_format(source.data, settings.regress, pool)
+    training = None if table_options.given else read_if_training_format(source.data, settings.regress, pool)
     if training is None:
         tables = load_tables(source, settings.test, table_options, settings, pool, console, is_test=True)
         return tables.reference, tables.queries if settings.test else None
@@ -92,11 +92,13 @@ def evaluate(file: str, **values: Any) -> None:
         console.clear()
         if process.timed:
             phases = f"read {loaded - started:.3f} s  score {perf_counter() - loaded:.3f} s"
-            write_error(f"{phases}  index {evaluation.index_name}\n")
+            write_error(f"{phases}  index {evaluation.index_names[0]}\n")
         if report_options.plot:
             from knn_cli.plot.scores import scores_figure
 
-            pairs = evaluation.pairs(training, test, report["best_k"]) if settings.regress else None
-            save_picture(scores_figure(report, pairs), report_options.plot, console)
+            predicted_means = (
+                evaluation.predicted_means(training, test, report["best_k"]) if settings.regress else None
+            )
+            save_picture(scores_figure(report, predicted_means), report_options.plot, console)
         lines = [json.dumps(report)] if report_options.as_json else map(printable, report_lines(report))
         output.write("".join(line + "\n" for line in lines).encode())

@@ -17,7 +17,7 @@ from knn_cli.core.errors import KnnError, UsageError, counted, quoted
 from knn_cli.core.options import Options, integer_in, option
 from knn_cli.core.pool import Pool
 from knn_cli.formats.scan.stream import TokenStream
-from knn_cli.formats.table.detection import starts_as_hdu, training_format
+from knn_cli.formats.table.detection import read_if_training_format, starts_as_hdu
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.solve.problems import read_problems
 from knn_cli.solve.settings import Settings
@@ -85,7 +85,7 @@ def _read_subject(
     if may_be_judge_format and (
         starts_as_hdu(source.data)
         or not source.data.strip()
-        or training_format(source.data, settings.regress, pool)
+        or read_if_training_format(source.data, settings.regress, pool)
     ):
         problems = read_problems(TokenStream(BytesIO(source.data), pool), settings)
         skipped = min(options.case - 1, 1 << 62)  # islice refuses what a machine word cannot hold
@@ -101,7 +101,7 @@ def _read_subject(
     reference, queries, encoding, _ = load_tables(
         source, options.queries, table_options, settings, pool, console
     )
-    return Subject(Problem(reference, queries, 1), encoding.titles(), encoding.of_numbers())
+    return Subject(Problem(reference, queries, 1), encoding.axis_titles(), encoding.number_axes())
 
 
 def _chosen_axes(text: str | None, subject: Subject, settings: Settings) -> tuple[int, int]:

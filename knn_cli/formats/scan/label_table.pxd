@@ -9,6 +9,6 @@ cdef class LabelTable:
     cdef int bucket_bits  # there are 2^bucket_bits buckets
     cdef readonly Py_ssize_t count
 
-    cdef make_room(self, Py_ssize_t label_count, Py_ssize_t text_bytes)
+    cdef reserve(self, Py_ssize_t label_count, Py_ssize_t text_bytes)
     cdef bint has_capacity(self, Py_ssize_t length) noexcept nogil
     cdef int intern(self, unsigned char* token, Py_ssize_t length) noexcept nogil

@@ -21,7 +21,7 @@ class LabelTable:
         self.bucket_bits = 1
         self.buckets = Buffer.repeat(-1, 1 << self.bucket_bits)
 
-    def make_room(self, label_count: Size, text_bytes: Size) -> None:
+    def reserve(self, label_count: Size, text_bytes: Size) -> None:
         """Reserve memory for so many more labels, with `text_bytes` of text between them."""
         self.text.resize(self.starts.longs[self.count] + text_bytes)
         self.starts.resize(self.count + label_count + 1)

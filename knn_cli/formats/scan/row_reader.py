@@ -122,7 +122,7 @@ class _RowReader:
         """
         rows = min(self.row_count, self.row + (chunk.count - chunk.position) // self.dims + 2)
         if self.has_label:
-            self.labels.make_room(rows - self.row, chunk.text.size)
+            self.labels.reserve(rows - self.row, chunk.text.size)
         if rows * self.dims > self.values.capacity:
             rows = min(self.row_count, GROWTH * rows)
             self.values.reserve(rows * self.dims)

@@ -22,7 +22,7 @@ def starts_as_hdu(data: bytes) -> bool:
     return len(_first_counts(data)) == 2
 
 
-def training_format(data: bytes, regress: bool, pool: Pool) -> Dataset | None:
+def read_if_training_format(data: bytes, regress: bool, pool: Pool) -> Dataset | None:
     """Return the training rows if the data is in the training format, or None if it is a table.
 
     A first line of four counts is taken as the format's header. If the rest does not fit those counts, the

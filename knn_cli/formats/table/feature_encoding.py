@@ -39,16 +39,16 @@ class FeatureEncoding:
         if self.dims > MAX_DIMENSIONS:
             raise KnnError(f"the categories make {self.dims} features, and the limit is {MAX_DIMENSIONS}")
 
-    def names(self) -> list[str]:
+    def axis_names(self) -> list[str]:
         """Return for each axis the column that it comes from, as messages name it."""
         return [str(column) for column, axes in zip(self.features, self.axes, strict=True) for _ in axes]
 
-    def of_numbers(self) -> dict[int, int]:
+    def number_axes(self) -> dict[int, int]:
         """Return a map from the index of each column of numbers to its axis."""
         pairs = zip(self.features, self.axes, strict=True)
         return {column.index: axes.start for column, axes in pairs if not column.is_text}
 
-    def titles(self) -> list[str]:
+    def axis_titles(self) -> list[str]:
         """Return a short title for each axis of a picture, such as "age" or "colour = red"."""
         titles = []
         for column in self.features:

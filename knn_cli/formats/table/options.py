@@ -44,30 +44,30 @@ class TableOptions(Options):
 
     label: str | None = option(
         "--label",
-        "The column to predict.  [default: found, if that is certain]",
+        "The column to predict.  [default: detected, if that is certain]",
         check=str,
         metavar="COLUMN",
         unless=NEEDS_TABLE,
     )
-    features = _columns("--features", "Use only these, as in age,fare or 2-9.  [default: all others]")
+    features = _columns("--features", "Use only these columns, as in age,fare or 2-9.  [default: all others]")
     ignore = _columns("--ignore", "Columns to drop.")
     keep = _columns("--keep", "Columns to take as they are, although they look suspect.")
     id: str | None = option(
         "--id",
-        "The column that names the rows.  [default: found]",
+        "The column that names the rows.  [default: detected]",
         check=str,
         metavar="COLUMN",
         unless=NEEDS_TABLE,
     )
     missing: str | None = option(
         "--missing",
-        "Drop training rows with missing values, or fill in the median or commonest value.",
+        "Drop the table's rows with missing values, or fill in the median or commonest value.",
         choices=["drop", "impute"],
         unless=NEEDS_TABLE,
     )
     header: bool | None = option(
         "--header/--no-header",
-        "Whether each table's first row names its columns.  [default: found]",
+        "Whether each table's first row names its columns.  [default: detected]",
         heading=TABLE_FORM,
         unless=NEEDS_TABLE,
     )
@@ -90,7 +90,7 @@ class TableOptions(Options):
     )
     encoding: str = option(
         "--encoding",
-        "Of the tables.",
+        "The tables' text encoding.",
         "utf-8",
         check=_encoding,
         metavar="NAME",

@@ -307,7 +307,7 @@ class TextGrid:
         content: Buffer = Buffer(b"B")
         codes: Buffer = Buffer(b"i", self.row_count)
         for word in known:
-            table.make_room(1, len(word))
+            table.reserve(1, len(word))
             table.intern(cast(p_uchar, word), len(word))
         cells = self.values.doubles + (self.values.checked(column) if self.row_count else 0)
         with nogil:
@@ -320,7 +320,7 @@ class TextGrid:
                     if length > content.size or not table.has_capacity(length):
                         with gil:
                             content.resize(max(length, content.size))
-                            table.make_room(table.count + 64, table.starts.longs[table.count] + 64 * length)
+                            table.reserve(table.count + 64, table.starts.longs[table.count] + 64 * length)
                     codes.ints[row] = table.intern(
                         content.chars, self.splitter.copy(address(cell), content.chars)
                     )

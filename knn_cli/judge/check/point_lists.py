@@ -179,9 +179,9 @@ class PointListComparator:
     @cfunc
     def require_as_good(self, our_rows: p_int, our_count: Size, count: Size, k: Size) -> None:
         """Raise Rejection unless the `count` printed points are as good an answer as our rows."""
-        dims, firsts = self.points.dims, self.table.firsts.ints
+        dims, firsts = self.points.dims, self.table.first_rows.ints
         interval, our_interval = declare(Interval), declare(Interval)
-        self.query_error = self.error_model.error(self.query)
+        self.query_error = self.error_model.query_error(self.query)
         self.printed_rows.resize(count)
         matched: Size = 0  # our rows before this rank have all been printed, and the one at it has not
         for rank in range(count + 1):
@@ -192,7 +192,7 @@ class PointListComparator:
                 break
             row = self.printed_rows.ints[rank] = self.table.find(self.printed_values.doubles + rank * dims)
             missed_row = our_rows[matched] if matched < our_count else -1
-            is_right: bint = row >= 0 and self.printed_times.ints[row] < self.table.sizes.ints[row]
+            is_right: bint = row >= 0 and self.printed_times.ints[row] < self.table.group_sizes.ints[row]
             if is_right and (missed_row < 0 or row != firsts[missed_row]):
                 # It is not the point that we have next, so it must not skip any that is certainly nearer.
                 self.measure(row, address(interval))
@@ -226,7 +226,7 @@ class PointListComparator:
         """Return the rejection of the printed point at that rank. `row` is -1 if the input lacks it."""
         dims = self.points.dims
         point = tuple(self.printed_values.part(rank * dims, (rank + 1) * dims).view())
-        occurrences = self.table.sizes.ints[row] if row >= 0 else 0
+        occurrences = self.table.group_sizes.ints[row] if row >= 0 else 0
         is_used_up = row >= 0 and self.printed_times.ints[row] == occurrences
         cause = self.diagnoses.wrong_point(self.query, point, occurrences, missed_row, is_used_up=is_used_up)
         return Rejection(f"{self.place(rank)}: {cause}")
@@ -247,7 +247,7 @@ class PointListComparator:
             dims,
             address(reduced),
         )
-        self.error_model.span(self.query, self.query_error, row, reduced, out)
+        self.error_model.interval(self.query, self.query_error, row, reduced, out)
 
     @cfunc
     @exceptval(check=False)

@@ -64,7 +64,7 @@ class PredictionComparator:
     def _all_attainable(self, query: int) -> Any:
         """Return the query's attainable classes, or the least and the greatest of its attainable means."""
         steps = self.solver.attainable(range(query, query + 1))
-        return next(attainable.listed(0) for ties, attainable in steps if ties.ready.size)
+        return next(attainable.attainable_for(0) for ties, attainable in steps if ties.ready.size)
 
     # What a subclass supplies.
 

@@ -95,7 +95,7 @@ def _validate_size(name: str, value: int, line: int) -> None:
 def _validate_coordinates(points: Points, first_line: int, lines_each: int) -> None:
     """Hold the coordinates to the statement's limit. The points start at that line, and take so many each."""
     _, max_magnitude = HDU_BOUNDS["x"]
-    if points.reach() > max_magnitude:
+    if points.max_magnitude() > max_magnitude:
         index, x = next((index, x) for index, x in enumerate(points.values.view()) if abs(x) > max_magnitude)
         cause = f"coordinate {shortest(x)} is beyond the statement's limit of {max_magnitude} in magnitude"
         raise InputError(first_line + index // points.dims * lines_each, cause)

@@ -112,7 +112,13 @@ def _training_sizes(text: bytes, pool: Pool) -> tuple[int, int, int, int, int]:
     problem = read_training(stream, regress=False)
     assert isinstance(problem.k, int)
     points, queries = problem.reference.points, problem.queries.points
-    return points.count, points.dims, problem.k, queries.count, ceil(max(points.reach(), queries.reach()))
+    return (
+        points.count,
+        points.dims,
+        problem.k,
+        queries.count,
+        ceil(max(points.max_magnitude(), queries.max_magnitude())),
+    )
 
 
 def _fill_statement(paragraphs: tuple[str, ...], bounds: Bounds, metric_name: str) -> list[str]:

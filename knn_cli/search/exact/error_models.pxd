@@ -15,7 +15,7 @@ cdef class ErrorModel:
     cdef bint radius_is_firm  # see `RadiusBounds`
     cdef bint depends_on_row  # whether two points at the same float64 distance can have different intervals
 
-    cdef double error(self, Py_ssize_t query) noexcept nogil
+    cdef double query_error(self, Py_ssize_t query) noexcept nogil
     cdef double tie_limit(self, double error, double reduced) noexcept nogil
     cdef bint rough_interval(self, double error, double reduced, Interval* out) noexcept nogil
-    cdef void span(self, Py_ssize_t query, double error, Py_ssize_t row, double reduced, Interval* out) noexcept nogil
+    cdef void interval(self, Py_ssize_t query, double error, Py_ssize_t row, double reduced, Interval* out) noexcept nogil

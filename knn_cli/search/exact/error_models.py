@@ -117,7 +117,7 @@ class ErrorModel:
         self.radius = bounds
         self.radius_is_firm = radius.is_firm
 
-    def error(self, query: Size) -> double:
+    def query_error(self, query: Size) -> double:
         """Return the part of the error in any length from that query that does not grow with the length.
 
         The other methods take it as their `error`, so that it is computed once for each query.
@@ -136,7 +136,9 @@ class ErrorModel:
         _set_interval(out, reduced, reduced, reduced)
         return not self.depends_on_row
 
-    def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]) -> void:
+    def interval(
+        self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]
+    ) -> void:
         """Write the interval of that row's distance from that query, which the index found as `reduced`."""
         self.rough_interval(error, reduced, out)
 
@@ -144,7 +146,7 @@ class ErrorModel:
         """Return a limit for those queries that takes in every point that may be within the radius."""
         error = 0.0
         for at in range(queries.size):
-            error = max(error, self.error(queries.ints[at]))
+            error = max(error, self.query_error(queries.ints[at]))
         return self.tie_limit(error, self.radius.far)
 
 
@@ -169,7 +171,9 @@ class LargeIntegerErrorModel(ErrorModel):
     @cfunc
     @nogil
     @exceptval(check=False)
-    def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]) -> void:
+    def interval(
+        self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]
+    ) -> void:
         """Write an interval of no width, at the exact 128-bit distance."""
         dims = self.points.dims
         key: Wide = wide_distance(
@@ -201,7 +205,9 @@ class DecimalErrorModel(ErrorModel):
     absolute: Buffer
     relative: Buffer
     rounded_axes: Buffer  # for each axis, 1 if some point's coordinate may have been rounded
-    relative_error: double  # the error of a length is at most `error(query)` plus this share of the length
+    relative_error: (
+        double  # the error of a length is at most `query_error(query)` plus this share of the length
+    )
 
     def __init__(
         self,
@@ -234,7 +240,7 @@ class DecimalErrorModel(ErrorModel):
     @cfunc
     @nogil
     @exceptval(check=False)
-    def error(self, query: Size) -> double:
+    def query_error(self, query: Size) -> double:
         """Return the sum over the axes of the errors in the query's coordinate and in any point's.
 
         The magnitude of a point's coordinate is at most that of the query's plus their difference. The
@@ -272,7 +278,9 @@ class DecimalErrorModel(ErrorModel):
     @cfunc
     @nogil
     @exceptval(check=False)
-    def span(self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]) -> void:
+    def interval(
+        self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]
+    ) -> void:
         """Write the interval axis by axis if that is allowed and is tighter, or else the rough one."""
         # Where the arithmetic's own rounding is about as large, a closer look would gain nothing.
         if self.depends_on_row and error > 4 * rounding_bound(self.points.dims) * self.metric.length(reduced):

@@ -59,7 +59,7 @@ class TieMarker:
     is_self_search: bint
     # Scratch state for the query in hand.
     query: Size
-    error: double  # see `ErrorModel.error`
+    error: double  # see `ErrorModel.query_error`
     touches_radius: bint  # whether a neighbour may be beyond the radius
 
     def __init__(
@@ -130,7 +130,7 @@ class TieMarker:
     def start_query(self, query: Size) -> void:
         """Make that query the one in hand."""
         self.query = query
-        self.error = self.error_model.error(self.query_indices.ints[query])
+        self.error = self.error_model.query_error(self.query_indices.ints[query])
 
     @inline
     @cfunc
@@ -138,7 +138,7 @@ class TieMarker:
     @exceptval(check=False)
     def measure(self, row: Size, reduced: double, out: pointer[Interval]) -> void:
         """Write the interval of a row that the index found at that distance from the query in hand."""
-        self.error_model.span(self.query_indices.ints[self.query], self.error, row, reduced, out)
+        self.error_model.interval(self.query_indices.ints[self.query], self.error, row, reduced, out)
 
     @inline
     @cfunc

@@ -22,17 +22,17 @@ class PointTable:
         while cast(Size, 1) << self.bucket_bits < 2 * points.count:
             self.bucket_bits += 1
         self.buckets = Buffer.repeat(-1, cast(Size, 1) << self.bucket_bits)
-        self.firsts = Buffer(b"i", points.count)
-        self.sizes = Buffer.zeros(b"i", points.count)
-        sizes = self.sizes.ints
+        self.first_rows = Buffer(b"i", points.count)
+        self.group_sizes = Buffer.zeros(b"i", points.count)
+        group_sizes = self.group_sizes.ints
         with nogil:
             for row in range(points.count):
                 bucket = self.buckets.ints + self.bucket_of(points.values.doubles + row * points.dims)
                 if bucket[0] < 0:
                     bucket[0] = row
-                self.firsts.ints[row] = bucket[0]
-                sizes[bucket[0]] += 1
-        self.max_duplicates = self.sizes.largest()
+                self.first_rows.ints[row] = bucket[0]
+                group_sizes[bucket[0]] += 1
+        self.max_duplicates = self.group_sizes.largest()
 
     def bucket_of(self, point: p_double) -> Size:
         """Return the bucket that holds that point, or the empty one where linear probing would put it."""
@@ -65,9 +65,9 @@ class PointTable:
         kept: Buffer = Buffer(b"i", self.points.count)
         kept.size = 0
         for row in range(self.points.count):
-            seen.ints[self.firsts.ints[row]] += 1
+            seen.ints[self.first_rows.ints[row]] += 1
             kept.ints[kept.size] = row
-            kept.size += seen.ints[self.firsts.ints[row]] <= max_kept
+            kept.size += seen.ints[self.first_rows.ints[row]] <= max_kept
         return kept
 
     def groups(self) -> DuplicateGroups:
@@ -78,10 +78,10 @@ class PointTable:
         next_positions: Buffer = Buffer(b"i", count)  # by first row: where the group's next row goes
         group: Size = 0
         for row in range(count):
-            first = self.firsts.ints[row]
+            first = self.first_rows.ints[row]
             if first == row:
                 next_positions.ints[row] = starts.ints[group]
-                starts.ints[group + 1] = starts.ints[group] + self.sizes.ints[row]
+                starts.ints[group + 1] = starts.ints[group] + self.group_sizes.ints[row]
                 group += 1
             rows.ints[next_positions.ints[first]] = row
             next_positions.ints[first] += 1

@@ -3,7 +3,7 @@
 from math import sqrt
 from typing import NamedTuple
 
-from knn_cli.core.buffer import Buffer, listed
+from knn_cli.core.buffer import Buffer, as_buffer
 from knn_cli.core.neighbours import Neighbours
 from knn_cli.core.points import Points
 from knn_cli.search.brute.index import BruteIndex
@@ -80,7 +80,7 @@ def _true_neighbours(work: Workload, brute_force: BruteIndex, sample: Points) ->
 
     def search(start: int, end: int) -> None:
         found = brute_force.search(sample.part(start, end), Buffer.repeat(work.k, end - start), work.limit)
-        truth.replace(listed(range(start, end)), found)
+        truth.replace(as_buffer(range(start, end)), found)
 
     work.pool.over_range(search, sample.count, MIN_PARALLEL_QUERIES)
     return truth

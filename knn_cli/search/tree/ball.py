@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
-    cast,
     cclass,
     cfunc,
     declare,
@@ -127,18 +126,12 @@ class BallTree(Tree):
     centres: Buffer
     slack: double  # exceeds the relative rounding error of any distance
 
-    def __init__(self, layout: object, metric: Metric, pool: Pool | None = None) -> None:
-        nodes: NodeLayout = (
-            layout if isinstance(layout, NodeLayout) else NodeLayout(cast(Partition, layout), pool)
-        )
-        dims = nodes.points.dims
-        self.distances = Buffer(b"d", nodes.points.count)
+    def __init__(self, layout: NodeLayout, metric: Metric, pool: Pool) -> None:
+        dims = layout.points.dims
+        self.distances = Buffer(b"d", layout.points.count)
         self.centres = Buffer(b"d", FANOUT * dims)
         self.slack = rounding_bound(dims + 4)
-        Tree.__init__(self, nodes, metric, dims + 1, pool)
-
-    def build(self, pool: Pool) -> None:
-        """Do nothing, as the constructor builds the tree. Only plot/scene.py calls this."""
+        Tree.__init__(self, layout, metric, dims + 1, pool)
 
     @cfunc
     @nogil

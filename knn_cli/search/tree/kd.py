@@ -43,14 +43,14 @@ class AxisPartition(Partition):
     is_traced: bint
     # Both are empty unless traced. They are indexed by the position where a part's second half begins.
     cut_axes = declare(Buffer, visibility="readonly")  # the axis that was cut, or -1 if none was
-    cut_positions = declare(Buffer, visibility="readonly")  # the coordinate at which it was cut
+    cut_coordinates = declare(Buffer, visibility="readonly")  # the coordinate at which it was cut
 
     def __init__(self, points: Points, leaf_size: Size, traced: bint = False) -> None:
         Partition.__init__(self, points, leaf_size)
         self.is_traced = traced
         trace_size = points.count if traced else 0
         self.cut_axes = Buffer.repeat(-1, trace_size)
-        self.cut_positions = Buffer(b"d", trace_size)
+        self.cut_coordinates = Buffer(b"d", trace_size)
 
     @cfunc
     @nogil
@@ -76,7 +76,7 @@ class AxisPartition(Partition):
                 middle += (x < coordinate) | ((x == coordinate) & (row < tie_row))
         memcpy(rows + middle, second_part, (end - middle) * sizeof(int32))
         if self.is_traced:
-            self.cut_axes.ints[middle], self.cut_positions.doubles[middle] = axis, coordinate
+            self.cut_axes.ints[middle], self.cut_coordinates.doubles[middle] = axis, coordinate
         return middle
 
 

@@ -41,7 +41,7 @@ class NodeLayout:
     It keeps no reference to the partition, whose working space can so be freed before the Tree is allocated.
     """
 
-    def __init__(self, partition: Partition, pool: Pool | None) -> None:
+    def __init__(self, partition: Partition, pool: Pool) -> None:
         partition.run(pool)
         self.points = partition.points
         self.rows = partition.rows
@@ -95,7 +95,7 @@ class Tree:
     This constructor calls `enclose`, so the subclass must first set up whatever that needs.
     """
 
-    def __init__(self, layout: NodeLayout, metric: Metric, values_per_shape: Size, pool: Pool | None) -> None:
+    def __init__(self, layout: NodeLayout, metric: Metric, values_per_shape: Size, pool: Pool) -> None:
         self.points = layout.points
         self.dims = layout.points.dims
         self.metric = metric
@@ -106,7 +106,7 @@ class Tree:
         self.shape_stride = values_per_shape * FANOUT
         self.shapes = Buffer.zeros(b"d", self.node_count * self.shape_stride)
         self.blocks = Buffer(b"d", self.points.values.size)
-        if pool is None or self.blocks.size < MIN_PARALLEL_COORDINATES:
+        if self.blocks.size < MIN_PARALLEL_COORDINATES:
             self._fill_root(0, self.nodes[0].size)
         else:
             pool.over_range(self._fill_root, self.nodes[0].size, 1)
