@@ -34,6 +34,7 @@ cdef class Sequence(Field):
     cdef Strings texts  # the fixed text that the steps point into
     cdef Buffer steps  # an array of Step
     cdef Py_ssize_t step_count
+    cdef Py_ssize_t bytes_per_item  # a little more than the last page took, so that the next need not grow
     @cython.final
     cdef inline unsigned char* write_parts(self, Page page, unsigned char* out) except NULL nogil
     cdef unsigned char* write(self, Page page, unsigned char* out) except NULL nogil

@@ -31,6 +31,7 @@ from cython.cimports.knn_cli.formats.write.number_printer import (
     NUMBER_BYTES,
     write_canonical,
     write_integer,
+    write_integers,
     write_shortest,
 )
 from cython.cimports.libc.math import isnan
@@ -41,8 +42,8 @@ if TYPE_CHECKING:
     from knn_cli.core.dataset import Dataset
     from knn_cli.core.result import Result
 
-# A page starts with so many bytes for each query and each printed neighbour, and grows if they are too few.
-QUERY_BYTES, NEIGHBOUR_BYTES = 128, 96
+# An item is a query or a printed neighbour. The first page guesses so many bytes for each.
+FIRST_BYTES_PER_ITEM = 16
 SHORT_TEXT = declare(Size, 16)  # text up to this length is copied in one step, along with what follows it
 
 
@@ -102,6 +103,7 @@ class Sequence(Field):
 
     def __init__(self, *parts: bytes | Field) -> None:
         self.parts = parts
+        self.bytes_per_item = FIRST_BYTES_PER_ITEM
         self.lists_neighbours = any([getattr(part, "lists_neighbours", False) for part in parts])  # noqa: C419
         texts: list[bytes] = [b""]
         fields: list[Field] = []
@@ -133,13 +135,14 @@ class Sequence(Field):
     def text_of(self, result: Result) -> bytes:
         """Return the parts, printed for each of the result's queries."""
         neighbours: Neighbours = result.neighbours
-        listed_neighbours = neighbours.rows.size if self.lists_neighbours else 0
-        page: Page = Page(result, neighbours.size * QUERY_BYTES + listed_neighbours * NEIGHBOUR_BYTES)
+        items: Size = neighbours.size + (neighbours.rows.size if self.lists_neighbours else 0)
+        page: Page = Page(result, items * self.bytes_per_item + 2 * NUMBER_BYTES)
         out = page.text.chars
         with nogil:
             for query in range(neighbours.size):
                 page.query = query
                 out = self.write_parts(page, out)
+        self.bytes_per_item = (out - page.text.chars) // max(items, 1) * 9 // 8 + 2
         return page.text.up_to(out)
 
 
@@ -230,12 +233,14 @@ class Coordinates(Field):
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print each coordinate from its recorded spelling if it has one, and otherwise as an integer."""
         dims, values, rows = self.dims, self.values.doubles, page.neighbours.rows.ints + page.slot
-        starts: pointer[Size] = NULL if self.spelling_text is None else self.spelling_starts.longs
         separator, separator_length = self.separator.chars, self.separator.size
         prefetch(values + rows[8] * dims)
         out = page.reserve(out, dims * NUMBER_BYTES)
+        if self.spelling_text is None:
+            return write_integers(out, values + rows[0] * dims, dims, separator, separator_length) - separator_length
+        starts = self.spelling_starts.longs
         for at in range(rows[0] * dims, (rows[0] + 1) * dims):
-            if starts and starts[at]:
+            if starts[at]:
                 token = self.spelling_text.chars + starts[at]
                 out = write_canonical(
                     page.reserve(out, strlen(cast(p_char, token)) + dims * NUMBER_BYTES), token

@@ -20,6 +20,7 @@ from cython import (
     longlong,
     nogil,
     p_char,
+    p_double,
     p_uchar,
     ulonglong as Bits,
 )
@@ -55,8 +56,11 @@ def _write_eight_digits(out: p_uchar, value: Bits, padded: bint) -> p_uchar:
     return out + 8 - zeros
 
 
-def write_integer(out: p_uchar, value: longlong) -> p_uchar:
-    """Write the integer in plain digits, after a minus sign if it is negative."""
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _write_integer(out: p_uchar, value: longlong) -> p_uchar:
     out[0] = ord("-")
     out += value < 0
     magnitude: Bits = -value if value < 0 else value
@@ -65,6 +69,20 @@ def write_integer(out: p_uchar, value: longlong) -> p_uchar:
     return _write_eight_digits(
         write_integer(out, magnitude // 100_000_000), magnitude % 100_000_000, padded=True
     )
+
+
+def write_integer(out: p_uchar, value: longlong) -> p_uchar:
+    """Write the integer in plain digits, after a minus sign if it is negative."""
+    return _write_integer(out, value)
+
+
+def write_integers(out: p_uchar, values: p_double, count: Size, separator: p_uchar, length: Size) -> p_uchar:
+    """Write integers that are held as float64, each followed by the separator of `length` 1 or 2 bytes."""
+    for at in range(count):
+        out = _write_integer(out, cast(longlong, values[at]))
+        memcpy(out, separator, 2)
+        out += length
+    return out
 
 
 @cfunc
