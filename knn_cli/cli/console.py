@@ -76,7 +76,7 @@ class Console(Observer):
         """Record how far the work has got, for the next redraw. This is cheap enough to call often."""
         self._progress = activity, done, total
 
-    def write(self, output: BinaryIO, text: bytes) -> None:
+    def write(self, output: BinaryIO, text: bytes | memoryview) -> None:
         """Write answers to the output, first erasing the progress if both go to a terminal."""
         if self._shares_terminal and output.isatty():
             self.clear()

@@ -19,13 +19,15 @@ class Neighbours:
         k_per_query.require_int32()
         self.metric = metric
         self.size = k_per_query.size
-        self.max_k = 0
         self.counts = Buffer.zeros(b"i", self.size)
         self.starts = Buffer(b"l", self.size + 1)
-        self.starts.longs[0] = 0
-        for query in range(self.size):
-            self.starts.longs[query + 1] = self.starts.longs[query] + k_per_query.ints[query]
-            self.max_k = max(self.max_k, k_per_query.ints[query])
+        starts, ks = self.starts.longs, k_per_query.ints
+        total: Size = 0
+        for query in range(k_per_query.size):
+            starts[query] = total
+            total += ks[query]
+        starts[self.size] = total
+        self.max_k = k_per_query.largest()
         self.rows = Buffer(b"i", self.starts.longs[self.size])
         self.distances = Buffer(b"d", self.rows.size)
 

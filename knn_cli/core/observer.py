@@ -19,6 +19,6 @@ class Observer:
     def clear(self) -> None:
         """Take the progress off the screen until more is reported."""
 
-    def write(self, output: BinaryIO, text: bytes) -> None:
+    def write(self, output: BinaryIO, text: bytes | memoryview) -> None:
         """Write answers to `output`. They pass through here so that they never mix with progress."""
         output.write(text)

@@ -107,4 +107,4 @@ class Scene:
     def answer(self, query: int) -> str:
         """Return the answer to that query, from 0, as the solving commands print it."""
         writer = plain_writer(self.problem, self.settings.no_answer())
-        return writer.write(self.solver.solve(range(query, query + 1))).decode(errors="replace").strip()
+        return str(writer.write(self.solver.solve(range(query, query + 1))), errors="replace").strip()

@@ -115,7 +115,7 @@ class AnswerStream:
     def _answer(self, solver: Solver, writer: RecordWriter) -> None:
         """Queue a job for each batch of the solver's queries. Some may still be running when this returns."""
 
-        def text_of(queries: range) -> bytes:
+        def text_of(queries: range) -> memoryview:
             if self.printing.as_json:
                 return writer.write(solver.solve_with_ties(queries, with_votes=True))
             return writer.write(solver.solve(queries, with_votes=self.printing.probabilities))
@@ -131,7 +131,7 @@ class AnswerStream:
         for batch in solver.batches():
             self._pipeline.add(text_of, batch, context=(batch.stop, total), small=solver.is_small)
 
-    def _write(self, text: bytes, done: int, total: int) -> None:
+    def _write(self, text: bytes | memoryview, done: int, total: int) -> None:
         """Write one batch's text, with which `done` of the problem's `total` queries are answered."""
         self._charge_time("search")
         self.observer.write(self.output, text)

@@ -3,6 +3,9 @@ from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.neighbours cimport Neighbours
 from knn_cli.core.strings cimport Strings
 
+cdef enum:
+    SHORT_TEXT = 16  # text up to this length is copied in one step, along with what follows it
+
 cdef struct Step:  # a stretch of fixed text, and the Field that follows it, or NULL after the last
     unsigned char* text
     Py_ssize_t length
@@ -29,12 +32,10 @@ cdef class Field:
     cdef unsigned char* write(self, Page page, unsigned char* out) except NULL nogil
 
 cdef class Sequence(Field):
-    cdef readonly bint lists_neighbours  # whether it prints something for each neighbour
     cdef tuple parts  # keeps the fields alive
     cdef Strings texts  # the fixed text that the steps point into
     cdef Buffer steps  # an array of Step
     cdef Py_ssize_t step_count
-    cdef Py_ssize_t bytes_per_item  # a little more than the last page took, so that the next need not grow
     @cython.final
     cdef inline unsigned char* write_parts(self, Page page, unsigned char* out) except NULL nogil
     cdef unsigned char* write(self, Page page, unsigned char* out) except NULL nogil

@@ -12,7 +12,6 @@ from cython import (
     NULL,
     Py_ssize_t as Size,
     cast,
-    declare,
     gil,
     longlong,
     nogil,
@@ -26,7 +25,7 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.strings import Strings
-from cython.cimports.knn_cli.formats.write.fields import Step
+from cython.cimports.knn_cli.formats.write.fields import SHORT_TEXT, Step
 from cython.cimports.knn_cli.formats.write.number_printer import (
     NUMBER_BYTES,
     write_canonical,
@@ -41,10 +40,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.dataset import Dataset
     from knn_cli.core.result import Result
-
-# An item is a query or a printed neighbour. The first page guesses so many bytes for each.
-FIRST_BYTES_PER_ITEM = 16
-SHORT_TEXT = declare(Size, 16)  # text up to this length is copied in one step, along with what follows it
 
 
 class Page:
@@ -78,9 +73,8 @@ class Page:
         The text must lie in a Buffer, because a short one is read beyond its end, into the padding.
         """
         out = self.reserve(out, length)
-        if length <= SHORT_TEXT:
-            memcpy(out, text, SHORT_TEXT)
-        else:
+        memcpy(out, text, SHORT_TEXT)
+        if length > SHORT_TEXT:
             memcpy(out, text, length)
         return out + length
 
@@ -93,6 +87,13 @@ class Page:
 class Field:
     """Something that is printed for each query, or inside `EachNeighbour` for each neighbour."""
 
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Return a generous guess at the bytes that printing so many times takes, with so many neighbours.
+
+        It sets a page's first size. A page that is too small costs a copy, and a wait for the GIL.
+        """
+        return times * NUMBER_BYTES
+
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print this field for the page's query or neighbour."""
         return out
@@ -103,8 +104,6 @@ class Sequence(Field):
 
     def __init__(self, *parts: bytes | Field) -> None:
         self.parts = parts
-        self.bytes_per_item = FIRST_BYTES_PER_ITEM
-        self.lists_neighbours = any([getattr(part, "lists_neighbours", False) for part in parts])  # noqa: C419
         texts: list[bytes] = [b""]
         fields: list[Field] = []
         for part in parts:
@@ -120,6 +119,11 @@ class Sequence(Field):
             step.text, step.length = self.texts.at(at), self.texts.length(at)
             step.field = cast(p_void, fields[at]) if at < len(fields) else NULL
 
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Add up the parts."""
+        fields = [part for part in self.parts if isinstance(part, Field)]
+        return times * self.texts.text.size + sum([field.likely_bytes(times, neighbours) for field in fields])
+
     def write_parts(self, page: Page, out: p_uchar) -> p_uchar:
         """Print each part once."""
         step = cast(pointer[Step], self.steps.chars)
@@ -132,18 +136,18 @@ class Sequence(Field):
         """Print the parts for the page's query."""
         return self.write_parts(page, out)
 
-    def text_of(self, result: Result) -> bytes:
-        """Return the parts, printed for each of the result's queries."""
+    def text_of(self, result: Result) -> memoryview:
+        """Return the parts, printed for each of the result's queries. A memoryview spares a copy."""
         neighbours: Neighbours = result.neighbours
-        items: Size = neighbours.size + (neighbours.rows.size if self.lists_neighbours else 0)
-        page: Page = Page(result, items * self.bytes_per_item + 2 * NUMBER_BYTES)
+        capacity = self.likely_bytes(neighbours.size, neighbours.rows.size)
+        page: Page = Page(result, capacity + 2 * NUMBER_BYTES)
         out = page.text.chars
         with nogil:
             for query in range(neighbours.size):
                 page.query = query
                 out = self.write_parts(page, out)
-        self.bytes_per_item = (out - page.text.chars) // max(items, 1) * 9 // 8 + 2
-        return page.text.up_to(out)
+        page.text.size = out - page.text.chars
+        return memoryview(page.text)  # type: ignore[arg-type]
 
 
 class EachNeighbour(Sequence):
@@ -151,7 +155,11 @@ class EachNeighbour(Sequence):
 
     def __init__(self, *parts: bytes | Field, separator: bytes = b"") -> None:
         Sequence.__init__(self, *parts)
-        self.separator, self.lists_neighbours = Strings.of([separator]), True
+        self.separator = Strings.of([separator])
+
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Count the parts once for each neighbour."""
+        return Sequence.likely_bytes(self, neighbours, neighbours) + neighbours * self.separator.text.size
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print the parts for each neighbour."""
@@ -230,6 +238,10 @@ class Coordinates(Field):
         if spellings := reference.spellings:
             self.spelling_text, self.spelling_starts = spellings.text, spellings.starts
 
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Allow for a number on each axis."""
+        return times * self.dims * NUMBER_BYTES
+
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print each coordinate from its recorded spelling if it has one, and otherwise as an integer."""
         dims, values, rows = self.dims, self.values.doubles, page.neighbours.rows.ints + page.slot
@@ -237,7 +249,10 @@ class Coordinates(Field):
         prefetch(values + rows[8] * dims)
         out = page.reserve(out, dims * NUMBER_BYTES)
         if self.spelling_text is None:
-            return write_integers(out, values + rows[0] * dims, dims, separator, separator_length) - separator_length
+            return (
+                write_integers(out, values + rows[0] * dims, dims, separator, separator_length)
+                - separator_length
+            )
         starts = self.spelling_starts.longs
         for at in range(rows[0] * dims, (rows[0] + 1) * dims):
             if starts[at]:
@@ -257,6 +272,10 @@ class PredictedLabel(Field):
 
     def __init__(self, names: Strings, none: bytes) -> None:
         self.names, self.none = names, Strings.of([none])
+
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Allow for a little more than the labels' mean length."""
+        return times * (self.names.text.size // max(self.names.count, 1) + 2)
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print the query's label, or `none` if it has no neighbours."""
@@ -293,6 +312,10 @@ class VoteWeights(Field):
     def __init__(self, names: Strings) -> None:
         self.names = names
 
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Allow for a class for each neighbour."""
+        return neighbours * NUMBER_BYTES
+
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print the members without the braces around them. The result must hold its votes."""
         first = page.vote_starts.longs[page.query]
@@ -310,6 +333,10 @@ class VoteShares(Field):
 
     def __init__(self, class_count: Size) -> None:
         self.class_count = class_count
+
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Allow for a share of 0 for each class, and another share for each neighbour."""
+        return 2 * times * self.class_count + neighbours * NUMBER_BYTES
 
     def write(self, page: Page, out: p_uchar) -> p_uchar:
         """Print the shares in the order of the classes. The result must hold its votes."""

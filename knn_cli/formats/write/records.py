@@ -24,7 +24,7 @@ class RecordWriter:
         self.header = header
         self._record = fields.Sequence(*record)
 
-    def write(self, result: Result) -> bytes:
+    def write(self, result: Result) -> memoryview:
         """Return the record of each of the result's queries. The header is the caller's to print."""
         return self._record.text_of(result)
 

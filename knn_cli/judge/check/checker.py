@@ -60,12 +60,12 @@ class ProblemCheck:
         self._lists_points = problem.reference.outcomes is None
         self._comparators: dict[CheckedOutput, Comparator] = {}  # for the outputs that have needed one
 
-    def solve(self, queries: range) -> tuple[Result, bytes]:
+    def solve(self, queries: range) -> tuple[Result, memoryview]:
         """Return knn's own answers to those queries, and their text. Any thread may call this."""
         result = self._solver.solve(queries)
         return result, self._writer.write(result)
 
-    def compare(self, result: Result, text: bytes, output: CheckedOutput) -> None:
+    def compare(self, result: Result, text: memoryview, output: CheckedOutput) -> None:
         """Check the output's next answers against what `solve` returned. Batches must come in order."""
         output.query_count += result.neighbours.size
         # If the next heading does not follow, the output's last list may go on beyond ours.
@@ -108,7 +108,7 @@ def check_outputs(
     def have_all_failed() -> bool:
         return all(output.fault for output in checked)
 
-    def compare(solved: tuple[Result, bytes], check: ProblemCheck) -> None:
+    def compare(solved: tuple[Result, memoryview], check: ProblemCheck) -> None:
         for output in checked:
             check.compare(*solved, output)
 

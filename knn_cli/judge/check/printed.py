@@ -98,7 +98,7 @@ class Printed:
             self.advance(length, ends_line=True)
         return tokens
 
-    def skip_identical(self, expected: bytes, following: bytes) -> bool:
+    def skip_identical(self, expected: memoryview, following: bytes) -> bool:
         """Move past the `expected` text if it comes next, byte for byte, and return whether it did.
 
         After it must come the end of the output, or else a token that starts with `following`.

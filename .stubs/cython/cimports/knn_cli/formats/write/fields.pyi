@@ -4,3 +4,5 @@ class Step:
     text: Any
     length: int
     field: Any
+
+SHORT_TEXT: int
