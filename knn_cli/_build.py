@@ -5,6 +5,7 @@ With KNN_NATIVE_ONLY=1 only this processor's library is built, which takes a thi
 A kernel adds compiler flags of its own with a `# distutils: extra_compile_args = ...` line at its top.
 """
 
+import gc
 import os
 import re
 import shlex
@@ -40,6 +41,7 @@ FLAGS = [
     "-fno-strict-aliasing",
 ]
 # Lane loops must be vectorised first and unrolled second, or their sums leave the registers.
+# A larger heap spares GCC its own garbage collection.
 GCC_FLAGS = ["--param=max-completely-peel-times=8", "--param=ggc-min-heapsize=500000"]
 CLANG_FLAGS = ["-mllvm", "-unroll-threshold=4000"]
 SANITIZER_FLAGS = ["-O1", "-g", "-fsanitize=address,bounds", "-fno-sanitize-recover=all"]
@@ -109,6 +111,7 @@ def translate(modules: dict[str, Path]) -> list[Extension]:
     """Turn each named Python file into C, and return an Extension that holds the C file and its own flags."""
     from Cython.Build import cythonize
 
+    gc.disable()  # Cython makes millions of objects that live to the end, and collecting finds nothing
     translated: list[Extension] = cythonize(  # type: ignore[no-untyped-call]
         [Extension(name, [str(source)]) for name, source in modules.items()],
         build_dir=str(GENERATED),
@@ -154,19 +157,32 @@ class BuildKernels(build_ext):
                 self._link(library, [modules[library.name]], "plain")
 
     def _link(self, library: Extension, modules: list[Extension], instruction_set: str) -> None:
-        version = subprocess.check_output([*self.compiler.compiler_so, "--version"], text=True)
+        """Compile the modules for that instruction set, on all cores, and link them into the library."""
+        is_clang = "clang" in subprocess.check_output([*self.compiler.compiler_so, "--version"], text=True)
         sanitizer = SANITIZER_FLAGS if os.environ.get("KNN_SANITIZE") else []
-        flags = [*FLAGS, *(CLANG_FLAGS if "clang" in version else GCC_FLAGS), *sanitizer]
+        flags = [*FLAGS, *(CLANG_FLAGS if is_clang else GCC_FLAGS), *sanitizer]
         flags += [f"-DKNN_SANITIZED={int(bool(sanitizer))}"]
         flags += [f"-m{feature}" for feature in INSTRUCTION_SETS[instruction_set]]
         if instruction_set == "avx512":
             flags.append("-mprefer-vector-width=512")
         folder = Path(".build", sysconfig.get_config_var("SOABI"), instruction_set)
+        if len(modules) > 1 and not is_clang:
+            flags += ["-include", self._precompile_python_header(flags, folder)]
+        # The largest go first, so that no core is left with a long one at the end.
+        modules = sorted(modules, key=lambda module: -sum(map(os.path.getsize, module.sources)))
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             objects = list(threads.map(lambda module: self._compile(module, flags, folder), modules))
         self.compiler.link_shared_object(
             objects, self.get_ext_fullpath(library.name), extra_postargs=sanitizer
         )
+
+    def _precompile_python_header(self, flags: list[str], folder: Path) -> str:
+        """Return a header that includes Python.h, which GCC then parses once instead of once a kernel."""
+        header = folder / "python_api.h"
+        write_if_changed(header, "#define PY_SSIZE_T_CLEAN\n#include <Python.h>\n")
+        includes = [f"-I{path}" for path in self.compiler.include_dirs]
+        subprocess.check_call([*self.compiler.compiler_so, *includes, *flags, header])
+        return str(header)
 
     def _compile(self, module: Extension, flags: list[str], folder: Path) -> str:
         """Return the module's object file, compiled anew if its C or the compiler's command has changed."""
