@@ -166,27 +166,30 @@ class BuildKernels(build_ext):
         if instruction_set == "avx512":
             flags.append("-mprefer-vector-width=512")
         folder = Path(".build", sysconfig.get_config_var("SOABI"), instruction_set)
-        if len(modules) > 1 and not is_clang:
-            flags += ["-include", self._precompile_python_header(flags, folder)]
+        header = [] if is_clang or len(modules) == 1 else self._precompile_python_header(flags, folder)
+
+        def compile_one(module: Extension) -> str:
+            # The header would bring back the flags that it was compiled with, and undo a module's own.
+            return self._compile(module, flags + (module.extra_compile_args or header), folder)
+
         # The largest go first, so that no core is left with a long one at the end.
         modules = sorted(modules, key=lambda module: -sum(map(os.path.getsize, module.sources)))
         with ThreadPoolExecutor(os.cpu_count()) as threads:
-            objects = list(threads.map(lambda module: self._compile(module, flags, folder), modules))
+            objects = list(threads.map(compile_one, modules))
         self.compiler.link_shared_object(
             objects, self.get_ext_fullpath(library.name), extra_postargs=sanitizer
         )
 
-    def _precompile_python_header(self, flags: list[str], folder: Path) -> str:
-        """Return a header that includes Python.h, which GCC then parses once instead of once a kernel."""
+    def _precompile_python_header(self, flags: list[str], folder: Path) -> list[str]:
+        """Have GCC parse Python.h once instead of once a kernel, and return the flags that use the result."""
         header = folder / "python_api.h"
         write_if_changed(header, "#define PY_SSIZE_T_CLEAN\n#include <Python.h>\n")
         includes = [f"-I{path}" for path in self.compiler.include_dirs]
         subprocess.check_call([*self.compiler.compiler_so, *includes, *flags, header])
-        return str(header)
+        return ["-include", str(header)]
 
     def _compile(self, module: Extension, flags: list[str], folder: Path) -> str:
         """Return the module's object file, compiled anew if its C or the compiler's command has changed."""
-        flags = flags + module.extra_compile_args
         command = folder / f"{module.name}.command"
         write_if_changed(command, shlex.join(self.compiler.compiler_so + flags))
         (target,) = self.compiler.object_filenames(module.sources, output_dir=str(folder))

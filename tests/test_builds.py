@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, needs, unsanitized
 
 from knn_cli._cpu import instruction_sets
 
@@ -47,6 +47,29 @@ def test_every_kernel_comes_from_the_library_asked_for(instruction_set):
 
 def test_the_widest_library_is_the_default():
     assert libraries_loaded("") == {f"_{instruction_sets()[-1]}"}
+
+
+@needs("objdump")
+@unsanitized
+@pytest.mark.skipif(len(instruction_sets()) == 1, reason="this processor runs the plain build only")
+def test_only_the_kernels_that_ask_for_it_fuse_multiplies_with_adds():
+    """Fusing elsewhere would change answers, and not fusing in the screens slows them."""
+    (library,) = (ROOT / "knn_cli").glob("_avx2.*.so")
+    functions = subprocess.check_output(["objdump", "-d", library], text=True).split("\n\n")
+    # Cython spells a.bc as 1a_2bc in a function's name.
+    prefixes = {"_".join(f"{len(part)}{part}" for part in name.split(".")) + "_": name for name in KERNELS}
+    fusing = {
+        name
+        for code in functions
+        if re.search(r"\bvfn?m(add|sub)", code)
+        for prefix, name in prefixes.items()
+        if prefix in code.partition("\n")[0]
+    }
+    asking = {
+        name for name in KERNELS if "fp-contract=fast" in (ROOT / f"{name.replace('.', '/')}.py").read_text()
+    }
+    assert "knn_cli.search.brute.float_screen" in fusing
+    assert fusing - asking == {"knn_cli.predict.tie_sets"}  # which calls fma() by name
 
 
 def test_a_free_threaded_python_is_kept_from_warning():
