@@ -110,15 +110,19 @@ def write_if_changed(path: Path, text: str) -> None:
 def translate(modules: dict[str, Path]) -> list[Extension]:
     """Turn each named Python file into C, and return an Extension that holds the C file and its own flags."""
     from Cython.Build import cythonize
+    from Cython.Compiler.Errors import CompileError
 
     gc.disable()  # Cython makes millions of objects that live to the end, and collecting finds nothing
-    translated: list[Extension] = cythonize(  # type: ignore[no-untyped-call]
-        [Extension(name, [str(source)]) for name, source in modules.items()],
-        build_dir=str(GENERATED),
-        compiler_directives=DIRECTIVES,
-        nthreads=os.cpu_count(),
-        quiet=True,
-    )
+    try:
+        translated: list[Extension] = cythonize(  # type: ignore[no-untyped-call]
+            [Extension(name, [str(source)]) for name, source in modules.items()],
+            build_dir=str(GENERATED),
+            compiler_directives=DIRECTIVES,
+            nthreads=os.cpu_count(),
+            quiet=True,
+        )
+    except CompileError as error:  # Cython has printed the lines at fault
+        raise SystemExit(f"cannot compile {error}") from None
     for module in translated:
         (generated,) = module.sources
         code = Path(generated).read_text("utf-8")
@@ -170,7 +174,9 @@ class BuildKernels(build_ext):
 
         def compile_one(module: Extension) -> str:
             # The header would bring back the flags that it was compiled with, and undo a module's own.
-            return self._compile(module, flags + (module.extra_compile_args or header), folder)
+            if module.extra_compile_args:
+                return self._compile(module, flags + module.extra_compile_args, folder)
+            return self._compile(module, flags + header, folder)
 
         # The largest go first, so that no core is left with a long one at the end.
         modules = sorted(modules, key=lambda module: -sum(map(os.path.getsize, module.sources)))

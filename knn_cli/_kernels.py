@@ -23,7 +23,10 @@ def load_library() -> tuple[str, frozenset[str]]:
         import warnings
 
         warnings.filterwarnings("ignore", "The global interpreter lock .* 'knn_cli", RuntimeWarning)
-    from knn_cli._cpu import instruction_sets
+    try:
+        from knn_cli._cpu import instruction_sets
+    except ModuleNotFoundError:  # the source was found instead, and it imports from `cython`
+        raise SystemExit("knn: the kernels are not compiled; run `make build` or `pip install .`") from None
 
     usable, asked = instruction_sets(), os.environ.get("KNN_INSTRUCTION_SET")
     for name in [asked] if asked in usable else reversed(usable):
@@ -33,7 +36,8 @@ def load_library() -> tuple[str, frozenset[str]]:
             continue
         library = sys.modules[f"knn_cli._{name}"]
         return str(library.__file__), library.KERNELS
-    raise ImportError("this copy of knn was compiled for another instruction set; install it again here")
+    wanted = f"KNN_INSTRUCTION_SET={asked}" if asked in usable else "this processor"
+    raise SystemExit(f"knn: the kernels are not compiled for {wanted}; run `make build` or `pip install .`")
 
 
 class KernelFinder:

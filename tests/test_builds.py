@@ -72,6 +72,11 @@ def test_only_the_kernels_that_ask_for_it_fuse_multiplies_with_adds():
     assert fusing - asking == {"knn_cli.predict.tie_sets"}  # which calls fma() by name
 
 
+def test_cython_still_marks_where_its_plumbing_starts():
+    """Without the mark the build would work, but take much longer."""
+    assert "#pragma GCC optimize" in (ROOT / ".build" / "c" / "knn_cli.core.buffer.c").read_text()
+
+
 def test_a_free_threaded_python_is_kept_from_warning():
     """This one only pretends to be free-threaded, and gives the warning in CPython's own words."""
     script = """import sys, warnings

@@ -5,7 +5,7 @@ from knn_cli.core.dataset import Dataset, Labels, Problem
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
-from knn_cli.formats.table.loader import LoadedTables, Outcome, TableLoader, errors_in
+from knn_cli.formats.table.loader import LoadedTables, OutcomeKind, TableLoader, errors_in
 from knn_cli.formats.table.options import PointsOptions, TableOptions, TrainOptions
 from knn_cli.formats.table.outcomes import in_classes_of
 from knn_cli.formats.table.source import Source, read_source
@@ -35,7 +35,7 @@ def load_tables(
     The notes come last, so that a table which is refused gets one line and no more.
     """
     metric = settings.build_metric()
-    outcome = Outcome.NONE if isinstance(options, PointsOptions) else _outcome_for(settings)
+    outcome = OutcomeKind.NONE if isinstance(options, PointsOptions) else _outcome_for(settings)
     loader = TableLoader(options, outcome, pool, is_lat_lon=metric.is_lat_lon)
     tables = loader.load(source, source_at(query_path) if query_path else None, is_test=is_test)
     if settings.scale == "none":
@@ -89,5 +89,5 @@ def read_test_for_training_format(
     return test
 
 
-def _outcome_for(settings: Settings) -> Outcome:
-    return Outcome.TARGET if settings.regress else Outcome.LABEL
+def _outcome_for(settings: Settings) -> OutcomeKind:
+    return OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL

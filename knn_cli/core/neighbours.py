@@ -37,7 +37,7 @@ class Neighbours:
         end = start + self.counts.ints[query]
         return [(self.distances.doubles[at], self.rows.ints[at]) for at in range(start, end)]
 
-    def replace(self, queries: Buffer, others: Neighbours) -> None:
+    def overwrite_lists(self, queries: Buffer, others: Neighbours) -> None:
         """Overwrite the list of queries[i] with list i of `others`, as far as it fits that query's slots."""
         queries.require_int32()
         for at in range(others.size):

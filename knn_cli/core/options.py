@@ -47,7 +47,7 @@ class Option:
         heading: str | None = None,
         repeats: bool = False,
         required: bool = False,
-        unless: Sequence[Exclusion] = (),
+        refused_if: Sequence[Exclusion] = (),
         needs_outcomes: bool = False,
     ) -> None:
         self.flag = flag  # a switch may have two, as in --header/--no-header
@@ -57,10 +57,11 @@ class Option:
         self.check = check  # turns text into the value, or raises ValueError
         self.choices = list(choices)
         self.metavar = metavar  # what --help calls its value
-        self.heading = heading  # by default, that of its class
+        self.heading = heading  # by default the `heading` in the same class body, or else GENERAL
         self.repeats = repeats  # whether its value is a tuple, with an item for each use
         self.required = required
-        self.unless = unless  # the rules that forbid it
+        # Tested only if the user gave the option, and not as its default choice  # the rules that forbid it.
+        self.refused_if = refused_if
         self.needs_outcomes = needs_outcomes  # whether input without labels or targets refuses it
 
     @property
@@ -105,7 +106,7 @@ class Options:
                 self.given[name] = value
         vars(self).update(self.given)
         for name in self.given:
-            for excludes, reason in self.declared[name].unless:
+            for excludes, reason in self.declared[name].refused_if:
                 if excludes(self):
                     names = {key: getattr(self, key) for key in (*vars(type(self)), *self.declared)}
                     raise UsageError(f"{self.declared[name].flag} {reason.format_map(names)}")
@@ -135,7 +136,12 @@ class Options:
         """Return the words that would give the same options again."""
         words = []
         for name, value in self.given.items():
-            words += [self.declared[name].flag] if value is True else [self.declared[name].flag, str(value)]
+            declaration = self.declared[name]
+            if declaration.is_switch:
+                words.append(declaration.flag.split("/")[0 if value else -1])
+            else:
+                for each in value if declaration.repeats else [value]:
+                    words += declaration.flag, str(each)
         return words
 
 

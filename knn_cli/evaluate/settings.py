@@ -31,20 +31,20 @@ class EvaluationSettings(Settings):
         "Score by stratified cross-validation, with this many folds.  [default: leave-one-out]",
         check=integer_in(2),
         metavar="N",
-        unless=[(lambda self: self.test, "and --test are two ways to score; pick one")],
+        refused_if=[(lambda self: self.test, "and --test are two ways to score; pick one")],
     )
     holdout: float | None = option(
         "--holdout",
         "Score on this share of the rows, stratified, and learn from the rest.",
         check=fraction,
         metavar="FRACTION",
-        unless=[
+        refused_if=[
             (lambda self: self.test or self.folds, "is a way to score, as --folds and --test are; pick one")
         ],
     )
     test: str | None = option("--test", "Score on this table's rows.", check=os.fspath, metavar="TABLE")
     centroid: bool = option(
-        "--centroid", "", default=False, unless=[(lambda self: True, "has no k to choose")]
+        "--centroid", "", default=False, refused_if=[(lambda self: True, "has no k to choose")]
     )
 
     def draws_at_random(self) -> bool:

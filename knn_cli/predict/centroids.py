@@ -33,7 +33,7 @@ def class_centres(
         embedded_metric = metric.for_embedded_points()
         if invalid := embedded_metric.first_invalid_row(centres):
             name = quoted(labels.names[invalid[0]])
-            raise KnnError(f"the directions of class {name} cancel, so it has no centre")
+            raise KnnError(f"the points of class {name} cancel, so it has no centre under this metric")
         return embedded_metric.embed(centres, pool), own_labels, uncertainty
     centres.require_within_limits("a class centre")
     # Another program may use a plain sum, whose error grows with the number of its terms.

@@ -37,6 +37,7 @@ class Averager:
     """
 
     predictions = declare(Buffer, visibility="readonly")
+    votes = None  # a mean has none
     found: Neighbours
     targets: Buffer  # of each row
     weighting: Weighting

@@ -22,6 +22,8 @@ MIN_DIVISOR = declare(double, 1e-100)  # keeps sums of weights times targets fin
 class VoterBounds:
     """The voters of one query at a time, each with a lowest and a highest weight. `load` chooses the query.
 
+    It is a kernel's scratch space: all but its weighting and its buffers belong to the query last loaded.
+
     All the certain neighbours vote, and so do from `min_tied` to `max_tied` rows of the tie set. `max_k` is
     the most neighbours that any query has.
     """

@@ -20,17 +20,17 @@ def is_small(work: Workload) -> bool:
 
 
 def plan_batches(
-    work: Workload, index: Index, total: int, slots: int | Buffer, values_per_neighbour: int = 1
+    work: Workload, index: Index, total: int, capacity: int | Buffer, values_per_neighbour: int = 1
 ) -> list[range]:
     """Return ranges that cover `total` queries, sized to keep the threads busy and to bound the memory.
 
-    `slots` is how many neighbours each query may get: one number, or a buffer with a number for each.
+    `capacity` is how many neighbours each query may get: one number, or a buffer with a number for each.
     Memory is counted in values, of which each neighbour takes `values_per_neighbour`.
     """
     budget = max(BATCH_VALUES, work.points.count * index.values_per_point)
 
     def values_in(start: int, end: int) -> int:
-        neighbours = slots * (end - start) if isinstance(slots, int) else slots.total(start, end)
+        neighbours = capacity * (end - start) if isinstance(capacity, int) else capacity.total(start, end)
         return neighbours * values_per_neighbour + (end - start) * (work.points.dims // AXES_PER_VALUE)
 
     min_batches = max(-(-values_in(0, total) // budget), -(-total // index.largest_batch))

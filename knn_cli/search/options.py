@@ -24,13 +24,19 @@ class IndexOptions(Options):
         "How neighbours are found. All but lsh are exact, and print the same bytes.",
         "auto",
         choices=INDEXES,
+        refused_if=[
+            (
+                lambda self: not self.index_kind.serves(self.build_metric()),
+                "{index} does not serve --metric {metric}; use --index auto",
+            )
+        ],
     )
     split: str = option(
         "--split",
         "How the kd-tree chooses where to cut.",
         "auto",
         choices=["auto", "cycle", "variance"],
-        unless=[
+        refused_if=[
             (
                 lambda self: not self.index_kind.takes_split,
                 "is how the kd-tree cuts, and --index {index} has no such cuts",
@@ -47,7 +53,9 @@ class IndexOptions(Options):
         0.9,
         check=fraction,
         metavar="SHARE",
-        unless=[(lambda self: self.index_kind.is_exact, "needs --index lsh: the other indexes are exact")],
+        refused_if=[
+            (lambda self: self.index_kind.is_exact, "needs --index lsh: the other indexes are exact")
+        ],
     )
     seed: int = option(
         "--seed",
@@ -55,7 +63,9 @@ class IndexOptions(Options):
         0,
         check=integer_in(0),
         metavar="N",
-        unless=[(lambda self: not self.draws_at_random(), "has nothing to decide: no choice here is random")],
+        refused_if=[
+            (lambda self: not self.draws_at_random(), "has nothing to decide: no choice here is random")
+        ],
     )
 
     @property
@@ -78,23 +88,21 @@ class SearchOptions(IndexOptions):
         "How distance is measured.",
         "euclidean",
         choices=METRICS,
-        unless=[
-            (
-                lambda self: not self.index_kind.serves(self.build_metric()),
-                "{metric} is not served by --index {index}; use --index auto",
-            )
-        ],
     )
     power: int | None = option(
         "-p",
         "With --metric minkowski: its power.",
         check=integer_in(1, MAX_POWER),
         metavar="P",
-        unless=[(lambda self: not metric_class(self.metric).takes_power, "needs --metric minkowski")],
+        refused_if=[(lambda self: not metric_class(self.metric).takes_power, "needs --metric minkowski")],
     )
     radius: float | None = option(
         "--radius", "Use only neighbours within this distance.", check=non_negative_number, metavar="R"
     )
+
+    def __init__(self, **values: object) -> None:
+        super().__init__(**values)
+        self.build_metric()  # refuses a metric that lacks its power
 
     def build_metric(self) -> Metric:
         """Return the chosen metric. Raise UsageError if it needs a power and none is given."""

@@ -29,8 +29,8 @@ COUNT_FIRST_ABOVE, FIRST_COUNT, COUNT_GROWTH = 256, 32, 8
 class Searcher:
     """Finds the neighbours of a workload's queries, a batch at a time, from any thread.
 
-    `k` is the number of neighbours asked for, and `slots` the number that memory is set aside for, which is
-    smaller if a radius is known to leave fewer. Each is one number, or a buffer with one for each query.
+    `k` is the number of neighbours asked for, and `capacity` the number that memory is set aside for, which
+    is smaller if a radius is known to leave fewer. Each is one number, or a buffer with one for each query.
     """
 
     def __init__(
@@ -40,14 +40,14 @@ class Searcher:
         tie_sets: Callable[[], TieSetSearch],
         limit: float,
         k: int | Buffer,
-        slots: int | Buffer,
+        capacity: int | Buffer,
     ) -> None:
         self.work = work
         self.index = index
         self.tie_sets = tie_sets  # makes the search on its first call, as few problems have ties
         self.limit = limit  # unlike work.limit, it may be an integer that float64 would round
         self.k = k
-        self.slots = slots
+        self.capacity = capacity
 
     def k_per_query(self, queries: Buffer | range) -> Buffer:
         """Return how many neighbours each of those queries asks for."""
@@ -55,10 +55,10 @@ class Searcher:
 
     def search(self, queries: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
         """Return those queries' neighbours, with up to `spare` more each, and within `limit` if given."""
-        slots, points = _for_each(self.slots, queries), self.work.queries.take(queries)
+        capacity, points = _for_each(self.capacity, queries), self.work.queries.take(queries)
         if spare:
-            slots = slots.capped(self.work.points.count, spare)
-        found = self.index.search(points, slots, self.limit if limit is None else limit)
+            capacity = capacity.capped(self.work.points.count, spare)
+        found = self.index.search(points, capacity, self.limit if limit is None else limit)
         if self.work.metric.norm == LP:
             from knn_cli.search.exact.underflow import refuse_underflow
 
@@ -67,7 +67,9 @@ class Searcher:
 
     def batches(self, values_per_neighbour: int = 1) -> list[range]:
         """Return ranges that cover the queries, sized for a caller that holds so many values a neighbour."""
-        return plan_batches(self.work, self.index, self.work.queries.count, self.slots, values_per_neighbour)
+        return plan_batches(
+            self.work, self.index, self.work.queries.count, self.capacity, values_per_neighbour
+        )
 
 
 def build_searcher(
@@ -96,8 +98,8 @@ def build_searcher(
     float_index = build_index(options.index, work)
     tie_sets = once(lambda: _tie_set_search(float_index, work))
     index = _made_exact(float_index, tie_sets, work, arithmetic)
-    slots = _count_within_limit(work, index, k, arithmetic.limit) if count_first else k
-    return Searcher(work, index, tie_sets, arithmetic.limit, k, slots)
+    capacity = _count_within_limit(work, index, k, arithmetic.limit) if count_first else k
+    return Searcher(work, index, tie_sets, arithmetic.limit, k, capacity)
 
 
 def _tie_set_search(index: Index, work: Workload) -> TieSetSearch:
@@ -123,9 +125,9 @@ def _made_exact(
 
 def _count_within_limit(work: Workload, index: Index, k: int | Buffer, limit: float) -> Buffer:
     """Return for each query its k, or one more than the points within the limit if that is less."""
-    slots = _for_each(k, range(work.queries.count))
+    capacity = _for_each(k, range(work.queries.count))
     waiting, trial_k = Buffer.arange(work.queries.count), FIRST_COUNT
-    slot_counts = slots.view()
+    capacities = capacity.view()
 
     def count(queries: Buffer) -> Buffer:
         return index.search(work.queries.take(queries), Buffer.repeat(trial_k, queries.size), limit).counts
@@ -136,11 +138,11 @@ def _count_within_limit(work: Workload, index: Index, k: int | Buffer, limit: fl
         for queries, counts in zip(batches, work.pool.map(count, zip(batches)), strict=True):
             for query, found in zip(queries.view(), counts.view(), strict=True):
                 if found < trial_k:
-                    slot_counts[query] = min(slot_counts[query], found + 1)
+                    capacities[query] = min(capacities[query], found + 1)
                 else:
                     unfinished.append(query)
         waiting, trial_k = Buffer.of(b"i", unfinished), trial_k * COUNT_GROWTH
-    return slots
+    return capacity
 
 
 def _for_each(amount: int | Buffer, queries: Buffer | range) -> Buffer:

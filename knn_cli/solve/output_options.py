@@ -17,8 +17,11 @@ class OutputOptions(Options):
         "--json", "Print a JSON object for each query, with its neighbours, votes and ties.", default=False
     )
     as_csv: bool = option(
-        "--csv", "Print CSV: each query's identifier and prediction.", default=False, unless=[ONE_WAY]
+        "--csv", "Print CSV: each query's identifier and prediction.", default=False, refused_if=[ONE_WAY]
     )
     probabilities: bool = option(
-        "--probabilities", "As --csv, with each class's share of the vote.", default=False, unless=[ONE_WAY]
+        "--probabilities",
+        "As --csv, with each class's share of the vote.",
+        default=False,
+        refused_if=[ONE_WAY],
     )

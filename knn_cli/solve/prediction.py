@@ -10,8 +10,8 @@ from knn_cli.solve.solver import Solver, new_tie_finder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any, TypeVar
+    from collections.abc import Iterator
+    from typing import Any
 
     from knn_cli.core.boundary_ties import BoundaryTies, DuplicateGroups
     from knn_cli.core.dataset import Labels, Problem, Targets
@@ -22,11 +22,8 @@ if TYPE_CHECKING:
     from knn_cli.predict.means import Averager
     from knn_cli.predict.tie_sets import GroupClasses, GroupTargets
     from knn_cli.predict.votes import VoteCounter
-    from knn_cli.search.searcher import Searcher
     from knn_cli.solve.prepared import Prepared
     from knn_cli.solve.settings import Settings
-
-    Summary = TypeVar("Summary", GroupClasses, GroupTargets)
 
 
 class PredictionSolver(Solver):
@@ -45,6 +42,9 @@ class PredictionSolver(Solver):
         shares_ties = rule == "share" and settings.index_kind.is_exact and not settings.centroid
         # Finds the tie sets that share the remaining slots. None if the earlier row wins a tie instead.
         self._share_finder = new_tie_finder(self._searcher, prepared, lenient=False) if shares_ties else None
+        # The closure must not hold `self`, or a cycle would keep the index alive.
+        summarise, outcomes, tie_sets = self._summarise, self.outcomes, self._searcher.tie_sets
+        self._all_groups = once(lambda: summarise(tie_sets().groups(), outcomes))
 
     def batches(self) -> list[range]:
         """Return ranges that cover the queries. They can be long, as no neighbour is printed."""
@@ -80,24 +80,46 @@ class PredictionSolver(Solver):
         """Find every prediction that some valid way of breaking ties would give, in steps.
 
         Each step yields the ties, as `TieFinder.search` does, and an AttainableClasses or AttainableMeans
-        that can be asked about the queries that the step completed, until the next step begins. Its type is
-        left open because the two take different arguments. The problem must not be a self-search.
+        that can be asked about the queries that the step completed, until the next step begins.
         """
-        for ties in self.tie_finder().search(queries, is_self_search=self.problem.is_self_search):
+        assert not self.problem.is_self_search, "leaving a row out does not move the bounds on distances"
+        for ties in self.tie_finder().search(queries, is_self_search=False):
             yield ties, self._attainable_in(ties)
 
     def _predict(self, queries: range, found: Neighbours, ks: list[int], *, with_votes: bool) -> Result:
         """Return the predictions from those neighbours as they are listed."""
-        raise NotImplementedError
+        predictor = self._new_predictor(found, Buffer.of(b"i", ks), with_votes=with_votes)
+        predictor.predict()
+        return Result(queries.start, found, predictor.predictions, predictor.votes)
 
     def _predict_sharing(
         self, queries: range, steps: Iterator[BoundaryTies], ks: list[int], *, with_votes: bool
     ) -> Result:
         """Return the predictions from the steps of a tie search, where tied rows share remaining slots."""
+        predictor = None
+        for ties in steps:
+            predictor = predictor or self._new_predictor(
+                ties.found, Buffer.of(b"i", ks), with_votes=with_votes
+            )
+            predictor.predict_sharing(ties, self._outcomes_by_group(ties))
+        assert predictor
+        return Result(queries.start, ties.found, predictor.predictions, predictor.votes)
+
+    def _outcomes_by_group(self, ties: BoundaryTies) -> Any:
+        """Return the summary of that step's duplicate groups. Only a step with tie sets has any."""
+        return self._all_groups() if ties.groups.count else self._summarise(ties.groups, self.outcomes)
+
+    def _new_predictor(self, found: Neighbours, ks: Buffer, *, with_votes: bool) -> VoteCounter | Averager:
+        """Return the kernel that turns those neighbours into predictions."""
         raise NotImplementedError
 
     def _attainable_in(self, ties: BoundaryTies) -> AttainableClasses | AttainableMeans:
         """Return the finder of attainable predictions for one step of a tie search."""
+        raise NotImplementedError
+
+    @staticmethod
+    def _summarise(groups: DuplicateGroups, outcomes: Any) -> GroupClasses | GroupTargets:
+        """Return the labels or targets of each group of duplicates, summed up."""
         raise NotImplementedError
 
 
@@ -106,41 +128,21 @@ class Classifier(PredictionSolver):
 
     outcomes: Labels
 
-    def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:
-        super().__init__(problem, prepared, settings, pool)
-        labels = self.outcomes
+    def _new_predictor(self, found: Neighbours, ks: Buffer, *, with_votes: bool) -> VoteCounter:
+        from knn_cli.predict.votes import VoteCounter
 
-        def summarise(groups: DuplicateGroups) -> GroupClasses:
-            from knn_cli.predict.tie_sets import GroupClasses
-
-            return GroupClasses(groups, labels.values, len(labels.names))
-
-        self._group_classes = _cached_summary(summarise, self._searcher)
-
-    def _predict(self, queries: range, found: Neighbours, ks: list[int], *, with_votes: bool) -> Result:
-        counter = self._new_counter(found, ks, with_votes=with_votes)
-        counter.predict()
-        return Result(queries.start, found, counter.predictions, counter.votes)
-
-    def _predict_sharing(
-        self, queries: range, steps: Iterator[BoundaryTies], ks: list[int], *, with_votes: bool
-    ) -> Result:
-        counter = None
-        for ties in steps:
-            counter = counter or self._new_counter(ties.found, ks, with_votes=with_votes)
-            counter.predict_sharing(ties, self._group_classes(ties))
-        assert counter
-        return Result(queries.start, ties.found, counter.predictions, counter.votes)
+        return VoteCounter(found, self.outcomes, self._weighting, ks, keeps_votes=with_votes)
 
     def _attainable_in(self, ties: BoundaryTies) -> AttainableClasses:
         from knn_cli.predict.attainable_classes import AttainableClasses
 
-        return AttainableClasses(ties, self._group_classes(ties), self.outcomes, self._weighting)
+        return AttainableClasses(ties, self._outcomes_by_group(ties), self.outcomes, self._weighting)
 
-    def _new_counter(self, found: Neighbours, ks: list[int], *, with_votes: bool) -> VoteCounter:
-        from knn_cli.predict.votes import VoteCounter
+    @staticmethod
+    def _summarise(groups: DuplicateGroups, outcomes: Labels) -> GroupClasses:
+        from knn_cli.predict.tie_sets import GroupClasses
 
-        return VoteCounter(found, self.outcomes, self._weighting, Buffer.of(b"i", ks), keeps_votes=with_votes)
+        return GroupClasses(groups, outcomes.values, len(outcomes.names))
 
 
 class Regressor(PredictionSolver):
@@ -148,50 +150,18 @@ class Regressor(PredictionSolver):
 
     outcomes: Targets
 
-    def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:
-        super().__init__(problem, prepared, settings, pool)
-        targets = self.outcomes
+    def _new_predictor(self, found: Neighbours, ks: Buffer, *, with_votes: bool) -> Averager:
+        from knn_cli.predict.means import Averager
 
-        def summarise(groups: DuplicateGroups) -> GroupTargets:
-            from knn_cli.predict.tie_sets import GroupTargets
-
-            return GroupTargets(groups, targets.values)
-
-        self._group_targets = _cached_summary(summarise, self._searcher)
-
-    def _predict(self, queries: range, found: Neighbours, ks: list[int], *, with_votes: bool) -> Result:
-        averager = self._new_averager(found, ks)
-        averager.predict()
-        return Result(queries.start, found, averager.predictions)
-
-    def _predict_sharing(
-        self, queries: range, steps: Iterator[BoundaryTies], ks: list[int], *, with_votes: bool
-    ) -> Result:
-        averager = None
-        for ties in steps:
-            averager = averager or self._new_averager(ties.found, ks)
-            averager.predict_sharing(ties, self._group_targets(ties))
-        assert averager
-        return Result(queries.start, ties.found, averager.predictions)
+        return Averager(found, self.outcomes, self._weighting, ks)
 
     def _attainable_in(self, ties: BoundaryTies) -> AttainableMeans:
         from knn_cli.predict.attainable_means import AttainableMeans
 
-        return AttainableMeans(ties, self._group_targets(ties), self.outcomes, self._weighting)
+        return AttainableMeans(ties, self._outcomes_by_group(ties), self.outcomes, self._weighting)
 
-    def _new_averager(self, found: Neighbours, ks: list[int]) -> Averager:
-        from knn_cli.predict.means import Averager
+    @staticmethod
+    def _summarise(groups: DuplicateGroups, outcomes: Targets) -> GroupTargets:
+        from knn_cli.predict.tie_sets import GroupTargets
 
-        return Averager(found, self.outcomes, self._weighting, Buffer.of(b"i", ks))
-
-
-def _cached_summary(
-    summarise: Callable[[DuplicateGroups], Summary], searcher: Searcher
-) -> Callable[[BoundaryTies], Summary]:
-    """Return a function from a step of a tie search to the summary of that step's duplicate groups.
-
-    A step without tie sets has no groups. All other steps have the searcher's, which are summarised once.
-    `summarise` must not hold the solver, or a cycle would keep its index alive.
-    """
-    of_all_groups = once(lambda: summarise(searcher.tie_sets().groups()))
-    return lambda ties: of_all_groups() if ties.groups.count else summarise(ties.groups)
+        return GroupTargets(groups, outcomes.values)

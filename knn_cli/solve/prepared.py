@@ -20,17 +20,17 @@ if TYPE_CHECKING:
     from knn_cli.solve.settings import Settings
 
 
-class Coordinates:
+class PointsAndQueries:
     """The reference points and the queries at one step. In a self-search they are the same object."""
 
     def __init__(self, points: Points, queries: Points) -> None:
         self.points = points
         self.queries = queries
 
-    def map(self, convert: Callable[[Points], Points]) -> Coordinates:
+    def map(self, convert: Callable[[Points], Points]) -> PointsAndQueries:
         """Return both, converted. Points that are their own queries are converted only once."""
         points = convert(self.points)
-        return Coordinates(points, points if self.queries is self.points else convert(self.queries))
+        return PointsAndQueries(points, points if self.queries is self.points else convert(self.queries))
 
 
 class Prepared:
@@ -42,9 +42,9 @@ class Prepared:
 
     def __init__(
         self,
-        scaled: Coordinates,
-        embedded: Coordinates,
-        ranked: Coordinates,
+        scaled: PointsAndQueries,
+        embedded: PointsAndQueries,
+        ranked: PointsAndQueries,
         outcomes: Labels | Targets | None,
         arithmetic: Arithmetic,
     ) -> None:
@@ -58,12 +58,12 @@ class Prepared:
 def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
     """Take the problem through each step that it needs. Raise KnnError at a row that the metric refuses."""
     reference, metric = problem.reference, settings.build_metric()
-    scaled, outcomes = Coordinates(reference.points, problem.queries.points), reference.outcomes
+    scaled, outcomes = PointsAndQueries(reference.points, problem.queries.points), reference.outcomes
     uncertainty = None
     if reference.has_missing or problem.queries.has_missing:
         from knn_cli.predict.imputation import imputed
 
-        scaled = Coordinates(*imputed(scaled.points, scaled.queries, reference.one_hot_ranges))
+        scaled = PointsAndQueries(*imputed(scaled.points, scaled.queries, reference.one_hot_ranges))
     if settings.scale != "none":
         from knn_cli.predict.scaling import fit_scaler
 
@@ -85,7 +85,7 @@ def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
         from knn_cli.predict.centroids import class_centres
 
         centres, outcomes, uncertainty = class_centres(embedded.points, outcomes, metric, uncertainty, pool)
-        embedded = Coordinates(centres, embedded.queries)
+        embedded = PointsAndQueries(centres, embedded.queries)
 
     arithmetic = choose_arithmetic(
         embedded.points, embedded.queries, metric, uncertainty, settings.radius, pool

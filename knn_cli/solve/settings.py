@@ -37,7 +37,7 @@ class Settings(SearchOptions):
         check=integer_in(1),
         metavar="K",
         heading=NEIGHBOURS,
-        unless=[ONE_CENTRE],
+        refused_if=[ONE_CENTRE],
         needs_outcomes=True,
     )
     weights: str = option(
@@ -45,7 +45,7 @@ class Settings(SearchOptions):
         "How much each neighbour counts.",
         "uniform",
         choices=["uniform", "inverse", "gaussian"],
-        unless=[ONE_CENTRE],
+        refused_if=[ONE_CENTRE],
         needs_outcomes=True,
     )
     offset: float = option(
@@ -54,7 +54,7 @@ class Settings(SearchOptions):
         0,
         check=non_negative_number,
         metavar="X",
-        unless=[(lambda self: self.weights != "inverse", "needs --weights inverse")],
+        refused_if=[(lambda self: self.weights != "inverse", "needs --weights inverse")],
         needs_outcomes=True,
     )
     sigma: float | None = option(
@@ -62,14 +62,14 @@ class Settings(SearchOptions):
         "With --weights gaussian: their width.  [default: the farthest neighbour's distance]",
         check=positive_number,
         metavar="X",
-        unless=[(lambda self: self.weights != "gaussian", "needs --weights gaussian")],
+        refused_if=[(lambda self: self.weights != "gaussian", "needs --weights gaussian")],
         needs_outcomes=True,
     )
     ties: str | None = option(
         "--ties",
         "Whether rows tied with the k-th neighbour share its vote.  [default: share for a table, else first]",
         choices=["first", "share"],
-        unless=[
+        refused_if=[
             ONE_CENTRE,
             (
                 lambda self: self.ties == "share" and not self.index_kind.is_exact,
@@ -84,7 +84,7 @@ class Settings(SearchOptions):
         "none",
         choices=["none", "minmax", "zscore"],
         heading=NEIGHBOURS,
-        unless=[
+        refused_if=[
             (
                 lambda self: self.build_metric().is_lat_lon,
                 "would move the latitudes and longitudes that --metric {metric} measures",
@@ -96,7 +96,7 @@ class Settings(SearchOptions):
         "--centroid",
         "Answer with the label of the nearest class centre.",
         default=False,
-        unless=[
+        refused_if=[
             (
                 lambda self: self.build_metric().centre() is None,
                 "has no centre under this --metric {metric}: neither means nor medians fit it",
@@ -116,7 +116,7 @@ class Settings(SearchOptions):
         "--regress",
         "Average a number instead of voting on a label.",
         default=False,
-        unless=[ONE_CENTRE],
+        refused_if=[ONE_CENTRE],
         needs_outcomes=True,
     )
     none: str = option(
@@ -125,7 +125,9 @@ class Settings(SearchOptions):
         "?",
         check=_one_line,
         metavar="TEXT",
-        unless=[(lambda self: self.radius is None, "needs --radius: without one every query has neighbours")],
+        refused_if=[
+            (lambda self: self.radius is None, "needs --radius: without one every query has neighbours")
+        ],
         needs_outcomes=True,
     )
 

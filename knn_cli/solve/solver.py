@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 class Solver:
     """Finds the nearest rows for one problem's queries. Making one builds the index.
 
-    Its methods take a range of queries, and are thread-safe. Those that look at ties read the coordinates,
-    so the problem must not have released them. `k` is how many neighbours a query gets, as one number or a
-    buffer with one for each, and `note` is a message for the user if that is fewer than were asked for.
+    Its methods take a range of queries, and are thread-safe. `solve_with_ties` and `tie_finder` read the
+    coordinates, so for them the problem must not have released its points. `k` is how many neighbours a query
+    gets, as one number or a buffer with one for each, and `note` is a message for the user if that is fewer
+    than were asked for.
     """
 
     def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:

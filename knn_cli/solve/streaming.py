@@ -69,12 +69,12 @@ class AnswerStream:
             for case_number, problem in enumerate(problems, 1):
                 self._charge_time("read")
                 self.observer.progress("indexing case", case_number)
-                prints_coordinates = not (problem.reference.outcomes or problem.reference.is_table)
-                if not (prints_coordinates or self.printing.as_json):  # JSON needs them to find ties
+                writer = self._writer_for(problem, case_number)
+                if not (writer.reads_points or self.printing.as_json):  # JSON needs them to find ties
                     problem.release_points()
                 solver = solver_for(problem, self.settings, self.pool)
                 self._charge_time("build")
-                self._answer(solver, self._writer_for(problem, case_number))
+                self._answer(solver, writer)
                 self._charge_time("search")
         finally:
             self._flush()
@@ -100,7 +100,7 @@ class AnswerStream:
 
             if text := answer_tiny_cases(stream.chunk, self.settings.build_metric()):
                 self.index_names["brute"] = None
-                self._pipeline.add(bytes, text, context=(0, 0), small=True)
+                self._write_next(text)
 
     def _writer_for(self, problem: Problem, case_number: int) -> RecordWriter:
         from knn_cli.formats.write import records
@@ -125,11 +125,16 @@ class AnswerStream:
             self._has_noted_k = True
             self.observer.note(solver.note)
         if writer.header:
-            self._pipeline.add(bytes, writer.header, context=(0, 0), small=True)
+            self._write_next(writer.header)
         total = solver.problem.queries.points.count
         self.observer.progress("queries answered", 0, total)
         for batch in solver.batches():
             self._pipeline.add(text_of, batch, context=(batch.stop, total), small=solver.is_small)
+
+    def _write_next(self, text: bytes) -> None:
+        """Write text that needs no job, after all that the jobs so far will write."""
+        self._pipeline.drain()
+        self._write(text, done=0, total=0)
 
     def _write(self, text: bytes | memoryview, done: int, total: int) -> None:
         """Write one batch's text, with which `done` of the problem's `total` queries are answered."""

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.errors import UsageError
+from knn_cli.core.errors import KnnError, UsageError
+from knn_cli.core.metrics import p_norms
 from knn_cli.core.metrics.metric import LP, Metric
 from knn_cli.core.metrics.p_norms import Euclidean
 from knn_cli.core.neighbours import Neighbours
@@ -14,6 +15,8 @@ from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool, once
 from knn_cli.core.strings import Strings
 from knn_cli.formats.scan.chunk import Chunk
+from knn_cli.formats.table.options import TableOptions
+from knn_cli.search.brute.plain_scan import PlainScan
 from knn_cli.solve.settings import Settings
 
 POINTS = Points(Buffer.of(b"d", [1, 2, 3, 4]), 2)
@@ -59,7 +62,9 @@ def test_rows_within_bounds_are_returned():
         pytest.param(lambda wrong: POINTS.take(wrong), id="Points.take"),
         pytest.param(lambda wrong: Strings.of([b"a"]).take(wrong), id="Strings.take"),
         pytest.param(lambda wrong: Neighbours(wrong, Euclidean()), id="Neighbours"),
-        pytest.param(lambda wrong: two_empty_lists().replace(wrong, two_empty_lists()), id="replace"),
+        pytest.param(
+            lambda wrong: two_empty_lists().overwrite_lists(wrong, two_empty_lists()), id="overwrite"
+        ),
     ],
 )
 def test_what_needs_int32_refuses_other_types(call, code):
@@ -126,3 +131,23 @@ def test_once_tries_again_after_a_failure_and_keeps_even_none():
     with pytest.raises(ValueError, match="the first call fails"):
         value()
     assert (value(), value()) == (None, None)
+
+
+def test_options_give_their_own_command_line_again():
+    options = TableOptions(header=False, ignore=("a", "b"), skip=2)
+    assert options.command_line() == ["--no-header", "--ignore", "a", "--ignore", "b", "--skip", "2"]
+
+
+def test_a_metric_whose_distance_no_kernel_would_call_is_refused(monkeypatch):
+    class Doubled(Euclidean):
+        def distance(self, reduced):
+            return 2 * reduced
+
+    monkeypatch.setattr(p_norms, "Euclidean", Doubled)
+    with pytest.raises(TypeError, match="no kernel would call"):
+        Settings()
+
+
+def test_a_distance_that_is_no_number_stops_the_plain_scan():
+    with pytest.raises(KnnError, match="not a number"):
+        PlainScan(POINTS, Metric()).search(POINTS, Buffer.repeat(1, 2), float("inf"))

@@ -176,7 +176,7 @@ def test_the_checker_accepts_either_of_two_tied_points(metric, tmp_path):
         ("--metric minkowski", "", "needs -p"),
         ("-p 3", "", "needs --metric minkowski"),
         ("--metric minkowski -p 2.5", "", "whole number"),
-        ("--metric minkowski -p 3 --index lsh", "", "is not served by --index lsh"),
+        ("--metric minkowski -p 3 --index lsh", "", "--index lsh does not serve"),
         ("--metric minkowski -p 3 --centroid", "", "no centre"),
         ("--metric minkowski -p 9", "1 1/1e40/1/0/1", "point 1: with -p 9, numbers past"),
         ("--metric minkowski -p 9", "2 1/2e-40/1e-40/1/0/1", "would underflow"),

@@ -1,4 +1,4 @@
-"""Records that are far longer than the writer expects, so that its page must grow while they are written."""
+"""Records that are far longer than the writer expects, so that its draft must grow while they are written."""
 
 import csv
 import io
@@ -8,17 +8,19 @@ import pytest
 from helpers import closest_input, output, row_text, training_input
 
 from knn_cli.core.limits import MAX_TOKEN_BYTES
-from knn_cli.formats.write.fields import NEIGHBOUR_BYTES, QUERY_BYTES
 
-# Short and long texts take turns, so that the page grows at the start, the middle and the end of a record.
+# Short and long texts take turns, so that the draft grows at the start, the middle and the end of a record.
 LENGTHS = [MAX_TOKEN_BYTES, 1, 700, 17, MAX_TOKEN_BYTES - 1, 16, 2500]
 COUNT = len(LENGTHS)
 LABELS = [letter * length for letter, length in zip("abcdefg", LENGTHS, strict=True)]
 QUERIES = [row % COUNT for row in range(3 * COUNT)]  # each lies on the reference row of that index
 
 
-def test_the_texts_here_outgrow_a_new_page():
-    assert sum(LENGTHS) > 5 * COUNT * (QUERY_BYTES + 2 * NEIGHBOUR_BYTES)
+def test_one_long_label_among_many_short_ones():
+    """A draft allows for the labels' mean length, which here is a hundredth of what is printed."""
+    labels = ["x" * MAX_TOKEN_BYTES, *(f"c{number}" for number in range(200))]
+    rows = "".join(f"{position} {label}\n" for position, label in enumerate(labels))
+    assert output(stdin=f"{len(labels)} 1 1 50\n{rows}" + "0\n" * 50) == f"{labels[0]}\n" * 50
 
 
 def csv_rows(text):

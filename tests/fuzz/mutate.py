@@ -20,7 +20,7 @@ from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.detection import read_if_training_format
-from knn_cli.formats.table.loader import Outcome, TableLoader
+from knn_cli.formats.table.loader import OutcomeKind, TableLoader
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.source import read_source
 from knn_cli.judge.check.checker import check_outputs
@@ -125,9 +125,9 @@ def exercise_tables(rng):
     choices = TableOptions(
         header=rng.choice([None, None, True, False]), missing=rng.choice([None, "drop", "impute"])
     )
-    outcome = rng.choice([Outcome.NONE, Outcome.TARGET if settings.regress else Outcome.LABEL])
+    outcome = rng.choice([OutcomeKind.NONE, OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL])
     loader = TableLoader(choices, outcome, POOL, is_lat_lon=settings.build_metric().is_lat_lon)
-    if outcome is Outcome.NONE:
+    if outcome is OutcomeKind.NONE:
         is_self_search = rng.random() < 0.5
         reference, queries, _, _ = loader.load(first, None if is_self_search else second)
         problem = Problem(reference, reference if is_self_search else queries)

@@ -97,7 +97,7 @@ def test_extreme_weights_radii_and_centres(arguments, text, answer):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("classify --index lsh --metric chebyshev", "--metric chebyshev is not served by --index lsh"),
+        ("classify --index lsh --metric chebyshev", "--index lsh does not serve --metric chebyshev"),
         ("classify --index ball --split cycle", "--index ball has no such cuts"),
         ("classify --recall 0.5", "--recall needs --index lsh"),
         ("classify --sigma 1", "--sigma needs --weights gaussian"),

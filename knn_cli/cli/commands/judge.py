@@ -17,9 +17,9 @@ from knn_cli.core.limits import MAX_THREADS
 from knn_cli.core.options import OUTPUT, Options, integer_in, option
 from knn_cli.core.pool import Pool
 from knn_cli.judge.run.grading import Grader, RunResult
+from knn_cli.judge.run.options import RunOptions
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import UNLIMITED
-from knn_cli.judge.run.settings import RunSettings
 from knn_cli.judge.run.stored_tests import StoredTest, find_tests
 from knn_cli.judge.run.submissions import programs_in
 from knn_cli.judge.run.verdicts import OutputChecker
@@ -43,12 +43,12 @@ class JudgeOptions(Options):
         "Print a JSON object for each run.",
         default=False,
         heading=OUTPUT,
-        unless=[(lambda self: self.as_csv, "and --csv are two ways to print; pick one")],
+        refused_if=[(lambda self: self.as_csv, "and --csv are two ways to print; pick one")],
     )
     as_csv: bool = option("--csv", "Print a CSV row for each submission.", default=False, heading=OUTPUT)
 
 
-def _knn_itself(settings: Settings, run_settings: RunSettings) -> Program:
+def _knn_itself(settings: Settings, run_settings: RunOptions) -> Program:
     """Return knn as a program to judge, with the same settings and no limit on memory unless one is given."""
     limits = run_settings.limits()
     if "memory_limit" not in run_settings.given:
@@ -68,7 +68,7 @@ def _chosen_report(
     return grade_reports.line_per_submission if is_for_many else grade_reports.line_per_test
 
 
-@click.command(cls=RunningCommand, options=JudgeOptions.declared | RunSettings.declared | ANSWER_RULES)
+@click.command(cls=RunningCommand, options=JudgeOptions.declared | RunOptions.declared | ANSWER_RULES)
 @click.argument("tests_path", metavar="TESTS", type=PATH)
 @click.argument("submissions", nargs=-1, type=PATH, metavar="[SOURCE|FOLDER]... [-- COMMAND...]")
 def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **values: Any) -> int:
@@ -85,7 +85,7 @@ def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **v
       knn judge samples -- ./solution --fast
     """
     options = JudgeOptions.from_values(values)
-    settings, run_settings = judging_settings(values), RunSettings.from_values(values)
+    settings, run_settings = judging_settings(values), RunOptions.from_values(values)
     threads = 1 if options.jobs > 1 else None  # several jobs keep the cores busy already
     with Workspace() as workspace, Console() as console, Pool(threads) as pool:
         tests = find_tests(tests_path, workspace)

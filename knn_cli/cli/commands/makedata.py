@@ -15,12 +15,12 @@ from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.core.errors import KnnError, UsageError
 from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
-from knn_cli.generate.settings import ClosestDataSettings, DataSettings
+from knn_cli.generate.options import ClosestDataOptions, DataOptions
 from knn_cli.generate.training import training_text
 from knn_cli.solve.settings import Settings
 
 
-def _test_text(command: str, random: RandomSource, options: DataSettings, pool: Pool) -> Iterator[bytes]:
+def _test_text(command: str, random: RandomSource, options: DataOptions, pool: Pool) -> Iterator[bytes]:
     """Yield one test for that solving command, a case or a block of lines at a time."""
     if command != "closest":
         k = options.k if "k" in options.given else min(options.k, options.n)
@@ -55,7 +55,7 @@ def _write_suite(command: str, random: RandomSource, folder: str, pool: Pool, co
     console.note(f"wrote {number} tests to {folder}")
 
 
-@click.command(cls=Command, options=DataSettings.declared | ProcessOptions.only("output"))
+@click.command(cls=Command, options=DataOptions.declared | ProcessOptions.only("output"))
 @click.argument("command", type=click.Choice(["classify", "closest", "regress"]), default="classify")
 def makedata(command: str, **values: Any) -> None:
     """Write a random test, or a whole suite.
@@ -67,7 +67,7 @@ def makedata(command: str, **values: Any) -> None:
       knn makedata closest -n 50000 -d 5 --cases 3 --seed 7 -o big.in
       knn makedata closest --suite tests --seed 7
     """
-    options = (ClosestDataSettings if command == "closest" else DataSettings).from_values(values)
+    options = (ClosestDataOptions if command == "closest" else DataOptions).from_values(values)
     path = ProcessOptions.from_values(values).output
     if options.suite and path:
         raise UsageError("--output does not go with --suite, which names its own files")

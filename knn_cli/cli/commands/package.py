@@ -15,8 +15,8 @@ from knn_cli.core.pool import Pool
 from knn_cli.judge.package.problem import prepare_problem
 from knn_cli.judge.package.registry import PACKAGE_FORMATS
 from knn_cli.judge.run.languages import LANGUAGE_NAMES
+from knn_cli.judge.run.options import RunOptions
 from knn_cli.judge.run.programs import SourceProgram
-from knn_cli.judge.run.settings import RunSettings
 from knn_cli.judge.run.stored_tests import find_tests
 from knn_cli.judge.run.submissions import program_in
 from knn_cli.judge.run.workspace import Workspace
@@ -46,7 +46,7 @@ class PackageOptions(Options):
 @click.command(
     cls=Command,
     options=PackageOptions.declared
-    | RunSettings.only("memory_limit")
+    | RunOptions.only("memory_limit")
     | p_norm_metric()
     | Settings.only("power"),
 )
@@ -66,7 +66,7 @@ def package(judge: str, tests_path: str, **values: Any) -> None:
     settings, package_format = Settings.from_values(values), PACKAGE_FORMATS[judge]
     options = PackageOptions.from_values(values)
     output = options.output
-    program = program_in(options.solution, RunSettings.from_values(values).limits())
+    program = program_in(options.solution, RunOptions.from_values(values).limits())
     if not isinstance(program, SourceProgram):
         raise UsageError(f"--solution must be a source file in {LANGUAGE_NAMES}")
     is_empty_folder = os.path.isdir(output) and not os.listdir(output)

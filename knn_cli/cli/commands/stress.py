@@ -21,9 +21,9 @@ from knn_cli.core.errors import UsageError, counted
 from knn_cli.core.options import Options, integer_in, option, positive_number
 from knn_cli.core.pool import Pool
 from knn_cli.formats.registry import FORMATS, HDU
+from knn_cli.judge.run.options import RunOptions
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import Runner
-from knn_cli.judge.run.settings import RunSettings
 from knn_cli.judge.run.submissions import program_in
 from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
@@ -85,7 +85,7 @@ def _save(failure: Failure, answer: bytes, folder: str, console: Console) -> Non
 
 
 @click.command(
-    cls=RunningCommand, options=StressOptions.declared | RunSettings.declared | ANSWER_RULES | p_norm_metric()
+    cls=RunningCommand, options=StressOptions.declared | RunOptions.declared | ANSWER_RULES | p_norm_metric()
 )
 @click.argument("words", nargs=-1, type=PATH, metavar="[closest|classify] SOURCE | -- COMMAND...")
 def stress(words: tuple[str, ...], command: list[str], **values: Any) -> int:
@@ -106,7 +106,7 @@ def stress(words: tuple[str, ...], command: list[str], **values: Any) -> int:
         input_format, sources = HDU, words
     if len(sources) + bool(command) != 1:
         raise UsageError("name one source file, or a command after `--`")
-    settings, run_settings = judging_settings(values), RunSettings.from_values(values)
+    settings, run_settings = judging_settings(values), RunOptions.from_values(values)
     options = StressOptions.from_values(values)
     if not input_format.has_outcomes:
         settings.refuse_without_outcomes("is for `knn stress classify`")

@@ -3,7 +3,7 @@
 A distance has three forms, which rise and fall together:
 
     reduced distance   what searches compute and rank by, such as a sum of squares
-    length             its `power`-th root, which obeys the triangle inequality
+    length             its `power`-th root; under a norm, this obeys the triangle inequality
     distance           what users see, such as kilometres
 """
 
@@ -88,12 +88,15 @@ class Metric:
     """A way to measure how far apart two points are.
 
     The simplest subclass overrides `measure` and `tie_tolerance`, and is then served by a plain scan. One
-    that names a `norm` instead, of the points as they are or as `embed` maps them, gets the fast indexes.
+    that names a `norm` instead, of the points as `embed` maps them, gets the fast indexes.
+
+    A subclass is a `@cclass`. `measure` and `distance` are C methods, so an override needs the decorators
+    `@cfunc @nogil @exceptval(check=False)`. docs/architecture.md has an example.
     """
 
     # Whether the distance is a norm of the coordinates' own differences. Only then are integers and short
     # decimals ranked exactly, trees drawn, and random tests made.
-    is_p_norm = False
+    is_p_norm = False  # only PNorm sets it; a new one is its subclass
     is_lat_lon = False  # whether a point is a latitude and a longitude, in degrees
     takes_power = False  # whether the constructor needs the value of -p
 
@@ -121,9 +124,10 @@ class Metric:
         return cast(double, NAN)
 
     def tie_tolerance(self, dims: int) -> float:
-        """Return how far apart rounding can put two equal lengths. Closer ones tie, and go in row order.
+        """Return an absolute bound on the difference between two computed lengths that are truly equal.
 
-        It is 0 for the p-norms, whose ties are settled by exact arithmetic instead.
+        Lengths that close tie, and go in row order; with 0, rounding decides their order. For a ratio of two
+        sums that lies in [0, 1], (dims + 4) * 2^-50 will do. The p-norms settle ties by exact arithmetic.
         """
         return 0.0
 

@@ -173,7 +173,9 @@ class TokenStream:
         if size < SMALL_CHUNK_BYTES:
             self.ahead.append(chunk.scan(head, body, size, last=self.has_ended))
         else:
-            self.ahead.append(self.pool.submit(chunk.scan, head, body, size, self.has_ended))
+            self.ahead.append(
+                self.pool.submit(lambda last=self.has_ended: chunk.scan(head, body, size, last=last))
+            )
 
 
 def _split_last_token(body: bytes) -> tuple[int, bytes]:

@@ -134,7 +134,14 @@ class Column:
 
 
 class Table:
-    """A file's cells, by column. `name` is the file's, for messages."""
+    """A file's cells, by column. `name` is the file's, for messages.
+
+    To save memory a table is changed in place, so its steps have an order:
+    1. `keep`, before any column is asked whether it is text.
+    2. The questions that decide the roles, which may read both a column's `values` and its `words`.
+    3. `convert_to_words`, after which those columns' `values` mean nothing.
+    4. Building the points, which uses up all the numbers. Only `words` that were read before remain.
+    """
 
     def __init__(self, name: str, dialect: Dialect, grid: Grid) -> None:
         self.name = name

@@ -2,6 +2,9 @@
 
 The steps are: split each file into cells, decide the reference columns' roles, find those columns in the
 query table, raise all that is in doubt as one error, and only then build the datasets.
+
+Roles belong to the reference table's columns. `own_columns` and `matched` map those to the columns of the
+table in hand, which for the reference table are the same ones.
 """
 
 from collections.abc import Iterator
@@ -36,7 +39,7 @@ from knn_cli.formats.table.roles import (
 from knn_cli.formats.table.source import Source
 
 
-class Outcome(Enum):
+class OutcomeKind(Enum):
     """What one column of the reference table holds, to be predicted."""
 
     NONE = "none"
@@ -66,10 +69,10 @@ class TableLoader:
     """Reads tables under one set of options. With `is_lat_lon`, the features are latitude and longitude."""
 
     def __init__(
-        self, options: TableOptions, outcome: Outcome, pool: Pool, *, is_lat_lon: bool = False
+        self, options: TableOptions, outcome_kind: OutcomeKind, pool: Pool, *, is_lat_lon: bool = False
     ) -> None:
         self.options = options
-        self.outcome = outcome
+        self.outcome_kind = outcome_kind
         self.pool = pool
         self.is_lat_lon = is_lat_lon
 
@@ -91,13 +94,13 @@ class TableLoader:
             used = [index for index in range(table.dialect.width) if selection.may_use(index)]
             table = settle_decimal_mark(table, used, [], self.options, diagnostics, self.pool)
             roles = self._decide_roles(table, selection, query_table, diagnostics)
-        outcome = [roles.outcome] if roles.outcome else []
+        outcome_columns = [roles.outcome] if roles.outcome else []
         features = [column for column in roles.features if column not in diagnostics.suspect_columns]
-        self._report_missing({column: column for column in (*outcome, *features)}, diagnostics)
+        self._report_missing({column: column for column in (*outcome_columns, *features)}, diagnostics)
         matched: dict[Column, Column] = {}
         if query_table and query_table.dialect.width:
             with errors_in(query_table.name):
-                needed = features + outcome if is_test else features
+                needed = features + outcome_columns if is_test else features
                 query_table, matched = self._match(table, roles, needed, query_table, diagnostics)
         diagnostics.raise_if_any()
         return self._build(table, roles, query_table, matched, is_test=is_test)
@@ -105,9 +108,9 @@ class TableLoader:
     def _decide_roles(
         self, table: Table, selection: ColumnSelection, query_table: Table | None, diagnostics: Diagnostics
     ) -> Roles:
-        if self.outcome is Outcome.NONE:
+        if self.outcome_kind is OutcomeKind.NONE:
             return roles_without_outcome(table, selection, diagnostics, is_lat_lon=self.is_lat_lon)
-        regress = self.outcome is Outcome.TARGET
+        regress = self.outcome_kind is OutcomeKind.TARGET
         return roles_with_outcome(
             table, selection, query_table, diagnostics, regress=regress, is_lat_lon=self.is_lat_lon
         )
@@ -124,28 +127,35 @@ class TableLoader:
         """Build the datasets and the notes, once nothing is in doubt. `matched` is as `_match` returns it."""
         with errors_in(table.name):
             reference, encoding = self._reference_dataset(table, roles)
-        notes = {
-            table.name: [
-                *describe_roles(table, roles, regress=self.outcome is Outcome.TARGET),
-                *describe_form(table, None),
-                *describe_dataset(reference, table, roles),
-            ]
-        }
+        phrases = [
+            *describe_roles(table, roles, regress=self.outcome_kind is OutcomeKind.TARGET),
+            *describe_form(table, None),
+            *describe_dataset(reference, table, roles),
+        ]
+        notes = [f"{table.name}: {'; '.join(phrases)}"]
         queries = Dataset(Points(Buffer(b"d"), encoding.dims), is_table=True)
-        if query_table and query_table.name != table.name:
-            notes[query_table.name] = describe_form(query_table, table)
-        if query_table and query_table.grid.row_count:
-            with errors_in(query_table.name):
-                queries, unseen_cells = self._query_dataset(
-                    query_table, roles, matched, encoding, reference, is_test=is_test
-                )
-            notes[query_table.name] += describe_dataset(queries, query_table, roles, unseen_cells)
-        lines = [f"{name}: {'; '.join(phrases)}" for name, phrases in notes.items() if phrases]
-        return LoadedTables(reference, queries, encoding, lines)
+        if query_table:
+            phrases = describe_form(query_table, table)
+            if query_table.grid.row_count:
+                with errors_in(query_table.name):
+                    queries, unseen_cells = self._query_dataset(
+                        query_table, roles, matched, encoding, reference, is_test=is_test
+                    )
+                phrases += describe_dataset(queries, query_table, roles, unseen_cells)
+            if phrases:
+                notes.append(f"{query_table.name}: {'; '.join(phrases)}")
+        return LoadedTables(reference, queries, encoding, notes)
+
+    def _convert_words(
+        self, table: Table, own_columns: dict[Column, Column], roles: Roles, identifier: Column | None
+    ) -> None:
+        """Have the table's identifier, and those of `own_columns` that hold words, read as words."""
+        words = [own for column, own in own_columns.items() if self._holds_words(column, roles)]
+        table.convert_to_words([identifier, *words] if identifier else words, self.pool)
 
     def _holds_words(self, column: Column, roles: Roles) -> bool:
         """Return whether that reference column is read as words. Labels are, even if they are numbers."""
-        return column.is_text or (column is roles.outcome and self.outcome is Outcome.LABEL)
+        return column.is_text or (column is roles.outcome and self.outcome_kind is OutcomeKind.LABEL)
 
     def _report_missing(self, own_columns: dict[Column, Column], diagnostics: Diagnostics) -> None:
         """Report missing values in those columns, unless --missing says what to do about them."""
@@ -183,20 +193,16 @@ class TableLoader:
         """Return the reference rows, and the encoding of the features, which the queries must share."""
         # Only a list of nearest rows prints the reference rows' names.
         identifier = roles.identifiers[0] if roles.identifiers and not roles.outcome else None
-        words = [
-            column
-            for column in (*roles.features, roles.outcome)
-            if column and self._holds_words(column, roles)
-        ]
-        table.convert_to_words([identifier, *words] if identifier else words, self.pool)
+        own_columns = {column: column for column in (*roles.features, roles.outcome) if column}
+        self._convert_words(table, own_columns, roles, identifier)
         encoding = FeatureEncoding(roles.features)
         dataset, _ = build_dataset(
             table,
-            {column: column for column in table.columns},
+            own_columns,
             encoding,
             outcome_column=roles.outcome,
             identifier=identifier,
-            regress=self.outcome is Outcome.TARGET,
+            regress=self.outcome_kind is OutcomeKind.TARGET,
             drops_missing=self.options.missing == "drop",
         )
         return dataset, encoding
@@ -212,21 +218,17 @@ class TableLoader:
         is_test: bool,
     ) -> tuple[Dataset, int]:
         """Return the queries, and the number of their cells whose category the reference table lacks."""
-        outcome = roles.outcome if is_test else None
+        outcome_column = roles.outcome if is_test else None
         identifier = None if is_test else query_identifier(query_table, roles, matched, self.options.id)
-        words = [
-            matched[column]
-            for column in (*roles.features, outcome)
-            if column and self._holds_words(column, roles)
-        ]
-        query_table.convert_to_words([identifier, *words] if identifier else words, self.pool)
+        own_columns = {column: matched[column] for column in (*roles.features, outcome_column) if column}
+        self._convert_words(query_table, own_columns, roles, identifier)
         dataset, unseen_cells = build_dataset(
             query_table,
-            matched,
+            own_columns,
             encoding,
-            outcome_column=outcome,
+            outcome_column=outcome_column,
             identifier=identifier,
-            regress=self.outcome is Outcome.TARGET,
+            regress=self.outcome_kind is OutcomeKind.TARGET,
             drops_missing=False,
         )
         if isinstance(dataset.outcomes, Labels) and isinstance(reference.outcomes, Labels):

@@ -34,7 +34,7 @@ def _encoding(text: str) -> str:
 
 def _columns(flag: str, help: str) -> Sequence[str]:
     """Declare an option that takes a list of columns, and may be repeated."""
-    return option(flag, help, (), check=str, metavar="COLUMNS", repeats=True, unless=NEEDS_TABLE)  # type: ignore[no-any-return]
+    return option(flag, help, (), check=str, metavar="COLUMNS", repeats=True, refused_if=NEEDS_TABLE)  # type: ignore[no-any-return]
 
 
 class TableOptions(Options):
@@ -47,7 +47,7 @@ class TableOptions(Options):
         "The column to predict.  [default: detected, if that is certain]",
         check=str,
         metavar="COLUMN",
-        unless=NEEDS_TABLE,
+        refused_if=NEEDS_TABLE,
     )
     features = _columns("--features", "Use only these columns, as in age,fare or 2-9.  [default: all others]")
     ignore = _columns("--ignore", "Columns to drop.")
@@ -57,19 +57,19 @@ class TableOptions(Options):
         "The column that names the rows.  [default: detected]",
         check=str,
         metavar="COLUMN",
-        unless=NEEDS_TABLE,
+        refused_if=NEEDS_TABLE,
     )
     missing: str | None = option(
         "--missing",
         "Drop the table's rows with missing values, or fill in the median or commonest value.",
         choices=["drop", "impute"],
-        unless=NEEDS_TABLE,
+        refused_if=NEEDS_TABLE,
     )
     header: bool | None = option(
         "--header/--no-header",
         "Whether each table's first row names its columns.  [default: detected]",
         heading=TABLE_FORM,
-        unless=NEEDS_TABLE,
+        refused_if=NEEDS_TABLE,
     )
     skip: int = option(
         "--skip",
@@ -78,7 +78,7 @@ class TableOptions(Options):
         check=integer_in(0),
         metavar="N",
         heading=TABLE_FORM,
-        unless=NEEDS_TABLE,
+        refused_if=NEEDS_TABLE,
     )
     decimal: str | None = option(
         "--decimal",
@@ -86,7 +86,7 @@ class TableOptions(Options):
         check=_decimal_mark,
         metavar="point|comma",
         heading=TABLE_FORM,
-        unless=NEEDS_TABLE,
+        refused_if=NEEDS_TABLE,
     )
     encoding: str = option(
         "--encoding",
@@ -95,7 +95,7 @@ class TableOptions(Options):
         check=_encoding,
         metavar="NAME",
         heading=TABLE_FORM,
-        unless=NEEDS_TABLE,
+        refused_if=NEEDS_TABLE,
     )
 
     def has_table(self) -> bool:
@@ -129,7 +129,7 @@ class PointsOptions(TableOptions):
         metavar="TABLE",
     )
     is_self_search: bool = option(
-        "--self", "Give each row of --points its nearest other rows.", default=False, unless=NEEDS_TABLE
+        "--self", "Give each row of --points its nearest other rows.", default=False, refused_if=NEEDS_TABLE
     )
 
     def has_table(self) -> bool:

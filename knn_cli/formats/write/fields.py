@@ -1,8 +1,8 @@
 """The pieces that an output record is made of. Each field prints one thing about a query or a neighbour.
 
-Fields hold what is fixed for a problem, and read the rest from a `Page`, so threads can share them.
+Fields hold what is fixed for a problem, and read the rest from a `Draft`, so threads can share them.
 Every `write` takes the position to write at, `out`, and returns the end of what it wrote. At least
-NUMBER_BYTES are free at `out`, and it must ask the page to reserve any more. NULL stands for an exception.
+NUMBER_BYTES are free at `out`, and it must ask the draft to reserve any more. NULL stands for an exception.
 fields.pxd declares the classes' attributes.
 """
 
@@ -21,7 +21,7 @@ from cython import (
     pointer,
     sizeof,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.strings import Strings
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from knn_cli.core.result import Result
 
 
-class Page:
+class Draft:
     """The text of one result while it is written, with the query and the neighbour whose turn it is."""
 
     def __init__(self, result: Result, capacity: Size) -> None:
@@ -51,6 +51,7 @@ class Page:
         self.query = self.slot = 0
         self.first_query, self.neighbours = result.first_query, result.neighbours
         self.predictions, self.ties = cast(Buffer, result.predictions), cast(Buffer, result.ties)
+        self.vote_starts = self.vote_counts = self.vote_classes = self.vote_weights = cast(Buffer, None)
         if votes := result.votes:
             self.vote_starts, self.vote_counts = votes.starts, votes.counts
             self.vote_classes, self.vote_weights = votes.classes, votes.weights
@@ -90,12 +91,12 @@ class Field:
     def likely_bytes(self, times: int, neighbours: int) -> int:
         """Return a generous guess at the bytes that printing so many times takes, with so many neighbours.
 
-        It sets a page's first size. A page that is too small costs a copy, and a wait for the GIL.
+        It sets a draft's first size. A draft that is too small costs a copy, and a wait for the GIL.
         """
         return times * NUMBER_BYTES
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
-        """Print this field for the page's query or neighbour."""
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
+        """Print this field for the draft's query or neighbour."""
         return out
 
 
@@ -124,30 +125,30 @@ class Sequence(Field):
         fields = [part for part in self.parts if isinstance(part, Field)]
         return times * self.texts.text.size + sum([field.likely_bytes(times, neighbours) for field in fields])
 
-    def write_parts(self, page: Page, out: p_uchar) -> p_uchar:
+    def write_parts(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print each part once."""
         step = cast(pointer[Step], self.steps.chars)
         while step.field:
-            out = cast(Field, step.field).write(page, page.put(out, step.text, step.length))
+            out = cast(Field, step.field).write(draft, draft.put(out, step.text, step.length))
             step += 1
-        return page.put(out, step.text, step.length)
+        return draft.put(out, step.text, step.length)
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
-        """Print the parts for the page's query."""
-        return self.write_parts(page, out)
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
+        """Print the parts for the draft's query."""
+        return self.write_parts(draft, out)
 
     def text_of(self, result: Result) -> memoryview:
         """Return the parts, printed for each of the result's queries. A memoryview spares a copy."""
         neighbours: Neighbours = result.neighbours
         capacity = self.likely_bytes(neighbours.size, neighbours.rows.size)
-        page: Page = Page(result, capacity + 2 * NUMBER_BYTES)
-        out = page.text.chars
+        draft: Draft = Draft(result, capacity + 2 * NUMBER_BYTES)
+        out = draft.text.chars
         with nogil:
             for query in range(neighbours.size):
-                page.query = query
-                out = self.write_parts(page, out)
-        page.text.size = out - page.text.chars
-        return memoryview(page.text)  # type: ignore[arg-type]
+                draft.query = query
+                out = self.write_parts(draft, out)
+        draft.text.size = out - draft.text.chars
+        return memoryview(draft.text)  # type: ignore[arg-type]
 
 
 class EachNeighbour(Sequence):
@@ -161,14 +162,14 @@ class EachNeighbour(Sequence):
         """Count the parts once for each neighbour."""
         return Sequence.likely_bytes(self, neighbours, neighbours) + neighbours * self.separator.text.size
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the parts for each neighbour."""
-        first, separator_length = page.neighbours.starts.longs[page.query], self.separator.text.size
-        for slot in range(first, first + page.neighbours.counts.ints[page.query]):
+        first, separator_length = draft.neighbours.starts.longs[draft.query], self.separator.text.size
+        for slot in range(first, first + draft.neighbours.counts.ints[draft.query]):
             if separator_length and slot > first:
-                out = page.put(out, self.separator.text.chars, separator_length)
-            page.slot = slot
-            out = self.write_parts(page, out)
+                out = draft.put(out, self.separator.text.chars, separator_length)
+            draft.slot = slot
+            out = self.write_parts(draft, out)
         return out
 
 
@@ -178,53 +179,53 @@ class RowName(Field):
     def __init__(self, rows: Dataset, names: Strings | None = None) -> None:
         self.source_rows, self.names = cast(Buffer, rows.source_rows), cast(Strings, names)
 
-    def write_row(self, page: Page, out: p_uchar, row: Size) -> p_uchar:
+    def write_row(self, draft: Draft, out: p_uchar, row: Size) -> p_uchar:
         """Print the name of that row."""
         source_row: Size = row if self.source_rows is None else self.source_rows.ints[row]
         if self.names is None:
             return write_integer(out, source_row + 1)
-        return page.put_string(out, self.names, source_row)
+        return draft.put_string(out, self.names, source_row)
 
 
 class QueryName(RowName):
     """The name or the number of the query."""
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
-        """Print the name of the page's query."""
-        return self.write_row(page, out, page.first_query + page.query)
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
+        """Print the name of the draft's query."""
+        return self.write_row(draft, out, draft.first_query + draft.query)
 
 
 class NeighbourName(RowName):
     """The name or the number of the neighbour."""
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
-        """Print the name of the page's neighbour."""
-        return self.write_row(page, out, page.neighbours.rows.ints[page.slot])
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
+        """Print the name of the draft's neighbour."""
+        return self.write_row(draft, out, draft.neighbours.rows.ints[draft.slot])
 
 
 class NeighbourCount(Field):
     """How many neighbours the query has."""
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
-        """Print how many neighbours were found for the page's query."""
-        return write_integer(out, page.neighbours.counts.ints[page.query])
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
+        """Print how many neighbours were found for the draft's query."""
+        return write_integer(out, draft.neighbours.counts.ints[draft.query])
 
 
 class Rank(Field):
     """The neighbour's position in its query's list, from 1."""
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
-        """Print the rank of the page's neighbour."""
-        return write_integer(out, page.slot - page.neighbours.starts.longs[page.query] + 1)
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
+        """Print the rank of the draft's neighbour."""
+        return write_integer(out, draft.slot - draft.neighbours.starts.longs[draft.query] + 1)
 
 
 class Distance(Field):
     """The neighbour's distance from the query."""
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the distance as users see it, in the fewest digits that read back exactly."""
-        reduced = page.neighbours.distances.doubles[page.slot]
-        return write_shortest(out, page.neighbours.metric.distance(reduced))
+        reduced = draft.neighbours.distances.doubles[draft.slot]
+        return write_shortest(out, draft.neighbours.metric.distance(reduced))
 
 
 class Coordinates(Field):
@@ -235,6 +236,7 @@ class Coordinates(Field):
             raise ValueError("the separator has one or two bytes")
         self.values, self.dims = reference.points.values, reference.points.dims
         self.separator = Buffer.of(b"B", list(separator))
+        self.spelling_text = self.spelling_starts = cast(Buffer, None)
         if spellings := reference.spellings:
             self.spelling_text, self.spelling_starts = spellings.text, spellings.starts
 
@@ -242,12 +244,12 @@ class Coordinates(Field):
         """Allow for a number on each axis."""
         return times * self.dims * NUMBER_BYTES
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print each coordinate from its recorded spelling if it has one, and otherwise as an integer."""
-        dims, values, rows = self.dims, self.values.doubles, page.neighbours.rows.ints + page.slot
+        dims, values, rows = self.dims, self.values.doubles, draft.neighbours.rows.ints + draft.slot
         separator, separator_length = self.separator.chars, self.separator.size
-        prefetch(values + rows[8] * dims)
-        out = page.reserve(out, dims * NUMBER_BYTES)
+        prefetch(values + rows[AHEAD // 4] * dims)  # past the last slot, this reads the buffer's padding
+        out = draft.reserve(out, dims * NUMBER_BYTES)
         if self.spelling_text is None:
             return (
                 write_integers(out, values + rows[0] * dims, dims, separator, separator_length)
@@ -258,7 +260,7 @@ class Coordinates(Field):
             if starts[at]:
                 token = self.spelling_text.chars + starts[at]
                 out = write_canonical(
-                    page.reserve(out, strlen(cast(p_char, token)) + dims * NUMBER_BYTES), token
+                    draft.reserve(out, strlen(cast(p_char, token)) + dims * NUMBER_BYTES), token
                 )
             else:
                 out = write_integer(out, cast(longlong, values[at]))
@@ -277,10 +279,12 @@ class PredictedLabel(Field):
         """Allow for a little more than the labels' mean length."""
         return times * (self.names.text.size // max(self.names.count, 1) + 2)
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the query's label, or `none` if it has no neighbours."""
-        winner = page.predictions.ints[page.query]
-        return page.put_string(out, self.names, winner) if winner >= 0 else page.put_string(out, self.none, 0)
+        winner = draft.predictions.ints[draft.query]
+        return (
+            draft.put_string(out, self.names, winner) if winner >= 0 else draft.put_string(out, self.none, 0)
+        )
 
 
 class PredictedMean(Field):
@@ -289,10 +293,10 @@ class PredictedMean(Field):
     def __init__(self, none: bytes) -> None:
         self.none = Strings.of([none])
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the query's mean, or `none` if it has no neighbours."""
-        mean = page.predictions.doubles[page.query]
-        return page.put_string(out, self.none, 0) if isnan(mean) else write_shortest(out, mean)
+        mean = draft.predictions.doubles[draft.query]
+        return draft.put_string(out, self.none, 0) if isnan(mean) else write_shortest(out, mean)
 
 
 class HasTie(Field):
@@ -301,9 +305,9 @@ class HasTie(Field):
     def __init__(self) -> None:
         self.words = Strings.of([b"false", b"true"])
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print a JSON boolean. The result must hold its ties."""
-        return page.put_string(out, self.words, page.ties.ints[page.query] != 0)
+        return draft.put_string(out, self.words, draft.ties.ints[draft.query] != 0)
 
 
 class VoteWeights(Field):
@@ -316,15 +320,15 @@ class VoteWeights(Field):
         """Allow for a class for each neighbour."""
         return neighbours * NUMBER_BYTES
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the members without the braces around them. The result must hold its votes."""
-        first = page.vote_starts.longs[page.query]
-        for at in range(first, first + page.vote_counts.ints[page.query]):
+        first = draft.vote_starts.longs[draft.query]
+        for at in range(first, first + draft.vote_counts.ints[draft.query]):
             if at > first:
-                out = cast(p_uchar, memcpy(page.reserve(out, 2), b", ", 2)) + 2
-            out = page.put_string(out, self.names, page.vote_classes.ints[at])
-            out = cast(p_uchar, memcpy(page.reserve(out, 2), b": ", 2)) + 2
-            out = write_shortest(out, page.vote_weights.doubles[at])
+                out = cast(p_uchar, memcpy(draft.reserve(out, 2), b", ", 2)) + 2
+            out = draft.put_string(out, self.names, draft.vote_classes.ints[at])
+            out = cast(p_uchar, memcpy(draft.reserve(out, 2), b": ", 2)) + 2
+            out = write_shortest(out, draft.vote_weights.doubles[at])
         return out
 
 
@@ -338,19 +342,19 @@ class VoteShares(Field):
         """Allow for a share of 0 for each class, and another share for each neighbour."""
         return 2 * times * self.class_count + neighbours * NUMBER_BYTES
 
-    def write(self, page: Page, out: p_uchar) -> p_uchar:
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the shares in the order of the classes. The result must hold its votes."""
-        if page.scratch.size < self.class_count:
+        if draft.scratch.size < self.class_count:
             with gil:
-                page.scratch.resize(self.class_count)
-        weights, first, total = page.scratch.doubles, page.vote_starts.longs[page.query], 0.0
-        memset(weights, 0, self.class_count * page.scratch.item_bytes)
-        for at in range(first, first + page.vote_counts.ints[page.query]):
-            weights[page.vote_classes.ints[at]] = page.vote_weights.doubles[at]
+                draft.scratch.resize(self.class_count)
+        weights, first, total = draft.scratch.doubles, draft.vote_starts.longs[draft.query], 0.0
+        memset(weights, 0, self.class_count * draft.scratch.item_bytes)
+        for at in range(first, first + draft.vote_counts.ints[draft.query]):
+            weights[draft.vote_classes.ints[at]] = draft.vote_weights.doubles[at]
         for class_index in range(self.class_count):
             total += weights[class_index]
         for class_index in range(self.class_count):
-            out = page.reserve(out, 1)
+            out = draft.reserve(out, 1)
             out[0] = ord(",")
             out = write_shortest(out + 1, weights[class_index] / total) if total else out + 1
         return out

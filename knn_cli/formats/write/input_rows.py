@@ -19,6 +19,6 @@ def rows_text(rows: Points, last_on_own_line: bint = False) -> bytes:
         for row in range(rows.count):
             for column in range(rows.dims):
                 out = write_shortest(out, rows.values.doubles[row * rows.dims + column])
-                out[0] = ord("\n") if column >= rows.dims - 1 - last_on_own_line else ord(" ")
+                out[0] = ord("\n") if column >= rows.dims - (2 if last_on_own_line else 1) else ord(" ")
                 out += 1
     return text.up_to(out)

@@ -22,6 +22,7 @@ class RecordWriter:
 
     def __init__(self, record: list[Part], header: bytes = b"") -> None:
         self.header = header
+        self.reads_points = any(map(_reads_points, record))  # if so, the problem must not release them
         self._record = fields.Sequence(*record)
 
     def write(self, result: Result) -> memoryview:
@@ -91,6 +92,12 @@ def json_writer(problem: Problem, case_number: int, *, with_rows: bool) -> Recor
     members |= {"distances": _json_array(fields.Distance()), **votes, "tie": [fields.HasTie()]}
     record = [part for key, value in members.items() for part in (b", ", f'"{key}": '.encode(), *value)]
     return RecordWriter([b"{", *record[1:], b"}\n"])
+
+
+def _reads_points(part: Part) -> bool:
+    if isinstance(part, fields.Sequence):
+        return any(map(_reads_points, part.parts))
+    return isinstance(part, fields.Coordinates)
 
 
 def _json_array(*item: Part) -> list[Part]:

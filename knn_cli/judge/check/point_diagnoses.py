@@ -106,7 +106,7 @@ class PointDiagnoses:
         reduced = self._reduced_distance(query, point)
         is_integer = self.arithmetic.is_exact and reduced == int(reduced)
         digits = str(int(reduced)) if is_integer else canonical(str(reduced).encode()).decode()
-        if self.metric.power == 1:
+        if self.metric.is_p_norm and self.metric.power == 1:
             return f"{self._point_text(point)} at distance {digits}"
         distance = self.metric.distance_of(float(reduced))
         square = f" (squared {digits})" if self.metric.is_p_norm and self.metric.power == 2 else ""

@@ -12,11 +12,12 @@ from cython import (
     cfunc,
     declare,
     exceptval,
+    gil,
+    int as int32,
     nogil,
     p_double,
     pointer,
     uint,
-    void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import Metric
@@ -32,15 +33,17 @@ from cython.cimports.knn_cli.search.kernels.top_k import (
     start,
     start_radius_search,
 )
+from cython.cimports.libc.math import INFINITY
 
+from knn_cli.core.errors import KnnError
 from knn_cli.search.index import Index
 from knn_cli.search.kernels.top_k import radius_search_slots
 
 
 @cfunc
 @nogil
-@exceptval(check=False)
-def _push_every_point(top: pointer[TopK], query: p_double, points: Points, metric: Metric) -> void:
+@exceptval(-1, check=False)
+def _push_every_point(top: pointer[TopK], query: p_double, points: Points, metric: Metric) -> int32:
     """Measure the query against all the points, a block at a time, and push those that are near enough."""
     rows, distances = declare("int[BLOCK]"), declare("double[BLOCK]")
     for block in range((points.count + BLOCK - 1) // BLOCK):
@@ -50,8 +53,12 @@ def _push_every_point(top: pointer[TopK], query: p_double, points: Points, metri
         distances_from(metric, query, points.values.doubles, rows, width, points.dims, distances)
         near_enough: uint = 0
         for lane in range(width):
+            if not 0 <= distances[lane] < INFINITY:
+                with gil:
+                    raise KnnError("the metric gave a distance that is negative, infinite or not a number")
             near_enough |= cast(uint, distances[lane] <= top.kth_distance) << lane
         push(top, distances, rows, near_enough)
+    return 0
 
 
 class PlainScan(Index):

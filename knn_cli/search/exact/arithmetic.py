@@ -92,7 +92,7 @@ def choose_arithmetic(
 ) -> Arithmetic:
     """Look at the coordinates, and return the arithmetic that ranks them. A sample settles most inputs."""
     are_computed, rows = uncertainty is not None, SAMPLE_VALUES // points.dims + 1
-    may_have_unit = metric.is_p_norm and (
+    may_have_unit = isinstance(metric, PNorm) and (
         points.values.size <= SAMPLE_VALUES
         or _find_unit(points.sample(rows), queries.sample(rows), metric, pool, are_computed=are_computed)
     )

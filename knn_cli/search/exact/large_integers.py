@@ -38,7 +38,7 @@ class LargeIntegerIndex(RefiningIndex):
         found = self.inner.search(clamped, with_spare, loose_limit)
         retried = ranking.queries_to_retry(clamped, found)
         if retried.size:
-            found.replace(
+            found.overwrite_lists(
                 retried, self.inner.search(queries.take(retried), with_spare.take(retried), loose_limit)
             )
         pending, limits = ranking.rank_lists(found)

@@ -40,6 +40,8 @@ from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memmove
 
+ABOVE_ALL = declare(Wide, ~cast(Wide, 0))  # no interval's bound is higher
+
 
 @final
 @cclass
@@ -79,7 +81,7 @@ class TieMarker:
         self.is_self_search = is_self_search
 
     def mark_lists(self, *, finds_tie_sets: bint) -> tuple[Buffer, Buffer]:
-        """Take the first step: mark every list, and complete the queries that can have no tie set.
+        """Mark the ties within every list, and complete the queries that can have no tie set.
 
         Return the other queries, and for each a limit within which its whole tie set lies. Without
         `finds_tie_sets`, every query is completed as if it had none.
@@ -101,7 +103,7 @@ class TieMarker:
         return pending.part(0, pending_count), limits.part(0, pending_count)
 
     def mark_tie_sets(self, queries: Buffer, candidates: Neighbours, groups: DuplicateGroups) -> None:
-        """Take a further step: complete those queries, narrowing their candidates in place to tie sets.
+        """Complete those queries, narrowing their candidates in place to tie sets.
 
         `candidates` is a step of `TieSetSearch.within`. A query whose count there is -1 is left for later.
         """
@@ -136,7 +138,7 @@ class TieMarker:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def measure(self, row: Size, reduced: double, out: pointer[Interval]) -> void:
+    def interval_of(self, row: Size, reduced: double, out: pointer[Interval]) -> void:
         """Write the interval of a row that the index found at that distance from the query in hand."""
         self.error_model.interval(self.query_indices.ints[self.query], self.error, row, reduced, out)
 
@@ -194,7 +196,7 @@ class TieMarker:
         for slot in range(start, start + count):
             reduced = self.found.distances.doubles[slot]
             if not roughly:
-                self.measure(self.found.rows.ints[slot], reduced, address(interval))
+                self.interval_of(self.found.rows.ints[slot], reduced, address(interval))
             elif not self.error_model.rough_interval(self.error, reduced, address(interval)):
                 return -1
             if interval.key > self.error_model.radius.key:
@@ -207,6 +209,14 @@ class TieMarker:
             self.ties.nears.doubles[slot], self.ties.fars.doubles[slot] = interval.near, interval.far
             highest = max(highest, interval.high)
         return count
+
+    @inline
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def is_uncertain(self, interval: pointer[Interval], lowest: Wide) -> bint:
+        """Return whether a neighbour may be beyond the radius, or as far as an outside row at `lowest`."""
+        return interval.high >= lowest or not self.must_be_inside(interval)
 
     @cfunc
     @nogil
@@ -227,19 +237,19 @@ class TieMarker:
         interval = declare(Interval)
         highest: Wide = 0
         for rank in range(count):
-            self.measure(rows[rank], distances[rank], address(interval))
+            self.interval_of(rows[rank], distances[rank], address(interval))
             highest = max(highest, interval.high)
         last_key: Wide = self.error_model.radius.key
         last_row: int32 = INT_MAX
         if count == self.k_per_query.ints[self.query]:
             last_key, last_row = interval.key, rows[count - 1]
         else:
-            highest = ~cast(Wide, 0)
+            highest = ABOVE_ALL
 
         # 2. Divide the candidates. groups[:listed] lie entirely in the list, at distances reduced[:listed].
         # groups[listed:kept] have a row outside it that can get in, and join the tie set. The rest go.
         boundary.near, boundary.far = INFINITY, 0
-        lowest: Wide = ~cast(Wide, 0)  # the lowest bound among groups[listed:kept]
+        lowest: Wide = ABOVE_ALL  # the lowest bound among groups[listed:kept]
         listed: Size = 0
         kept: Size = 0
         # A large tie set is mostly at one distance, so `interval` is measured again only when it must be.
@@ -250,7 +260,7 @@ class TieMarker:
             group, distance = groups[at], reduced[at]
             if distance != measured or self.error_model.depends_on_row:
                 self.count_tied_rows(uncounted_rows, address(interval))
-                self.measure(members[starts[group]], distance, address(interval))
+                self.interval_of(members[starts[group]], distance, address(interval))
                 measured, uncounted_rows = distance, 0
                 can_get_in = interval.low <= highest and self.may_be_inside(address(interval))
             if interval.key < last_key or (
@@ -272,8 +282,8 @@ class TieMarker:
         # groups[listed:kept].
         for at in range(listed - 1, -1, -1):
             group = groups[at]
-            self.measure(members[starts[group]], reduced[at], address(interval))
-            if interval.high >= lowest or not self.must_be_inside(address(interval)):
+            self.interval_of(members[starts[group]], reduced[at], address(interval))
+            if self.is_uncertain(address(interval), lowest):
                 listed -= 1
                 groups[listed] = group
                 self.count_tied_rows(starts[group + 1] - starts[group], address(interval))
@@ -281,8 +291,8 @@ class TieMarker:
 
         # 4. By the same test, take the mark CERTAIN off the neighbours that are in the tie set.
         for rank in range(count):
-            self.measure(rows[rank], distances[rank], address(interval))
-            if interval.high >= lowest or not self.must_be_inside(address(interval)):
+            self.interval_of(rows[rank], distances[rank], address(interval))
+            if self.is_uncertain(address(interval), lowest):
                 self.ties.marks.chars[first + rank] = self.ties.marks.chars[first + rank] & TIES_WITH_PREVIOUS
                 boundary.certain_count -= 1
         remaining_slots = self.k_per_query.ints[self.query] - boundary.certain_count

@@ -80,7 +80,7 @@ def _true_neighbours(work: Workload, brute_force: BruteIndex, sample: Points) ->
 
     def search(start: int, end: int) -> None:
         found = brute_force.search(sample.part(start, end), Buffer.repeat(work.k, end - start), work.limit)
-        truth.replace(as_buffer(range(start, end)), found)
+        truth.overwrite_lists(as_buffer(range(start, end)), found)
 
     work.pool.over_range(search, sample.count, MIN_PARALLEL_QUERIES)
     return truth

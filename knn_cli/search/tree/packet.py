@@ -6,6 +6,7 @@ them. The candidates with a lane's k smallest keys are its *winners*, and only t
 Each lane also has a *bound*, which only falls; boxes and points at or beyond every lane's bound are skipped.
 
 Why no neighbour is lost. Let q be a lane's query, p any point but its winners, and u = 2^-24.
+The constant SLACK exceeds (d + 5)u, and FLOOR covers underflow.
 
 1. Coordinates are taken from the packet's centre c, and rounded. Rounding is monotone, so a box never comes
    out farther than a point in it. Hence p's float32 distance is at least the lane's bound, whether p was
@@ -246,7 +247,7 @@ class PacketSearch:
         pair_distances(self.tree.metric, query_points, centres, WIDTH, dims, lanes.from_centre)
         self.tree.metric.to_lengths(lanes.from_centre, WIDTH)
         stretched_limit = min(self.tree.metric.length(self.limit) * STRETCH, MAX_LENGTH)
-        extents = declare("double[SIDES]")  # each lane's pad, and then each lane's first bound
+        extents = declare("double[SIDES]")  # WIDTH pads and then WIDTH first bounds, converted in one call
         for lane in range(WIDTH):
             extents[lane] = min(lanes.from_centre[lane], MAX_LENGTH) * PAD + 4 * FLOOR
             extents[WIDTH + lane] = stretched_limit + extents[lane]
@@ -285,8 +286,8 @@ class PacketSearch:
                 )
                 total = _add_difference(norm, total, difference)
             cast(pointer[Ints], order + first)[0] = bits_of(total)
-        for child in range(FANOUT):
-            order[child] = order[child] & -FANOUT | child if child < node.size else INT_MAX
+        for child in range(FANOUT):  # a child's key is its distance's bits, with its number in the lowest
+            order[child] = (order[child] & -FANOUT) | child if child < node.size else INT_MAX
 
         queries, bounds = cast(pointer[Floats], lanes.queries), cast(pointer[Ints], lanes.bounds)
         taken: int32 = -1  # the key of the last child taken; each round finds the next larger one

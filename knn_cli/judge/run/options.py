@@ -5,7 +5,7 @@ from knn_cli.core.options import Options, option, positive_number
 from knn_cli.judge.run.runner import Limits
 
 
-class RunSettings(Options):
+class RunOptions(Options):
     """The limits on each run of a judged program, and whether a presentation error passes."""
 
     time_limit: float = option(

@@ -9,13 +9,18 @@ from knn_cli.generate.shapes import SHAPES
 NOT_WITH_SUITE = (lambda self: self.suite, "does not go with --suite, which picks its own tests")
 
 
-class DataSettings(Options):
+class DataOptions(Options):
     """The options of `makedata`, as they apply to the training format."""
 
     is_for_closest = False
 
     n: int = option(
-        "-n", "Number of points.", 1000, check=integer_in(1, MAX_ROWS), metavar="N", unless=[NOT_WITH_SUITE]
+        "-n",
+        "Number of points.",
+        1000,
+        check=integer_in(1, MAX_ROWS),
+        metavar="N",
+        refused_if=[NOT_WITH_SUITE],
     )
     d: int = option(
         "-d",
@@ -23,7 +28,7 @@ class DataSettings(Options):
         2,
         check=integer_in(1, MAX_DIMENSIONS),
         metavar="D",
-        unless=[NOT_WITH_SUITE],
+        refused_if=[NOT_WITH_SUITE],
     )
     k: int = option(
         "-k",
@@ -31,10 +36,15 @@ class DataSettings(Options):
         10,
         check=integer_in(1, MAX_ROWS),
         metavar="K",
-        unless=[NOT_WITH_SUITE],
+        refused_if=[NOT_WITH_SUITE],
     )
     m: int = option(
-        "-m", "Number of queries.", 10000, check=integer_in(0, MAX_ROWS), metavar="M", unless=[NOT_WITH_SUITE]
+        "-m",
+        "Number of queries.",
+        10000,
+        check=integer_in(0, MAX_ROWS),
+        metavar="M",
+        refused_if=[NOT_WITH_SUITE],
     )
     seed: int | None = option(
         "--seed",
@@ -42,14 +52,16 @@ class DataSettings(Options):
         check=integer_in(0),
         metavar="N",
     )
-    shape: str = option("--shape", "How the points lie.", "uniform", choices=SHAPES, unless=[NOT_WITH_SUITE])
+    shape: str = option(
+        "--shape", "How the points lie.", "uniform", choices=SHAPES, refused_if=[NOT_WITH_SUITE]
+    )
     cases: int = option(
         "--cases",
         "For closest: number of cases.",
         1,
         check=integer_in(1),
         metavar="N",
-        unless=[
+        refused_if=[
             (lambda self: not self.is_for_closest and self.cases > 1, "is for closest only"),
             NOT_WITH_SUITE,
         ],
@@ -58,7 +70,7 @@ class DataSettings(Options):
         "--ties",
         "For closest: allow ties among a query's nearest distances, which the statement rules out.",
         default=False,
-        unless=[(lambda self: not self.is_for_closest, "is for closest only"), NOT_WITH_SUITE],
+        refused_if=[(lambda self: not self.is_for_closest, "is for closest only"), NOT_WITH_SUITE],
     )
     suite: str | None = option(
         "--suite",
@@ -69,7 +81,7 @@ class DataSettings(Options):
     )
 
 
-class ClosestDataSettings(DataSettings):
+class ClosestDataOptions(DataOptions):
     """The options of `makedata closest`, for which --cases and --ties are allowed."""
 
     is_for_closest = True
