@@ -1,6 +1,5 @@
 """Gives declared options to click, and groups them under their headings in --help."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +12,7 @@ Values = dict[str, Any]  # what click hands to a command: each option's value by
 
 # A file that cannot be read is reported when it is opened, like any other failure, and not by click.
 PATH = click.Path(readable=False)
+PATH_METAVARS = {"FILE", "TABLE", "DIR", "OUT"}  # an option whose value is shown so takes a path
 PATH_OR_DASH = click.Path(allow_dash=True, readable=False)
 
 input_file: Decorator = click.argument("file", type=PATH_OR_DASH, default="-")
@@ -26,8 +26,13 @@ class CheckedType(click.ParamType):  # type: ignore[type-arg]
 
     name = "text"
 
-    def __init__(self, check: Callable[[str], Any]) -> None:
+    def __init__(self, check: Callable[[str], Any], *, is_path: bool) -> None:
         self.check = check
+        self.is_path = is_path
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        """Have the shell complete file names, if the value is a path."""
+        return PATH.shell_complete(ctx, param, incomplete) if self.is_path else []
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         """Return the checked value, or fail with the check's message."""
@@ -86,10 +91,8 @@ def _value_kind(option: Option) -> dict[str, Any]:
     """Return the arguments that tell click what sort of value the option takes, if any."""
     if option.choices:
         return {"type": click.Choice(option.choices, case_sensitive=False)}
-    if option.check is os.fspath:  # a path's own type makes the shell complete file names
-        return {"type": PATH_OR_DASH}
     if option.check:
-        return {"type": CheckedType(option.check)}
+        return {"type": CheckedType(option.check, is_path=option.metavar in PATH_METAVARS)}
     return {"is_flag": True}
 
 

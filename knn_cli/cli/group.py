@@ -8,6 +8,7 @@ from io import TextIOWrapper
 import click
 
 from knn_cli.cli import COMMANDS
+from knn_cli.cli.quick_start import with_command
 from knn_cli.cli.streams import open_descriptor
 from knn_cli.core.errors import UsageError
 
@@ -32,6 +33,10 @@ class LazyGroup(click.Group):
         module = import_module(f"knn_cli.cli.commands.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse as usual. Shell completion comes here with the words as typed, which may name no command."""
+        return super().parse_args(ctx, with_command(args) if args else args)
 
 
 @click.group(

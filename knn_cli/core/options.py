@@ -159,7 +159,7 @@ def integer_in(minimum: int, maximum: float = float("inf")) -> Callable[[str], i
     """Return a check that parses an integer from `minimum` to `maximum`, or raises ValueError."""
 
     def check(text: str) -> int:
-        digits = text.strip().removeprefix("+")
+        digits = text.strip().removeprefix("+").replace("_", "")
         if not (digits.isdecimal() and minimum <= int(digits) <= maximum):
             limits = f"of at least {minimum}" if maximum == float("inf") else f"from {minimum} to {maximum}"
             raise ValueError(f"expected a whole number {limits}, found {quoted(text)}")

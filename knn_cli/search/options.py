@@ -59,7 +59,7 @@ class IndexOptions(Options):
     )
     seed: int = option(
         "--seed",
-        "For --index lsh, and for evaluate's random splits.",
+        "The same seed makes the same random choices.",
         0,
         check=integer_in(0),
         metavar="N",

@@ -4,7 +4,7 @@ from knn_cli.core.options import OUTPUT, Options, option
 
 ONE_WAY = (
     lambda self: self.as_json,
-    "and --json are two ways to print, and --probabilities is part of --csv; pick one",
+    "and --json are two ways to print; pick one",
 )
 
 

@@ -265,3 +265,17 @@ def test_version_and_completion():
         "COMP_CWORD": "3",
     }
     assert output(env=env).split() == ["plain,ball", "plain,brute"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("knn --metric m", "plain,manhattan\nplain,minkowski\n"),
+        ("knn -k 3 --wei", "plain,--weights\n"),
+        ("knn cla", "plain,classify\n"),
+        ("knn plot --output fr", "file,fr\n"),
+    ],
+)
+def test_the_shell_completes(typed, offered):
+    asking = {"_KNN_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    assert output(env=os.environ | asking) == offered

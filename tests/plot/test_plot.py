@@ -109,3 +109,13 @@ def test_bad_requests_are_refused_and_leave_no_file(tmp_path):
         in subprocess.run([sys.executable, "-c", script, *plot], capture_output=True, text=True).stderr
     )
     assert not list(tmp_path.iterdir())
+
+
+def test_options_that_cannot_both_be_met_are_usage_errors(tmp_path):
+    picture = tmp_path / "x.png"
+    ball = "plot", SAMPLES / "fruit.in", "--index", "ball", "--split", "cycle", "-o", picture
+    assert "has no such cuts" in failure(*ball, status=2)
+    assert "the same file" in failure(
+        "evaluate", SAMPLES / "birds.csv", "--plot", picture, "-o", picture, status=2
+    )
+    assert not picture.exists()

@@ -1,6 +1,7 @@
 """`knn evaluate`, which scores each k on rows whose outcomes are known."""
 
 import json
+import os
 from time import perf_counter
 from typing import Any
 
@@ -80,6 +81,8 @@ def evaluate(file: str, **values: Any) -> None:
     if report_options.plot:
         require_matplotlib()
         refuse_to_overwrite(report_options.plot, file, settings.test)
+        if process.output and os.path.realpath(process.output) == os.path.realpath(report_options.plot):
+            raise UsageError("--plot and --output name the same file")
     with (
         Console() as console,
         open_output(process.output, file, settings.test) as output,

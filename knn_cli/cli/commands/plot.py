@@ -144,6 +144,8 @@ def plot(file: str, **values: Any) -> None:
       knn plot samples/birds.csv --regions -k 3 --scale zscore -o birds.png
     """
     settings, options = Settings.from_values(values), PlotOptions.from_values(values)
+    if settings.split != "auto" and options.tree in ("ball", "brute"):
+        raise UsageError(f"--split is how the kd-tree cuts, and --index {options.tree} has no such cuts")
     require_matplotlib()
     refuse_to_overwrite(options.output, file, options.queries)
     with Pool() as pool, Console() as console:

@@ -46,7 +46,7 @@ def describe_dataset(dataset: Dataset, table: Table, roles: Roles, unseen_cells:
     if dropped := table.grid.row_count - dataset.points.count:
         phrases.append(f"dropped {counted(dropped, 'row')} with missing values")
     if dataset.has_missing:
-        phrases.append(f"missing values are filled from the {reference_row}s")
+        phrases.append("missing values are imputed")
     if unseen_cells:
         phrases.append(f"{counted(unseen_cells, 'cell')} of a category that no {reference_row} has")
     return phrases
