@@ -9,13 +9,13 @@ from knn_cli.core.errors import UsageError
 from knn_cli.core.metrics import METRICS, metric_class
 from knn_cli.core.observer import Observer
 from knn_cli.core.options import Option
-from knn_cli.search.options import IndexOptions
+from knn_cli.generate.assignment import ANSWER_OPTIONS, Assignment, settings_in_force
 from knn_cli.solve.settings import Settings
 
 COLOURS = {"AC": "green", "WA": "red", "PE": "yellow", "RE": "magenta"}
 
-# Every option that decides what the right answer is. Without tables, --ties has only one default.
-ANSWER_RULES = Settings.without(*IndexOptions.declared) | {
+# Without tables, --ties has only one default.
+ANSWER_RULES = ANSWER_OPTIONS | {
     "ties": Settings.declared["ties"].replace(
         help="Whether rows tied with the k-th neighbour share its vote, or the first wins.  [default: first]"
     )
@@ -39,9 +39,12 @@ def p_norm_metric() -> dict[str, Option]:
     return {"metric": Settings.declared["metric"].replace(choices=choices)}
 
 
-def judging_settings(values: Values) -> Settings:
-    """Return the settings under which an output is checked, or raise UsageError if none could be."""
-    settings = Settings.from_values(values)
+def judging_settings(values: Values, assignment: Assignment | None = None) -> Settings:
+    """Return the settings under which an output is checked: the assignment's, or else the command line's.
+
+    Raise UsageError if the command line contradicts the assignment, or if no output could be checked.
+    """
+    settings = settings_in_force(assignment, values)
     if settings.no_answer().split() != [settings.no_answer()]:
         raise UsageError("--none must be a single word here, so that it can be told from an answer")
     return settings

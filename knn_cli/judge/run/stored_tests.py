@@ -1,4 +1,4 @@
-"""Finds the tests in a folder, in a zip or in one file."""
+"""Finds the tests in a folder, in a zip or in one file, and the assignment that is recorded with them."""
 
 import os
 import posixpath
@@ -9,6 +9,8 @@ from typing import NamedTuple
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_ZIP_BYTES, MAX_ZIP_FILES
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
+from knn_cli.generate.assignment import Assignment
+from knn_cli.generate.record import RECORD_NAME, Record, parse_record
 from knn_cli.judge.run.listing import files_under, is_clutter, natural_order
 from knn_cli.judge.run.workspace import Workspace
 
@@ -27,12 +29,13 @@ PURPOSE_ENDING = ".desc"
 
 
 class StoredTest(NamedTuple):
-    """The files of one test: its input, and if it has them its expected answer and its description."""
+    """The files of one test: its input, and if it has them its answer, its purpose and its suite's record."""
 
     name: str  # for reports: its input's path within the folder or zip, without the ending
     input_path: str
     answer_path: str | None
-    purpose_path: str | None = None
+    purpose_path: str | None = None  # a file of its own, or else a record in the same folder
+    record_path: str | None = None  # the nearest in its folder or above
 
     def answer(self) -> bytes | None:
         """Read the expected answer. Return None if there is no file for it, or only a blank one."""
@@ -41,7 +44,17 @@ class StoredTest(NamedTuple):
 
     def purpose(self) -> str:
         """Read the words that say what the test is for, as one line. They may be empty."""
-        return " ".join(_read(self.purpose_path).decode(errors="replace").split())
+        if self.purpose_path == self.record_path and (record := self.record()):
+            text = record.purposes.get(posixpath.basename(self.name), "")
+        else:
+            text = _read(self.purpose_path).decode(errors="replace")
+        return " ".join(text.split())
+
+    def record(self) -> Record | None:
+        """Read the record of the test's suite, if it has one. Raise KnnError if that cannot be used."""
+        if self.record_path is None:
+            return None
+        return parse_record(_read(self.record_path), f"the file {RECORD_NAME} of test {self.name}")
 
     def refuse_bad_encoding(self) -> None:
         """Raise KnnError if a file is in UTF-16, or if the input starts with a byte order mark.
@@ -90,7 +103,15 @@ def _paired(names: Iterable[str]) -> Iterator[StoredTest]:
             )
             # A bare number alone may be anything, such as a compiled program.
             if answer or test != name or posixpath.basename(posixpath.dirname(name)) == "tests":
-                yield StoredTest(test, name, answer, first_present([test + PURPOSE_ENDING]))
+                records = _record_names(name)
+                purpose = first_present([test + PURPOSE_ENDING, records[0]])
+                yield StoredTest(test, name, answer, purpose, first_present(records))
+
+
+def _record_names(name: str) -> list[str]:
+    """Return the names that a record would have in that file's folder, and in each folder above it."""
+    folders = name.split("/")[:-1]
+    return ["/".join([*folders[:depth], RECORD_NAME]) for depth in range(len(folders), -1, -1)]
 
 
 def _on_disk(test: StoredTest, paths: dict[str, str]) -> StoredTest:
@@ -100,6 +121,7 @@ def _on_disk(test: StoredTest, paths: dict[str, str]) -> StoredTest:
         paths[test.input_path],
         paths.get(test.answer_path or ""),
         paths.get(test.purpose_path or ""),
+        paths.get(test.record_path or ""),
     )
 
 
@@ -108,12 +130,19 @@ def _tests_in_folder(folder: str) -> list[StoredTest]:
     return [_on_disk(test, paths) for test in _paired(paths)]
 
 
+def bare_test(path: str) -> StoredTest:
+    """Return a test that has only that input, whatever its name, and any record that lies beside it."""
+    folder, name = os.path.split(path)
+    record_path = os.path.join(folder, RECORD_NAME)
+    return StoredTest(name, path, None, record_path=record_path if os.path.isfile(record_path) else None)
+
+
 def _single_test(path: str) -> StoredTest:
-    """Return the test whose input is that file, with any answer and description that lie beside it."""
+    """Return the test whose input is that file, with those of its other files that lie beside it."""
     folder, name = os.path.split(path)
     paths = {other: os.path.join(folder, other) for other in os.listdir(folder or ".")}
     tests = (_on_disk(test, paths) for test in _paired(paths) if test.input_path == name)
-    return next(tests, StoredTest(name, path, None))
+    return next(tests, bare_test(path))
 
 
 def _tests_in_zip(path: str, workspace: Workspace) -> list[StoredTest]:
@@ -164,3 +193,27 @@ def find_tests(path: str, workspace: Workspace) -> list[StoredTest]:
     if not tests:
         raise KnnError(f"{path} holds no tests (files named NAME.in, input1.txt, or 01 beside 01.a)")
     return sorted(tests, key=lambda test: natural_order(test.name))
+
+
+def assignment_of(tests: list[StoredTest]) -> Assignment | None:
+    """Return the assignment that is recorded with the tests, or None if none of them has a record.
+
+    It holds for them all, those without a record too. Raise KnnError if two records disagree on the answers.
+    """
+    first_tests = {test.record_path: test for test in reversed(tests)}
+    recorded = [
+        (test, record.assignment)
+        for test in tests
+        if test is first_tests[test.record_path] and (record := test.record())
+    ]
+    if not recorded:
+        return None
+    first, assignment = recorded[0]
+    for test, other in recorded[1:]:
+        if not assignment.has_same_answers(other):
+            raise KnnError(
+                f"test {first.name} is for `{assignment.rules()}`, but test {test.name} is for "
+                f"`{other.rules()}`; name one suite at a time"
+            )
+        assignment = assignment.widened(other)
+    return assignment
