@@ -40,10 +40,18 @@ class Assignment(NamedTuple):
         """The judge format of the tests."""
         return HDU if self.command == "closest" else TRAINING
 
+    def allowed_dims(self, dims: int) -> int:
+        """Return the dimension nearest to that one which a test may have. An angle needs two."""
+        return min(max(dims, 1 if self.settings.build_metric().is_p_norm else 2), self.largest.d)
+
     def rules(self) -> str:
         """Return the command and the options that give the right answers, as a user would type them."""
         given = (name for name in self.settings.given if name != "regress")
-        return " ".join([self.command, *(_spelled(name, self.settings.given[name]) for name in given)])
+        return " ".join([self.command, *(spelled(name, self.settings.given[name]) for name in given)])
+
+    def other_format_cause(self, found: InputFormat) -> str:
+        """Return the words that refuse an input in that format, which is not the assignment's."""
+        return f"the input is in the {found.title} format, but the suite is for `{self.rules()}`"
 
     def has_same_answers(self, other: "Assignment") -> bool:
         """Return whether the other assignment gives every input the same answer as this one."""
@@ -58,6 +66,15 @@ class Assignment(NamedTuple):
         return self._replace(labels=kinds[-1] if kinds else None, largest=largest)
 
 
+def label_kind(command: str, chosen: str | None) -> str | None:
+    """Return the kind of labels in the command's tests, given --labels. Raise UsageError if it has none."""
+    if command == "classify":
+        return chosen or "digits"
+    if chosen:
+        raise UsageError("--labels is for classify only")
+    return None
+
+
 def settings_in_force(assignment: Assignment | None, values: Mapping[str, Any]) -> Settings:
     """Return the assignment's settings or, without an assignment, those among a command line's values.
 
@@ -68,7 +85,7 @@ def settings_in_force(assignment: Assignment | None, values: Mapping[str, Any]) 
     for name in ANSWER_OPTIONS:
         if values.get(name) is not None and values[name] != _in_force(assignment.settings, name):
             raise UsageError(
-                f"{_spelled(name, values[name])} contradicts the suite, which is for "
+                f"{spelled(name, values[name])} contradicts the suite, which is for "
                 f"`{assignment.rules()}`; leave the option out"
             )
     return assignment.settings
@@ -79,6 +96,12 @@ def _in_force(settings: Settings, name: str) -> object:
     return (settings.ties or "first") if name == "ties" else getattr(settings, name)
 
 
-def _spelled(name: str, value: object) -> str:
+def without_options(settings: Settings, *names: str) -> Settings:
+    """Return the settings with the named options back at their defaults."""
+    return Settings(**{name: value for name, value in settings.given.items() if name not in names})
+
+
+def spelled(name: str, value: object) -> str:
+    """Return the named option with that value, as a user would type it."""
     declaration = Settings.declared[name]
     return declaration.flag if declaration.is_switch else f"{declaration.flag} {value}"

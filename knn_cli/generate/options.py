@@ -4,47 +4,53 @@ import os
 
 from knn_cli.core.limits import MAX_DIMENSIONS, MAX_ROWS
 from knn_cli.core.options import OUTPUT, Options, integer_in, option
+from knn_cli.generate.assignment import LABEL_KINDS
 from knn_cli.generate.shapes import SHAPES
 
 NOT_WITH_SUITE = (lambda self: self.suite, "does not go with --suite, which picks its own tests")
 
 
-class DataOptions(Options):
+class LabelOptions(Options):
+    """The option that `makedata` and `stress` share."""
+
+    labels: str | None = option(
+        "--labels", "For classify: what the labels look like.  [default: digits]", choices=LABEL_KINDS
+    )
+
+
+class DataOptions(LabelOptions):
     """The options of `makedata`, as they apply to the training format."""
 
     is_for_closest = False
 
     n: int = option(
         "-n",
-        "Number of points.",
+        "Number of points; in a suite, the most.  [default: 1000; a suite has its own]",
         1000,
         check=integer_in(1, MAX_ROWS),
         metavar="N",
-        refused_if=[NOT_WITH_SUITE],
     )
     d: int = option(
         "-d",
-        "Number of dimensions.",
+        "Number of dimensions; in a suite, the most.  [default: 2; a suite has its own]",
         2,
         check=integer_in(1, MAX_DIMENSIONS),
         metavar="D",
-        refused_if=[NOT_WITH_SUITE],
     )
     k: int = option(
         "-k",
-        "Number of neighbours; for closest, the most that a query asks for.",
+        "Number of neighbours; for closest, the most that a query asks for.  "
+        "[default: 10; in a suite it varies]",
         10,
         check=integer_in(1, MAX_ROWS),
         metavar="K",
-        refused_if=[NOT_WITH_SUITE],
     )
     m: int = option(
         "-m",
-        "Number of queries.",
+        "Number of queries; in a suite, the most.  [default: 10000]",
         10000,
         check=integer_in(0, MAX_ROWS),
         metavar="M",
-        refused_if=[NOT_WITH_SUITE],
     )
     seed: int | None = option(
         "--seed",
@@ -74,7 +80,7 @@ class DataOptions(Options):
     )
     suite: str | None = option(
         "--suite",
-        "Write a whole suite of tests with their answers to this folder: 1.in, 1.out and so on.",
+        "Write a whole suite to this folder: 1.in, 1.out and so on, and a record of these options.",
         check=os.fspath,
         metavar="DIR",
         heading=OUTPUT,

@@ -7,34 +7,38 @@ from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import HDU_DIMENSIONS, HDU_POINTS, HDU_QUERIES
 from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
-from knn_cli.formats.input_format import InputFormat
 from knn_cli.generate.arrangements import ANY_SIZE_ARRANGEMENTS
+from knn_cli.generate.assignment import Assignment
 from knn_cli.generate.closest import legal_case, mixed_cases
 from knn_cli.generate.legal_training import TrainingPlan, legal_training_test
-from knn_cli.generate.suites import LARGE_TRAINING_TESTS
+from knn_cli.generate.sizes import HDU_SIZES
+from knn_cli.generate.training_suite import fitted, large_plans
 from knn_cli.solve.settings import Settings
 
+# The statement's guarantee against ties is about Euclidean distances, whatever the program computes.
+HDU_STATEMENT = Assignment("closest", Settings(), None, HDU_SIZES)
+MAX_SKIPPED = 50  # plans in a row, before the options are taken to allow no test
 MAX_SMALL_POINTS = 60
 FEW = 20  # points or queries
 
 
-def growing_tests(
-    random: RandomSource, input_format: InputFormat, settings: Settings, pool: Pool
-) -> Iterator[bytes]:
+def growing_tests(random: RandomSource, assignment: Assignment, pool: Pool) -> Iterator[bytes]:
     """Yield tests without end. They start tiny; every eighth keeps growing, and the rest stay small."""
-    if input_format.has_outcomes:
-        return _training_tests(random, _growing_plans(random), settings, pool)
+    if assignment.input_format.has_outcomes:
+        plans = (fitted(plan, assignment) for plan in _growing_plans(random))
+        return _training_tests(random, plans, assignment, pool)
     return _growing_cases(random, pool)
 
 
-def tests_at_the_limits(
-    random: RandomSource, input_format: InputFormat, settings: Settings, pool: Pool
-) -> Iterator[bytes]:
+def tests_at_the_limits(random: RandomSource, assignment: Assignment, pool: Pool) -> Iterator[bytes]:
     """Yield a few large tests: at one limit at a time, which even a slow program survives, then at all."""
-    if input_format.has_outcomes:
-        return _training_tests(random, LARGE_TRAINING_TESTS.values(), settings, pool)
+    if assignment.input_format.has_outcomes:
+        return _training_tests(random, large_plans(assignment).values(), assignment, pool)
     sizes = (HDU_POINTS, FEW), (FEW, HDU_QUERIES), (HDU_POINTS, HDU_QUERIES)
-    return (legal_case(random, "ends", points, HDU_DIMENSIONS, queries, pool) for points, queries in sizes)
+    return (
+        legal_case(random, "ends", points, HDU_DIMENSIONS, queries, HDU_STATEMENT, pool)
+        for points, queries in sizes
+    )
 
 
 def _max_points(step: int) -> int:
@@ -52,7 +56,8 @@ def _growing_cases(random: RandomSource, pool: Pool) -> Iterator[bytes]:
         max_points = _max_points(step)
         cases = min(2 + step, 1 + 300 // max_points)
         max_queries = min(2 + max_points, HDU_QUERIES // 10)
-        yield mixed_cases(random, arrangements, cases, max_points, max_queries, pool)
+        smaller = HDU_STATEMENT._replace(largest=HDU_SIZES._replace(n=max_points, m=max_queries))
+        yield mixed_cases(random, arrangements, cases, smaller, pool)
 
 
 def _growing_plans(random: RandomSource) -> Iterator[TrainingPlan]:
@@ -66,11 +71,13 @@ def _growing_plans(random: RandomSource) -> Iterator[TrainingPlan]:
 
 
 def _training_tests(
-    random: RandomSource, plans: Iterable[TrainingPlan], settings: Settings, pool: Pool
+    random: RandomSource, plans: Iterable[TrainingPlan], assignment: Assignment, pool: Pool
 ) -> Iterator[bytes]:
-    """Yield a test for each plan, but skip a plan for which the settings allow no legal test."""
+    """Yield a test for each plan that allows a legal one. Raise KnnError if none seems to."""
+    skipped = 0
     for plan in plans:
-        try:
-            yield legal_training_test(random, plan, settings, pool)
-        except KnnError:
-            continue
+        if text := legal_training_test(random, plan, assignment, pool):
+            skipped = 0
+            yield text
+        elif (skipped := skipped + 1) == MAX_SKIPPED:
+            raise KnnError("found no test whose answers, under these options, are free of ties")

@@ -7,6 +7,8 @@ import numpy as np
 from knn_cli.core.arrays import Array, to_points
 from knn_cli.core.random_source import RandomSource
 from knn_cli.formats.write.input_rows import rows_text
+from knn_cli.generate.assignment import Sizes
+from knn_cli.generate.outcomes import label_names, labelled_rows_text
 from knn_cli.generate.shapes import CLASSES, SHAPES
 
 VALUES_PER_BLOCK = 1 << 16
@@ -15,26 +17,28 @@ DECADES = np.array([float(f"1e{power}") for power in range(-16, 6)])
 DECADE_FACTORS = np.array([float(10**power) for power in range(22, -1, -1)])
 
 
-def training_text(
-    random: RandomSource, shape: str, count: int, dims: int, k: int, query_count: int, *, regress: bool
-) -> Iterator[bytes]:
+def training_text(random: RandomSource, shape: str, sizes: Sizes, labels: str | None) -> Iterator[bytes]:
     """Yield an input whose points and queries have the named shape, a block of lines at a time.
 
-    With `regress`, a row's target is its mean coordinate with some noise. Otherwise its label is a digit
-    from 1, which is random unless the shape decides it.
+    A row's label is of that kind, and random unless the shape decides it. Without a kind, the row has a
+    target instead: its mean coordinate with some noise.
     """
+    count, dims, k, query_count = sizes
+    names = label_names(random, labels, CLASSES) if labels else []
     draw, extents = SHAPES[shape](random, dims, count), _extents(shape, dims)
     block_rows = VALUES_PER_BLOCK // dims + 1
     yield b"%d %d %d %d\n" % (count, dims, k, query_count)
     for done in range(0, count, block_rows):
         unit, classes = draw(min(block_rows, count - done))
         points = _to_six_digits(unit * extents)
-        if regress:
-            means = np.cumsum(points, axis=1)[:, -1] / dims  # unlike sum, cumsum adds in a fixed order
-            outcomes = _to_six_digits(means + 0.1 * random.bell(len(points)))
+        if names:
+            yield labelled_rows_text(
+                points, random.below(CLASSES, len(points)) if classes is None else classes, names
+            )
         else:
-            outcomes = 1 + (random.below(CLASSES, len(points)) if classes is None else classes)
-        yield rows_text(to_points(np.column_stack([points, outcomes])))
+            means = np.cumsum(points, axis=1)[:, -1] / dims  # unlike sum, cumsum adds in a fixed order
+            targets = _to_six_digits(means + 0.1 * random.bell(len(points)))
+            yield rows_text(to_points(np.column_stack([points, targets])))
     for done in range(0, query_count, block_rows):
         unit, _ = draw(min(block_rows, query_count - done))
         yield rows_text(to_points(_to_six_digits(unit * extents)))

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
 import click
@@ -20,7 +20,8 @@ from knn_cli.judge.run.grading import Grader, RunResult
 from knn_cli.judge.run.options import RunOptions
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import UNLIMITED
-from knn_cli.judge.run.stored_tests import StoredTest, find_tests
+from knn_cli.judge.run.stored_answers import StoredAnswers
+from knn_cli.judge.run.stored_tests import StoredTest, assignment_of, find_tests
 from knn_cli.judge.run.submissions import programs_in
 from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
@@ -38,6 +39,11 @@ class JudgeOptions(Options):
         metavar="N",
     )
     fail_fast: bool = option("--fail-fast", "Stop each submission at its first failure.", default=False)
+    diff: bool = option(
+        "--diff",
+        "Compare with the stored answers alone, for an assignment that knn cannot solve.",
+        default=False,
+    )
     as_json: bool = option(
         "--json",
         "Print a JSON object for each run.",
@@ -85,11 +91,14 @@ def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **v
       knn judge samples -- ./solution --fast
     """
     options = JudgeOptions.from_values(values)
-    settings, run_settings = judging_settings(values), RunOptions.from_values(values)
+    run_settings = RunOptions.from_values(values)
     threads = 1 if options.jobs > 1 else None  # several jobs keep the cores busy already
-    with Workspace() as workspace, Console() as console, Pool(threads) as pool:
+    with Workspace() as workspace, Console() as console, Pool(threads) as pool, ExitStack() as stack:
         tests = find_tests(tests_path, workspace)
+        assignment = assignment_of(tests)
+        settings = judging_settings(values, assignment)
         checker = OutputChecker(settings, pool, accepts_pe=run_settings.accept_pe)
+        answers = stack.enter_context(StoredAnswers(tests, checker, assignment, only_diff=options.diff))
         programs = [
             program for path in submissions for program in programs_in(path, run_settings.limits(), console)
         ]
@@ -97,7 +106,7 @@ def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **v
             programs.append(Program(command, run_settings.limits()))
         programs = programs or [_knn_itself(settings, run_settings)]
         grader = Grader(
-            lambda test, output: checker.verdict(test.input_path, output, test.answer()),
+            answers.verdict,
             checker.passing,
             workspace,
             jobs=options.jobs,
@@ -116,7 +125,7 @@ def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **v
         )
         # A report may stop early, and the runners must then be stopped before the workspace can close.
         with closing(results()) as pending:
-            for line in report(pending, tests):
+            for line in report(answers.once_checked(pending), tests):
                 console.clear()
                 click.echo(line)
     return int(not all(passes))

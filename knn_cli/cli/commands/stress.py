@@ -18,9 +18,11 @@ from knn_cli.cli.judging import (
     seed_or_new,
 )
 from knn_cli.core.errors import UsageError, counted
-from knn_cli.core.options import Options, integer_in, option, positive_number
+from knn_cli.core.options import integer_in, option, positive_number
 from knn_cli.core.pool import Pool
-from knn_cli.formats.registry import FORMATS, HDU
+from knn_cli.generate.assignment import ASSIGNMENT_COMMANDS
+from knn_cli.generate.options import LabelOptions
+from knn_cli.generate.sizes import new_assignment
 from knn_cli.judge.run.options import RunOptions
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import Runner
@@ -40,7 +42,7 @@ def _folder(path: str) -> str:
     return path
 
 
-class StressOptions(Options):
+class StressOptions(LabelOptions):
     """The options of `stress` itself."""
 
     test_seed: int | None = option(
@@ -87,29 +89,29 @@ def _save(failure: Failure, answer: bytes, folder: str, console: Console) -> Non
 @click.command(
     cls=RunningCommand, options=StressOptions.declared | RunOptions.declared | ANSWER_RULES | p_norm_metric()
 )
-@click.argument("words", nargs=-1, type=PATH, metavar="[closest|classify] SOURCE | -- COMMAND...")
+@click.argument("words", nargs=-1, type=PATH, metavar="[closest|classify|regress] SOURCE | -- COMMAND...")
 def stress(words: tuple[str, ...], command: list[str], **values: Any) -> int:
     """Find a tiny input that a solution gets wrong.
 
     The solution runs on legal random inputs until it fails, and that input is then shrunk. They are for
-    `closest` unless you name `classify`, which alone takes -k, --scale and the options for prediction. This
-    is no sandbox: run only programs that you trust.
+    `closest` unless you name `classify` or `regress`, which alone take -k, --scale and the options for
+    prediction. This is no sandbox: run only programs that you trust.
 
     \b
     Examples:
       knn stress solution.cpp
       knn stress classify -- ./solution
     """
-    if words and words[0] in FORMATS:
-        input_format, sources = FORMATS[words[0]], words[1:]
-    else:
-        input_format, sources = HDU, words
+    solver, *sources = words if words and words[0] in ASSIGNMENT_COMMANDS else ("closest", *words)
+    if solver == "regress":
+        values["regress"] = True
     if len(sources) + bool(command) != 1:
         raise UsageError("name one source file, or a command after `--`")
     settings, run_settings = judging_settings(values), RunOptions.from_values(values)
     options = StressOptions.from_values(values)
-    if not input_format.has_outcomes:
-        settings.refuse_without_outcomes("is for `knn stress classify`")
+    if solver == "closest":
+        settings.refuse_without_outcomes("is for `knn stress classify` or `regress`")
+    assignment = new_assignment(solver, settings, options.labels, {})
     limits = run_settings.limits()
     program = Program(command, limits) if command else program_in(sources[0], limits)
     with Workspace() as workspace, Runner(workspace) as runner, Console() as console, Pool() as pool:
@@ -118,7 +120,7 @@ def stress(words: tuple[str, ...], command: list[str], **values: Any) -> int:
             click.echo(f"{coloured('CE')} {printable(program.compile_error)}")
             return 1
         checker = OutputChecker(settings, pool, accepts_pe=run_settings.accept_pe)
-        search = FailureSearch(program, runner, checker, input_format, console)
+        search = FailureSearch(program, runner, checker, assignment, console)
         failure = search.smallest_failure(seed_or_new(options.test_seed, console), options.seconds)
         answer = answer_text(failure.text, settings, pool) if failure else b""
     if failure is None:

@@ -1,11 +1,12 @@
 """Decides whether an input is a legal test: laid out exactly, within the limits, with one right answer."""
 
+import re
 from io import BytesIO
 from typing import NamedTuple
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.dataset import Problem
-from knn_cli.core.errors import InputError, counted
+from knn_cli.core.dataset import Labels, Problem
+from knn_cli.core.errors import InputError, counted, quoted
 from knn_cli.core.limits import HDU_BOUNDS
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
@@ -13,6 +14,8 @@ from knn_cli.formats.input_format import InputFormat
 from knn_cli.formats.registry import HDU, TRAINING
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.formats.write.number_printer import shortest
+from knn_cli.generate.assignment import LABEL_KINDS, Assignment, Sizes
+from knn_cli.generate.record import RECORD_NAME
 from knn_cli.judge.check.layout import LayoutChecker
 from knn_cli.judge.check.rejections import abridged
 from knn_cli.solve.problems import read_problems, solver_for
@@ -29,14 +32,19 @@ class LegalInput(NamedTuple):
     has_exponents: bool = False
 
 
-def validate_input(text: bytes, settings: Settings, pool: Pool) -> LegalInput:
+def validate_input(
+    text: bytes, settings: Settings, pool: Pool, assignment: Assignment | None = None
+) -> LegalInput:
     """Describe a legal test in either judge format, or raise InputError at the first thing that is illegal.
 
-    Looking for ties costs about as much as solving the input.
+    With an assignment, the test must also keep to its format, sizes and labels. Looking for ties costs
+    about as much as solving the input.
     """
     layout = LayoutChecker(text)
     cases = queries = 0
     for problem in read_problems(TokenStream(BytesIO(text), pool), settings):
+        if assignment:
+            _validate_assigned(problem, layout.line, assignment)
         if problem.reference.outcomes:  # the training format, which holds just this one problem
             summary = _validate_training(problem, layout, settings, pool)
             return LegalInput(text, TRAINING, summary, layout.max_decimal_places, layout.has_exponents)
@@ -48,6 +56,28 @@ def validate_input(text: bytes, settings: Settings, pool: Pool) -> LegalInput:
     layout.expect_end()
     summary = f"HDU 4347 format, {counted(cases, 'case')}, {counted(queries, 'query', 'queries')}"
     return LegalInput(text, HDU, summary)
+
+
+def _validate_assigned(problem: Problem, line: int, assignment: Assignment) -> None:
+    """Hold the problem that starts at that line to the format, the sizes and the labels of its suite."""
+    points, outcomes = problem.reference.points, problem.reference.outcomes
+    input_format = TRAINING if outcomes else HDU
+    if input_format is not assignment.input_format:
+        raise InputError(line, assignment.other_format_cause(input_format))
+    k = problem.k.largest() if isinstance(problem.k, Buffer) else problem.k or 0
+    if assignment.settings.k not in (None, k):
+        raise InputError(line, f"k is {k}, but the suite is for -k {assignment.settings.k}")
+    sizes = points.count, points.dims, k, problem.queries.points.count
+    names = Sizes._fields if outcomes else ("n", "K", "m", "t")
+    for name, size, largest in zip(names, sizes, assignment.largest, strict=True):
+        if size > largest:
+            raise InputError(line, f"{name} is {size}; the suite's file {RECORD_NAME} allows up to {largest}")
+    if assignment.labels and isinstance(outcomes, Labels):
+        for index, label in enumerate(outcomes.names):
+            if not re.fullmatch(LABEL_KINDS[assignment.labels], label):
+                row = outcomes.values.view().tolist().index(index)
+                cause = f"the label {quoted(label)} does not fit the suite's --labels {assignment.labels}"
+                raise InputError(line + 1 + row, cause)
 
 
 def _validate_case(

@@ -37,6 +37,10 @@ class StoredTest(NamedTuple):
     purpose_path: str | None = None  # a file of its own, or else a record in the same folder
     record_path: str | None = None  # the nearest in its folder or above
 
+    def input(self) -> bytes:
+        """Read the input."""
+        return _read(self.input_path)
+
     def answer(self) -> bytes | None:
         """Read the expected answer. Return None if there is no file for it, or only a blank one."""
         text = _read(self.answer_path)

@@ -1,10 +1,10 @@
 """Turns what a program did, and what it printed, into a verdict with a short diagnosis."""
 
 from io import BytesIO
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from knn_cli.core.errors import KnnError, UsageError, quoted
+from knn_cli.core.errors import quoted
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.printed import normalised
 from knn_cli.judge.check.rules import CheckRules
@@ -59,7 +59,12 @@ class OutputChecker:
         self.settings = settings
         self.pool = pool
         self.passing = {"AC", "PE"} if accepts_pe else {"AC"}
-        self._verdicts_on_expected: dict[str, Verdict] = {}  # on each test's own answer, by its input's path
+
+    def answer(self, text: bytes) -> bytes:
+        """Return knn's own answer to the input in `text`. A fault in the input raises KnnError."""
+        from knn_cli.solve.streaming import answer_text
+
+        return answer_text(text, self.settings, self.pool)
 
     def verdict_by_solving(self, text: bytes, output: bytes, *, trusts_input: bool = False) -> Verdict:
         """Solve the input in `text`, and return the verdict on the output.
@@ -74,51 +79,28 @@ class OutputChecker:
         )
         if checked.fault:
             return Verdict("WA", str(checked.fault))
-        return Verdict("AC") if checked.printed.has_exact_whitespace else Verdict("PE", WHITESPACE_ONLY)
-
-    def verdict(self, input_path: str, output: bytes, expected: bytes | None) -> Verdict:
-        """Return the verdict on the output for a stored test, which may have an `expected` answer.
-
-        An output equal to that passes at once. Any other is checked by solving the input, but only if the
-        expected answer passes that check too. If it does not, the test may be for a different problem, so the
-        output is held to a plain diff, and the diagnosis says why.
-        """
-        output, expected = normalised(output), expected and normalised(expected)
-        if output == expected:
+        if checked.printed.has_exact_whitespace:
             return Verdict("AC")
-        with open(input_path, "rb") as source:
-            text = source.read()
-        if expected is None:
-            return self.verdict_by_solving(text, output)
-        try:
-            if input_path not in self._verdicts_on_expected:
-                self._verdicts_on_expected[input_path] = self.verdict_by_solving(text, expected)
-            on_expected = self._verdicts_on_expected[input_path]
-            if on_expected.code != "WA":
-                verdict = self.verdict_by_solving(text, output, trusts_input=True)
-                # A diff can name the line at which the whitespace is wrong.
-                return (
-                    verdict_by_diff(output, expected, otherwise=verdict) if verdict.code == "PE" else verdict
-                )
-            reason = f"the expected file is not a right answer: {on_expected.diagnosis}"
-        except UsageError:
-            raise
-        except KnnError as error:
-            reason = f"the input does not read: {error}"
-        wrong = Verdict("WA", f"{_first_difference(output, expected)} ({reason})")
-        return verdict_by_diff(output, expected, otherwise=wrong)
+        # The output may break a tie or round a mean in its own way, so only the layout is knn's.
+        output = normalised(output)
+        tidied = _laid_out(output.split(), like=self.answer(text))
+        return Verdict("PE", WHITESPACE_ONLY) if tidied == output else verdict_by_diff(output, tidied)
 
 
-def verdict_by_diff(output: bytes, expected: bytes, otherwise: Verdict | None = None) -> Verdict:
-    """Compare two normalised texts as a plain judge does.
-
-    Return AC if they are equal, and PE if only their tokens are. If not, return `otherwise`, or else WA.
-    """
+def verdict_by_diff(output: bytes, expected: bytes) -> Verdict:
+    """Compare two normalised texts as a plain judge does. They get PE if only their tokens are equal."""
     if output == expected:
         return Verdict("AC")
     if output.split() == expected.split():
         return Verdict("PE", f"{WHITESPACE_ONLY}: {_first_difference(output, expected)}")
-    return otherwise or Verdict("WA", _first_difference(output, expected))
+    return Verdict("WA", _first_difference(output, expected))
+
+
+def _laid_out(tokens: list[bytes], like: bytes) -> bytes:
+    """Return all the tokens, in lines that hold as many each as those of the other text."""
+    rest = iter(tokens)
+    lines = [b" ".join(islice(rest, len(line.split()))) for line in like.splitlines()]
+    return b"".join(line + b"\n" for line in [*lines, *rest] if line)
 
 
 def _first_difference(output: bytes, expected: bytes) -> str:

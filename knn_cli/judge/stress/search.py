@@ -7,14 +7,13 @@ from typing import NamedTuple
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.random_source import RandomSource
-from knn_cli.formats.input_format import InputFormat
-from knn_cli.generate.stress_tests import growing_tests, tests_at_the_limits
+from knn_cli.generate.assignment import Assignment
+from knn_cli.generate.stress_tests import HDU_STATEMENT, growing_tests, tests_at_the_limits
 from knn_cli.judge.check.validator import validate_input
 from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import Execution, Runner
 from knn_cli.judge.run.verdicts import OutputChecker, Verdict, verdict_on_execution
 from knn_cli.judge.stress.shrink import shrink
-from knn_cli.solve.settings import Settings
 
 SHRINKING_SECONDS = 20  # for each failure
 MAX_READABLE_LINES = 25
@@ -37,21 +36,21 @@ class Failure(NamedTuple):
 
 
 class FailureSearch:
-    """Runs a program, which must be prepared already, on random legal inputs in one judge format."""
+    """Runs a program, which must be prepared already, on random legal inputs for one assignment."""
 
     def __init__(
         self,
         program: Program,
         runner: Runner,
         checker: OutputChecker,
-        input_format: InputFormat,
+        assignment: Assignment,
         observer: Observer,
     ) -> None:
         self.run_count = 0  # so far, with those for shrinking
         self._program = program
         self._runner = runner
         self._checker = checker
-        self._input_format = input_format
+        self._assignment = assignment
         self._observer = observer
         self._latest_failure: Failure | None = None
 
@@ -79,9 +78,9 @@ class FailureSearch:
 
         The tests at the limits come once among them, however slow the program is, unless it has failed.
         """
-        started, settings, pool = monotonic(), self._checker.settings, self._checker.pool
-        at_the_limits = tests_at_the_limits(RandomSource(seed), self._input_format, settings, pool)
-        for index, text in enumerate(growing_tests(RandomSource(seed), self._input_format, settings, pool)):
+        started, pool = monotonic(), self._checker.pool
+        at_the_limits = tests_at_the_limits(RandomSource(seed), self._assignment, pool)
+        for index, text in enumerate(growing_tests(RandomSource(seed), self._assignment, pool)):
             yield text
             if index >= SMALL_RUNS or monotonic() - started >= SMALL_SHARE * seconds:
                 while not self._latest_failure and (large := next(at_the_limits, None)):
@@ -102,10 +101,9 @@ class FailureSearch:
         return True
 
     def _is_legal_and_fails(self, text: bytes) -> bool:
-        # The HDU 4347 statement's guarantee is about Euclidean distances, whatever the program computes.
-        settings = self._checker.settings if self._input_format.has_outcomes else Settings()
+        assignment = self._assignment if self._assignment.input_format.has_outcomes else HDU_STATEMENT
         try:
-            validate_input(text, settings, self._checker.pool)
+            validate_input(text, assignment.settings, self._checker.pool, assignment)
         except KnnError:
             return False
         return self._fails(text)

@@ -7,9 +7,8 @@ from time import monotonic
 from typing import NamedTuple, TypeVar
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.dataset import Problem
+from knn_cli.core.dataset import Labels, Problem
 from knn_cli.core.pool import Pool
-from knn_cli.formats.registry import detect_format
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.formats.write.number_printer import shortest
 from knn_cli.solve.problems import read_problems
@@ -24,20 +23,18 @@ def shrink(text: bytes, fails: Callable[[bytes], bool], seconds: float, pool: Po
     """Try ever smaller versions of a failing input, until none of them fails or the time is up.
 
     `fails` must say whether a text is a legal input that the program still fails on. The last text for which
-    it says so is the smallest. Any labels in the input must be numbers.
+    it says so is the smallest.
     """
-    stream = TokenStream(BytesIO(text), pool)
-    # Labels are read as targets, so that they keep their values.
-    settings = Settings(regress=stream.more() and detect_format(stream).has_outcomes)
-    drafts = [_draft_of(problem) for problem in read_problems(stream, settings)]
+    # Targets are read as labels, as no edit changes either.
+    drafts = [_draft_of(problem) for problem in read_problems(TokenStream(BytesIO(text), pool), Settings())]
     Shrinker(drafts, fails, monotonic() + seconds).run()
 
 
 class Row(NamedTuple):
-    """A point or a query, with the one number that may follow its coordinates."""
+    """A point or a query, with the one token that may follow its coordinates."""
 
     point: Point
-    tail: float | None = None  # a training row's label, or the k of a query in the HDU 4347 format
+    tail: str = ""  # a training row's outcome, or the k of a query in the HDU 4347 format
 
 
 class Draft(NamedTuple):
@@ -50,8 +47,10 @@ class Draft(NamedTuple):
     def text(self) -> str:
         """Return the problem in its judge format, with any k above the number of points lowered to that."""
         count, dims = len(self.points), len(self.points[0].point)
-        points = [_line(point if label is None else (*point, label)) for point, label in self.points]
-        queries = [f"{_line(point)}\n{min(k, count)}" if k else _line(point) for point, k in self.queries]
+        points = [f"{_line(point)} {outcome}" if outcome else _line(point) for point, outcome in self.points]
+        queries = [
+            f"{_line(point)}\n{min(int(k), count)}" if k else _line(point) for point, k in self.queries
+        ]
         if self.k is None:
             return "\n".join([f"{count} {dims}", *points, str(len(queries)), *queries, ""])
         return "\n".join([f"{count} {dims} {min(self.k, count)} {len(queries)}", *points, *queries, ""])
@@ -157,7 +156,7 @@ def _broad_edits(draft: Draft) -> Iterator[Draft]:
                 yield Draft(draft.points[:row] + draft.points[row + 1 :], draft.queries, draft.k - 1)
     for query, (point, own_k) in enumerate(draft.queries):
         for k in range(1, min(int(own_k or 0), count)):
-            yield draft._replace(queries=_replaced(draft.queries, query, Row(point, k)))
+            yield draft._replace(queries=_replaced(draft.queries, query, Row(point, str(k))))
     for moved in [_centred(draft, origin), *(_divided(draft, divisor) for divisor in (100, 10, 2, 1))]:
         if moved.total_magnitude() < draft.total_magnitude():
             yield moved
@@ -190,8 +189,11 @@ def _nearer_to_zero(x: float) -> list[float]:
 
 def _draft_of(problem: Problem) -> Draft:
     points, queries, outcomes = problem.reference.points, problem.queries.points, problem.reference.outcomes
-    point_tails = outcomes.values.view() if outcomes else [None] * points.count
-    query_tails = problem.k.view() if isinstance(problem.k, Buffer) else [None] * queries.count
+    point_tails = [""] * points.count
+    if isinstance(outcomes, Labels):
+        names = [name.decode() for name in outcomes.names]
+        point_tails = [names[index] for index in outcomes.values.view()]
+    query_tails = map(str, problem.k.view()) if isinstance(problem.k, Buffer) else [""] * queries.count
     return Draft(
         [Row(points.row(row), tail) for row, tail in enumerate(point_tails)],
         [Row(queries.row(query), tail) for query, tail in enumerate(query_tails)],
