@@ -1,6 +1,6 @@
 """The ways in which `knn judge` shows its results.
 
-Each report takes the results, program by program, and all the tests, and yields lines without newlines.
+Each report takes the results, submission by submission, and all the tests, and yields lines without newlines.
 """
 
 import json
@@ -15,6 +15,7 @@ from knn_cli.core.errors import counted
 from knn_cli.formats.write.alignment import aligned
 from knn_cli.formats.write.csv_cells import csv_line
 from knn_cli.judge.run.grading import RunResult
+from knn_cli.judge.run.runner import UNLIMITED
 from knn_cli.judge.run.stored_tests import StoredTest
 
 
@@ -29,32 +30,57 @@ class Grade(NamedTuple):
     seconds: float  # this and the memory are the most that any one test took
     memory_mb: float
     diagnosis: str
+    language: str  # empty for a command
+    time_limit: str  # in seconds, with the language's factor
+    memory_limit: str  # in MB, with the language's allowance; empty if there is none
+    identical_to: str  # another submission with the same sources
 
 
-def _grades(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[Grade]:
-    """Yield each program's grade, as soon as its results are complete."""
-    for program, own_results in groupby(results, lambda result: result.program):
-        runs = list(own_results)
-        shown = min(runs, key=lambda run: (run.passed, run.verdict.code == "AC"))
-        yield Grade(
-            printable(program.name),
-            shown.verdict.code,
-            sum(run.passed for run in runs),
-            len(tests),
-            "" if shown.passed or program.compile_error else printable(shown.test.name),
-            max(run.seconds for run in runs),
-            max(run.memory_mb for run in runs),
-            printable(shown.verdict.diagnosis),
-        )
+def by_submission(results: Iterable[RunResult]) -> Iterator[list[RunResult]]:
+    """Yield each submission's results, as soon as they are complete."""
+    return (list(runs) for _, runs in groupby(results, lambda result: result.submission.name))
+
+
+def limits_in_words(result: RunResult) -> str:
+    """Return a source's language and its limits, with what the language adds. A command gets nothing."""
+    if not result.submission.sources:
+        return ""
+    language, limits = result.submission.sources.language, result.limits
+    factor = f" (x{language.time_factor})" if language.time_factor > 1 else ""
+    allowance = f" (+{language.memory_allowance_mb})" if language.memory_allowance_mb else ""
+    return f"{language.name}: {limits.seconds:g} s{factor}, {limits.memory_mb:g} MB{allowance}"
+
+
+def _language_name(result: RunResult) -> str:
+    return result.submission.sources.language.name if result.submission.sources else ""
+
+
+def _grade(runs: list[RunResult], tests: list[StoredTest]) -> Grade:
+    """Sum up the results of one submission."""
+    shown = min(runs, key=lambda run: (run.passed, run.verdict.code == "AC"))
+    return Grade(
+        printable(shown.submission.name),
+        shown.verdict.code,
+        sum(run.passed for run in runs),
+        len(tests),
+        printable(shown.test.name) if shown.has_run and not shown.passed else "",
+        max(run.seconds for run in runs),
+        max(run.memory_mb for run in runs),
+        printable(shown.verdict.diagnosis),
+        _language_name(shown),
+        f"{shown.limits.seconds:g}",
+        f"{shown.limits.memory_mb:g}" if shown.limits.memory_mb < UNLIMITED else "",
+        printable(shown.submission.identical_to),
+    )
 
 
 def line_per_test(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
-    """Yield a line for each result of a single program as it arrives, and then a summary."""
+    """Yield a line for each result of a single submission as it arrives, and then a summary."""
     width = max(len(printable(test.name)) for test in tests)
     seen = []
     for result in results:
         code, diagnosis = result.verdict
-        if code == "CE":
+        if not result.has_run:
             yield f"{coloured(code)} {printable(diagnosis)}"
             return
         if not result.passed and (purpose := result.test.purpose()):
@@ -69,7 +95,11 @@ def line_per_test(results: Iterable[RunResult], tests: list[StoredTest]) -> Iter
     if len(seen) < len(tests):
         counts.append(f"{len(tests) - len(seen)} not run")
     slowest, largest = max(result.seconds for result in seen), max(result.memory_mb for result in seen)
-    yield f"{counted(len(tests), 'test')}: {', '.join(counts)}; at most {slowest:.3f} s and {largest:.1f} MB"
+    summary = (
+        f"{counted(len(tests), 'test')}: {', '.join(counts)}; at most {slowest:.3f} s and {largest:.1f} MB"
+    )
+    limits = limits_in_words(seen[0])
+    yield f"{summary}; limits for {limits}" if limits else summary
 
 
 def json_lines(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
@@ -77,31 +107,39 @@ def json_lines(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterato
     for result in results:
         yield json.dumps(
             {
-                "submission": result.program.name,
+                "submission": result.submission.name,
                 "name": result.test.name,
                 "verdict": result.verdict.code,
                 "seconds": result.seconds,
                 "wall_seconds": result.wall_seconds,
                 "memory_mb": result.memory_mb,
                 "diagnosis": result.verdict.diagnosis,
+                "language": _language_name(result) or None,
+                "time_limit": result.limits.seconds,
+                "memory_limit": result.limits.memory_mb if result.limits.memory_mb < UNLIMITED else None,
+                "identical_to": result.submission.identical_to or None,
             }
         )
 
 
 def csv_lines(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
     """Yield a CSV header, and a row for each submission as it is graded."""
-    for index, grade in enumerate(_grades(results, tests)):
+    for index, runs in enumerate(by_submission(results)):
         if index == 0:
             yield csv_line(Grade._fields)
-        yield csv_line(grade)
+        yield csv_line(_grade(runs, tests))
 
 
 def line_per_submission(results: Iterable[RunResult], tests: list[StoredTest]) -> Iterator[str]:
     """Yield an aligned table with a row for each submission, once all have been graded."""
-    rows = [["verdict", "submission", "passed", "first failure", "CPU s", "MB", ""]]
-    for name, code, passed, total, failure, seconds, memory, diagnosis in _grades(results, tests):
-        rows.append([code, name, f"{passed}/{total}", failure, f"{seconds:.3f}", f"{memory:.1f}", diagnosis])
-    heading, *lines = aligned(rows, left=frozenset({0, 1, 3, 6}))
+    rows = [["verdict", "submission", "passed", "first failure", "CPU s", "MB", "limits", ""]]
+    for runs in by_submission(results):
+        grade = _grade(runs, tests)
+        marks = [grade.verdict, grade.submission, f"{grade.passed}/{grade.tests}", grade.first_failure]
+        figures = [f"{grade.seconds:.3f}", f"{grade.memory_mb:.1f}", limits_in_words(runs[0])]
+        remarks = [f"identical to {grade.identical_to}" if grade.identical_to else "", grade.diagnosis]
+        rows.append([*marks, *figures, "; ".join(filter(None, remarks))])
+    heading, *lines = aligned(rows, left=frozenset({0, 1, 3, 6, 7}))
     yield heading
     for (code, *_), line in zip(rows[1:], lines, strict=True):
         # The colour is added after aligning, which would count its codes as width.

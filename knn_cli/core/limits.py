@@ -7,6 +7,9 @@ MAX_POWER = 63  # of a Minkowski distance
 MAX_THREADS = 256
 MAX_ZIP_FILES = 20_000
 MAX_ZIP_BYTES = 2 << 30  # unpacked
+MAX_SUBMISSION_FILES = 2000  # of one author's sources
+MAX_SUBMISSION_BYTES = 16 << 20
+MAX_SUBMISSION_ZIP_BYTES = 256 << 20  # of the zips among one author's files
 
 # Between these, no squared difference overflows or loses bits to underflow, in any allowed dimension.
 SMALLEST_MAGNITUDE = 1e-130

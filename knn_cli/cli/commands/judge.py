@@ -12,19 +12,21 @@ import knn_cli
 from knn_cli.cli import grade_reports
 from knn_cli.cli.click_options import PATH
 from knn_cli.cli.console import Console
+from knn_cli.cli.feedback import FeedbackFolder
 from knn_cli.cli.judging import ANSWER_RULES, RunningCommand, judging_settings
+from knn_cli.core.errors import counted
 from knn_cli.core.limits import MAX_THREADS
 from knn_cli.core.options import OUTPUT, Options, integer_in, option
 from knn_cli.core.pool import Pool
 from knn_cli.judge.run.grading import Grader, RunResult
 from knn_cli.judge.run.options import RunOptions
-from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import UNLIMITED
 from knn_cli.judge.run.stored_answers import StoredAnswers
 from knn_cli.judge.run.stored_tests import StoredTest, assignment_of, find_tests
-from knn_cli.judge.run.submissions import programs_in
 from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
+from knn_cli.judge.submissions.classroom import submissions_in, told_apart
+from knn_cli.judge.submissions.submission import Submission, command_submission, is_container
 from knn_cli.solve.settings import Settings
 
 
@@ -52,15 +54,19 @@ class JudgeOptions(Options):
         refused_if=[(lambda self: self.as_csv, "and --csv are two ways to print; pick one")],
     )
     as_csv: bool = option("--csv", "Print a CSV row for each submission.", default=False, heading=OUTPUT)
+    feedback: str | None = option(
+        "--feedback",
+        "Write a short text for each submission to this folder, to hand to its author.",
+        check=os.fspath,
+        metavar="DIR",
+        heading=OUTPUT,
+    )
 
 
-def _knn_itself(settings: Settings, run_settings: RunOptions) -> Program:
-    """Return knn as a program to judge, with the same settings and no limit on memory unless one is given."""
-    limits = run_settings.limits()
-    if "memory_limit" not in run_settings.given:
-        limits = limits._replace(memory_mb=UNLIMITED)
+def _knn_itself(settings: Settings) -> Submission:
+    """Return knn as a submission, with the same settings."""
     script = os.path.join(knn_cli.__path__[0], "__main__.py")
-    return Program([sys.executable, script, *settings.command_line()], limits, "knn")
+    return Submission("knn", command=(sys.executable, script, *settings.command_line()))
 
 
 def _chosen_report(
@@ -76,18 +82,18 @@ def _chosen_report(
 
 @click.command(cls=RunningCommand, options=JudgeOptions.declared | RunOptions.declared | ANSWER_RULES)
 @click.argument("tests_path", metavar="TESTS", type=PATH)
-@click.argument("submissions", nargs=-1, type=PATH, metavar="[SOURCE|FOLDER]... [-- COMMAND...]")
-def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **values: Any) -> int:
+@click.argument("paths", nargs=-1, type=PATH, metavar="[SOURCE|CLASS]... [-- COMMAND...]")
+def judge(tests_path: str, paths: tuple[str, ...], command: list[str], **values: Any) -> int:
     """Run solutions on tests, and give verdicts.
 
-    TESTS is a folder, a zip or one input. A SOURCE in C, C++, Python or Java is compiled, a FOLDER stands for
-    the sources in it, and a COMMAND is run as it is. With none of these, knn judges itself. This is no
-    sandbox: run only programs that you trust.
+    TESTS is a folder, a zip or one input. A SOURCE is compiled and run in a sandbox. A CLASS is a folder or
+    a zip with a source file, a folder or a zip for each student. A COMMAND runs as it is. With none of these,
+    knn judges itself.
 
     \b
     Examples:
       knn judge samples solution.cpp
-      knn judge tests.zip class/ --jobs 4 --csv
+      knn judge suite class.zip --jobs 4 --csv --feedback notes
       knn judge samples -- ./solution --fast
     """
     options = JudgeOptions.from_values(values)
@@ -99,33 +105,42 @@ def judge(tests_path: str, submissions: tuple[str, ...], command: list[str], **v
         settings = judging_settings(values, assignment)
         checker = OutputChecker(settings, pool, accepts_pe=run_settings.accept_pe)
         answers = stack.enter_context(StoredAnswers(tests, checker, assignment, only_diff=options.diff))
-        programs = [
-            program for path in submissions for program in programs_in(path, run_settings.limits(), console)
-        ]
+        submissions = [submission for path in paths for submission in submissions_in(path)]
         if command:
-            programs.append(Program(command, run_settings.limits()))
-        programs = programs or [_knn_itself(settings, run_settings)]
+            submissions.append(command_submission(command))
+        if not submissions:
+            submissions.append(_knn_itself(settings))
+            run_settings = RunOptions(**{"memory_limit": UNLIMITED, **run_settings.given})
+        submissions, is_class = told_apart(submissions), any(map(is_container, paths))
+        feedback = FeedbackFolder(options.feedback, submissions) if options.feedback else None
+        private_paths = [
+            *paths,
+            *(path for test in tests for path in (test.input_path, test.answer_path) if path),
+        ]
         grader = Grader(
+            run_settings.builder(submissions, private_paths, console, is_class=is_class),
             answers.verdict,
             checker.passing,
             workspace,
             jobs=options.jobs,
             fail_fast=options.fail_fast,
         )
-        passes = []
+        seen: list[RunResult] = []
 
         def results() -> Generator[RunResult, None, None]:
-            for result in grader.results(programs, tests):
-                passes.append(result.passed)
-                console.progress("tests judged", len(passes), len(programs) * len(tests))
+            for result in grader.results(submissions, tests):
+                seen.append(result)
+                console.progress("tests judged", len(seen), len(submissions) * len(tests))
                 yield result
 
-        report = _chosen_report(
-            options, is_for_many=len(programs) > 1 or any(map(os.path.isdir, submissions))
-        )
+        report = _chosen_report(options, is_for_many=is_class or len(submissions) > 1)
         # A report may stop early, and the runners must then be stopped before the workspace can close.
         with closing(results()) as pending:
             for line in report(answers.once_checked(pending), tests):
                 console.clear()
                 click.echo(line)
-    return int(not all(passes))
+        if feedback:
+            feedback.write(seen, tests)
+        if unjudged := {result.submission.name for result in seen if result.verdict.code == "NJ"}:
+            console.note(f"{counted(len(unjudged), 'submission')} could not be judged; see the verdict NJ")
+    return int(not all(result.passed for result in seen))

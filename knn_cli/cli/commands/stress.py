@@ -23,13 +23,13 @@ from knn_cli.core.pool import Pool
 from knn_cli.generate.assignment import ASSIGNMENT_COMMANDS
 from knn_cli.generate.options import LabelOptions
 from knn_cli.generate.sizes import new_assignment
+from knn_cli.judge.run.building import CompileError
 from knn_cli.judge.run.options import RunOptions
-from knn_cli.judge.run.programs import Program
 from knn_cli.judge.run.runner import Runner
-from knn_cli.judge.run.submissions import program_in
 from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
 from knn_cli.judge.stress.search import Failure, FailureSearch
+from knn_cli.judge.submissions.submission import command_submission, submission_at
 from knn_cli.solve.streaming import answer_text
 
 MAX_LINES_SHOWN = 60
@@ -95,7 +95,8 @@ def stress(words: tuple[str, ...], command: list[str], **values: Any) -> int:
 
     The solution runs on legal random inputs until it fails, and that input is then shrunk. They are for
     `closest` unless you name `classify` or `regress`, which alone take -k, --scale and the options for
-    prediction. This is no sandbox: run only programs that you trust.
+    prediction. A
+    SOURCE is a file, or a folder or zip of files, and runs in a sandbox. A COMMAND runs as it is.
 
     \b
     Examples:
@@ -112,12 +113,12 @@ def stress(words: tuple[str, ...], command: list[str], **values: Any) -> int:
     if solver == "closest":
         settings.refuse_without_outcomes("is for `knn stress classify` or `regress`")
     assignment = new_assignment(solver, settings, options.labels, {})
-    limits = run_settings.limits()
-    program = Program(command, limits) if command else program_in(sources[0], limits)
+    submission = command_submission(command) if command else submission_at(sources[0])
     with Workspace() as workspace, Runner(workspace) as runner, Console() as console, Pool() as pool:
-        program.prepare(runner)
-        if program.compile_error:
-            click.echo(f"{coloured('CE')} {printable(program.compile_error)}")
+        try:
+            program = run_settings.builder([submission], sources, console).build(submission, runner)
+        except CompileError as error:
+            click.echo(f"{coloured('CE')} {printable(str(error))}")
             return 1
         checker = OutputChecker(settings, pool, accepts_pe=run_settings.accept_pe)
         search = FailureSearch(program, runner, checker, assignment, console)

@@ -1,4 +1,4 @@
-"""Runs commands one after another, under limits, by asking the process in `supervisor.py` to do so."""
+"""Runs commands one after another, under limits, by asking a supervisor process to do so."""
 
 import marshal
 import os
@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from typing import NamedTuple
 
 from knn_cli.core.errors import KnnError
@@ -15,6 +16,8 @@ from knn_cli.judge.run.workspace import Workspace
 MEGABYTE = 1 << 20
 UNLIMITED = float("inf")
 MAX_STACK_MB = 1 << 14  # each thread reserves as much, so more could exhaust the address space
+# Given the folder that holds the supervisor's package, this runs it without importing the rest of knn.
+START_SUPERVISOR = "import sys; sys.path.append(sys.argv.pop()); from supervisor.service import main; main()"
 
 
 class Limits(NamedTuple):
@@ -27,7 +30,7 @@ class Limits(NamedTuple):
 
     @property
     def wall_seconds(self) -> float:
-        """The elapsed time that ends a program which sleeps or waits. It allows for a busy machine."""
+        """The limit on CPU time and time asleep together. Time spent waiting for a core is neither."""
         return 2 * self.seconds + 1
 
 
@@ -40,7 +43,7 @@ class Execution(NamedTuple):
     wall_seconds: float
     peak_bytes: int  # of resident memory, with that of its descendants
     stderr_end: bytes
-    output: bytes  # its stdout, or only the start of that if it went over a limit
+    output: bytes  # its stdout, or only the start of that if it printed too much
 
 
 class Runner:
@@ -54,6 +57,7 @@ class Runner:
         self.output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self.input = tempfile.TemporaryFile()  # noqa: SIM115
         self.supervisor: subprocess.Popen[bytes] | None = None  # started when needed, and again if it dies
+        self._scratch: str | None = None  # made when needed, and again if a run leaves something in it
 
     def __enter__(self) -> "Runner":
         return self
@@ -71,17 +75,34 @@ class Runner:
         self.input.flush()
         return f"/dev/fd/{self.input.fileno()}"
 
+    def empty_scratch(self) -> str:
+        """Return an empty folder for the next run, after removing whatever the last one left in it."""
+        if self._scratch:
+            with suppress(OSError):  # an unconfined run may even have removed it
+                if not os.listdir(self._scratch):
+                    return self._scratch
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        self._scratch = self.workspace.new_folder()
+        return self._scratch
+
     def run(
-        self, command: list[str], input_path: str, limits: Limits, folder: str = "", **variables: str
+        self,
+        command: list[str],
+        input_path: str,
+        limits: Limits,
+        folder: str = "",
+        variables: dict[str, str] | None = None,
+        rights: dict[str, int] | None = None,
     ) -> Execution:
         """Run the command with that file as its stdin, and wait for it. Raise KnnError if it cannot start.
 
-        It runs in `folder`, or else in the current one, with `variables` added to its environment.
+        It runs in `folder`, or else in the current one, with `variables` added to its environment. Given
+        Landlock `rights` by path, it is confined to those, and `variables` are its whole environment.
         """
         stack_mb = limits.stack_mb or limits.memory_mb
         stack_bytes = 0 if stack_mb == UNLIMITED else int(min(max(stack_mb, 1), MAX_STACK_MB) * MEGABYTE)
         request = (  # the arguments of Supervisor.run
-            (command, input_path, folder, variables, stack_bytes),
+            (command, input_path, folder, stack_bytes, variables or {}, rights),
             float(limits.seconds),
             limits.wall_seconds,
             limits.memory_mb * MEGABYTE,
@@ -99,24 +120,14 @@ class Runner:
         if isinstance(reply, str):
             raise KnnError(reply)
         self.output.seek(0)
-        exceeded = reply[0]
-        return Execution._make([*reply, self.output.read(MEGABYTE if exceeded else -1)])
-
-    def run_in_scratch(
-        self, command: list[str], input_path: str, limits: Limits, **variables: str
-    ) -> Execution:
-        """Run the command in an empty folder that is then removed, so that files it writes harm nothing."""
-        folder = self.workspace.new_folder()
-        try:
-            return self.run(command, input_path, limits, folder, **variables)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+        has_printed_too_much = reply[0] == "output"
+        return Execution._make([*reply, self.output.read(MEGABYTE if has_printed_too_much else -1)])
 
     def _new_supervisor(self) -> subprocess.Popen[bytes]:
         files = [self.output.fileno(), self.input.fileno(), self.workspace.lifeline]
-        script = os.path.join(os.path.dirname(__file__), "supervisor.py")
+        above = os.path.dirname(os.path.dirname(__file__))
         return subprocess.Popen(
-            [sys.executable, "-I", "-S", script, *map(str, files)],
+            [sys.executable, "-I", "-S", "-c", START_SUPERVISOR, *map(str, files), above],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=files,

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from knn_cli.core.errors import KnnError
-from knn_cli.core.limits import MAX_ZIP_BYTES, MAX_ZIP_FILES
+from knn_cli.core.limits import MAX_ZIP_BYTES
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 from knn_cli.generate.assignment import Assignment
 from knn_cli.generate.record import RECORD_NAME, Record, parse_record
-from knn_cli.judge.run.listing import files_under, is_clutter, natural_order
+from knn_cli.judge.files.listing import files_under, natural_order, readable_path
 from knn_cli.judge.run.workspace import Workspace
 
 # A pattern for each way to name an input, with templates for its answer's name. The first template that names
@@ -130,7 +130,7 @@ def _on_disk(test: StoredTest, paths: dict[str, str]) -> StoredTest:
 
 
 def _tests_in_folder(folder: str) -> list[StoredTest]:
-    paths = {os.path.relpath(path, folder): path for path in files_under(folder)}
+    paths = {readable_path(path.removeprefix(os.path.join(folder, ""))): path for path in files_under(folder)}
     return [_on_disk(test, paths) for test in _paired(paths)]
 
 
@@ -154,28 +154,18 @@ def _tests_in_zip(path: str, workspace: Workspace) -> list[StoredTest]:
 
     Members are unpacked under numbers, so that no name in the zip can reach outside the folder.
     """
-    import shutil
-    import zipfile
-    import zlib
+    from knn_cli.judge.files.zips import Zip
 
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if len(archive.infolist()) > MAX_ZIP_FILES:
-                raise KnnError(f"{path} holds more than {MAX_ZIP_FILES} files")
-            members = {
-                info.filename.replace("\\", "/").removeprefix("./"): info for info in archive.infolist()
-            }
-            tests = list(_paired(name for name in members if not any(map(is_clutter, name.split("/")))))
-            needed = {name for test in tests for name in test[1:] if name}
-            if sum(members[name].file_size for name in needed) > MAX_ZIP_BYTES:
-                raise KnnError(f"{path} unpacks to more than {MAX_ZIP_BYTES >> 30} GB")
-            folder = workspace.new_folder()
-            paths = {name: os.path.join(folder, str(index)) for index, name in enumerate(needed)}
-            for name, target in paths.items():
-                with archive.open(members[name]) as source, open(target, "wb") as copy:
-                    shutil.copyfileobj(source, copy)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:  # the last means encryption
-        raise KnnError(f"{path} cannot be unpacked: {error}") from None
+    archive = Zip(path, path)
+    tests = list(_paired(archive.members))
+    needed = {name for test in tests for name in test[1:] if name}
+    if sum(archive.members[name].file_size for name in needed) > MAX_ZIP_BYTES:
+        raise KnnError(f"{path} unpacks to more than {MAX_ZIP_BYTES >> 30} GB")
+    folder = workspace.new_folder()
+    paths = {name: os.path.join(folder, str(index)) for index, name in enumerate(needed)}
+    for name, target in paths.items():
+        with open(target, "wb") as copy:
+            copy.write(archive.read(name))
     return [_on_disk(test, paths) for test in tests]
 
 

@@ -1,4 +1,4 @@
-"""Turns what a program did, and what it printed, into a verdict with a short diagnosis."""
+"""Turns what a program printed into a verdict with a short diagnosis."""
 
 from io import BytesIO
 from itertools import islice, zip_longest
@@ -8,45 +8,27 @@ from knn_cli.core.errors import quoted
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.printed import normalised
 from knn_cli.judge.check.rules import CheckRules
-from knn_cli.judge.run.crashes import JAVA_OUT_OF_MEMORY, crash_cause
-from knn_cli.judge.run.runner import Execution, Limits
 from knn_cli.solve.settings import Settings
 
 WHITESPACE_ONLY = "right apart from spaces or blank lines"
+VERDICT_WORDS = {
+    "AC": "accepted",
+    "WA": "wrong answer",
+    "PE": "presentation error",  # wrong only in whitespace
+    "TLE": "time limit exceeded",
+    "MLE": "memory limit exceeded",
+    "OLE": "output limit exceeded",
+    "RE": "runtime error",
+    "CE": "compile error",
+    "NJ": "not judged",
+}
 
 
 class Verdict(NamedTuple):
-    """A judge's decision on one run, and one line that explains any failure.
-
-    The codes are AC (accepted), WA (wrong answer), PE (presentation error: wrong only in whitespace), TLE,
-    MLE and OLE (time, memory or output limit exceeded), RE (runtime error) and CE (compile error).
-    """
+    """A judge's decision on one run, as a code of VERDICT_WORDS, and one line that explains any failure."""
 
     code: str
     diagnosis: str = ""
-
-    def with_crash_site(self, crash_site: str) -> "Verdict":
-        """Return the verdict with what a sanitizer found added to its diagnosis, unless that is empty."""
-        if not crash_site:
-            return self
-        return self._replace(diagnosis=f"{self.diagnosis}; a sanitizer finds {crash_site}")
-
-
-def verdict_on_execution(execution: Execution, limits: Limits) -> Verdict | None:
-    """Return the verdict on a run that crashed or went over a limit, or None if its output must decide."""
-    out_of_memory = Verdict("MLE", f"over the limit of {limits.memory_mb:g} MB of memory")
-    if execution.exceeded:
-        return {
-            "time": Verdict("TLE", f"over the limit of {limits.seconds:g} s of CPU time"),
-            "wall": Verdict("TLE", f"still waiting or asleep after {limits.wall_seconds:g} s"),
-            "memory": out_of_memory,
-            "output": Verdict("OLE", f"over the limit of {limits.output_mb:g} MB of output"),
-        }[execution.exceeded]
-    if not execution.exit_code:
-        return None
-    if JAVA_OUT_OF_MEMORY.search(execution.stderr_end):
-        return out_of_memory
-    return Verdict("RE", crash_cause(execution))
 
 
 class OutputChecker:

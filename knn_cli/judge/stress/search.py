@@ -1,6 +1,7 @@
 """Searches for a small legal input that a program fails on."""
 
 from collections.abc import Iterator
+from functools import partial
 from time import monotonic
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from knn_cli.generate.assignment import Assignment
 from knn_cli.generate.stress_tests import HDU_STATEMENT, growing_tests, tests_at_the_limits
 from knn_cli.judge.check.validator import validate_input
 from knn_cli.judge.run.programs import Program
+from knn_cli.judge.run.run_verdicts import explained, verdict_on_run
 from knn_cli.judge.run.runner import Execution, Runner
-from knn_cli.judge.run.verdicts import OutputChecker, Verdict, verdict_on_execution
+from knn_cli.judge.run.verdicts import OutputChecker, Verdict
 from knn_cli.judge.stress.shrink import shrink
 
 SHRINKING_SECONDS = 20  # for each failure
@@ -36,7 +38,7 @@ class Failure(NamedTuple):
 
 
 class FailureSearch:
-    """Runs a program, which must be prepared already, on random legal inputs for one assignment."""
+    """Runs a program on random legal inputs for one assignment."""
 
     def __init__(
         self,
@@ -68,10 +70,10 @@ class FailureSearch:
                 if shrunk[-1].line_count() <= MAX_READABLE_LINES or len(shrunk) == MAX_FAILURES:
                     break
         failure = min(shrunk, key=Failure.line_count, default=None)
-        if failure and failure.verdict.code == "RE":
-            site = self._program.crash_site(self._runner, self._runner.store_input(failure.text))
-            return failure._replace(verdict=failure.verdict.with_crash_site(site))
-        return failure
+        if failure is None:
+            return None
+        input_path = self._runner.store_input(failure.text)
+        return failure._replace(verdict=explained(failure.verdict, self._program, self._runner, input_path))
 
     def _tests(self, seed: int, seconds: float) -> Iterator[bytes]:
         """Yield growing tests until the time is up.
@@ -93,8 +95,9 @@ class FailureSearch:
         self.run_count += 1
         self._observer.progress("runs, shrinking" if self._latest_failure else "runs", self.run_count)
         execution = self._program.run(self._runner, self._runner.store_input(text))
-        verdict = verdict_on_execution(execution, self._program.limits)
-        verdict = verdict or self._checker.verdict_by_solving(text, execution.output, trusts_input=True)
+        verdict = verdict_on_run(
+            execution, self._program, partial(self._checker.verdict_by_solving, text, trusts_input=True)
+        )
         if verdict.code in self._checker.passing:
             return False
         self._latest_failure = Failure(text, verdict, execution)

@@ -7,7 +7,24 @@ from collections.abc import Iterator
 
 def is_clutter(name: str) -> bool:
     """Return whether the name is one that systems and editors leave among a user's files."""
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
+    return (
+        name.startswith((".", "~$"))
+        or name.endswith(("~", ".bak", ".swp"))
+        or name in ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+    )
+
+
+def readable_name(name: bytes) -> str:
+    """Decode a name in UTF-8, or else in GBK as Chinese Windows writes it, with other bytes escaped."""
+    try:
+        return name.decode()
+    except UnicodeDecodeError:
+        return name.decode("gbk", "backslashreplace")
+
+
+def readable_path(path: str) -> str:
+    """Return a path on disk with each of its names made readable."""
+    return "/".join(map(readable_name, os.fsencode(path).split(b"/")))
 
 
 def natural_order(name: str) -> tuple[list[tuple[str, int]], str]:

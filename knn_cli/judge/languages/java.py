@@ -1,0 +1,44 @@
+"""What Java needs that other languages do not: files named for their classes, and a main class."""
+
+import posixpath
+import re
+from pathlib import Path
+
+from knn_cli.judge.files.listing import readable_name
+from knn_cli.judge.languages.language import Files, code_only
+
+BRACE_OR_PUBLIC_CLASS = re.compile(
+    rb"[{}]|\bpublic\s+(?:(?:final|abstract|strictfp|sealed|non-sealed)\s+)*"
+    rb"(?:class|record|enum|@?interface)\s+([^\s{<(/]+)"
+)
+# The name and the signature of `main`, as they stand among a class file's constants.
+MAIN_METHOD = b"\x00\x04main", b"([Ljava/lang/String;)V"
+
+
+def path_for_class(path: str, files: Files) -> str | None:
+    """Return the path with the name of the file's public top-level class, if it has one, as javac demands."""
+    folder, name = posixpath.split(path)
+    if name == "module-info.java":  # an editor's, and programs are run without modules
+        return None
+    stem, depth = posixpath.splitext(name)[0], 0
+    for found in BRACE_OR_PUBLIC_CLASS.finditer(code_only(files[path])):
+        if found[1] and not depth:
+            stem = readable_name(found[1])
+            break
+        depth += {b"{": 1, b"}": -1}.get(found[0], 0)
+    return posixpath.join(folder, f"{stem}.java")
+
+
+def main_class(out: str, main: str) -> str:
+    """Return the qualified name of a compiled class that has a main method.
+
+    If several have one, the one that the main file is named for wins, and then Main.
+    """
+    preferred = Path(main).stem
+    files = [
+        file.relative_to(out).with_suffix("")
+        for file in sorted(Path(out).rglob("*.class"))
+        if all(part in file.read_bytes() for part in MAIN_METHOD)
+    ]
+    best = min(files, key=lambda file: (file.name != preferred, file.name != "Main"), default=Path(preferred))
+    return ".".join(best.parts)

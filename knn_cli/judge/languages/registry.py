@@ -1,0 +1,139 @@
+"""The table of languages."""
+
+import site
+import sys
+
+from knn_cli.judge.languages import file_names, java
+from knn_cli.judge.languages.language import Language, Pitfall, Tool, ending_of
+
+GCC_PARTS = "bin lib lib64 libexec include *-linux-*"
+JDK_PARTS = "bin lib conf release jre"
+CC = Tool("CC", "cc", GCC_PARTS)
+GCC_ARGUMENTS = (
+    "-O2 -DONLINE_JUDGE -Wno-narrowing -Wreturn-type -iquote{folders} -idirafter{folders} {sources} "
+    "-o {out}/solution -lm -pthread"
+)
+
+C = Language(
+    "C",
+    (".c",),
+    (CC,),
+    compile="{CC} -xc " + GCC_ARGUMENTS,
+    run="{out}/solution",
+    smallest_program=b"#include <stdio.h>\nint main() { return 0; }",
+    entry_point=rb"\bmain\s*\(",
+    reference=rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]*\.[^">\n]*)',
+    includes_text=True,
+    attachments=(".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".tpp"),
+    dialects=("", "-std=gnu11", "-std=gnu89"),
+    variables={
+        "ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:verify_asan_link_order=0",
+        "UBSAN_OPTIONS": "print_stacktrace=1",
+    },
+    debugging="-O1 -g -fsanitize=address,bounds,null,integer-divide-by-zero,return -fno-sanitize-recover=all",
+    crashes=(r": runtime error: (.*)", r"ERROR: (\w+Sanitizer: [\w-]+)", r"(Assertion .* failed.*)"),
+    telling_warning=r"warning: (no return statement|control reaches end|non-void function does not return)",
+    pitfalls=(Pitfall(rb"%\d*I64[diux]", rb"WIN32|WIN64|_MSC_VER|%ll", "%I64d is Windows only; use %lld"),),
+)
+CPP = C._replace(
+    name="C++",
+    endings=(".cpp", ".cc", ".cxx", ".c++", ".C"),
+    tools=(Tool("CXX", "c++", GCC_PARTS),),
+    compile="{CXX} -xc++ " + GCC_ARGUMENTS,
+    companions=C.endings,
+    dialects=("", "-std=gnu++14", "-std=gnu++11", "-std=gnu++98", "-std=gnu++20"),
+    crashes=(r"^terminate called after (throwing an instance of '.*')\n(?:  what\(\):  (.*))?", *C.crashes),
+)
+WHERE_IS_PYTHON = (
+    "import site, sys; "
+    "print(sys.executable, sys.base_prefix + '/lib', site.USER_SITE, *site.getsitepackages(), sep='\\n')"
+)
+PYTHON = Language(
+    "Python",
+    (".py", ".py3"),
+    (Tool("PYTHON", sys.executable, "lib lib64 pyvenv.cfg", ("-I", "-c", WHERE_IS_PYTHON)),),
+    compile="{PYTHON} -I -S -m py_compile {main}",
+    run="{PYTHON} {main_path}",
+    smallest_program=b"",
+    reference=rb"(?m)(?:\bimport|^[ \t]*from|^[ \t]*import[^\n#]*,)[ \t]+(?:[\w.]*\.)?(\w+)",
+    # A library's idle threads would spin, and their time would count.
+    variables={"OMP_NUM_THREADS": "1", "PYTHONUSERBASE": site.getuserbase()},
+    time_factor=3,
+    memory_allowance_mb=128,
+    save_as=file_names.python_path,
+    crashes=(r'(?s:.*)^  File ".*", line \d+.*\n(?:[ \t].*\n)*(\w[\w.]*(?::.*)?)$', r"^Sorry: (.*)"),
+    out_of_memory=r"^[\w.]*MemoryError",
+    has_innermost_frame_last=True,
+)
+JAVA = Language(
+    "Java",
+    (".java",),
+    (Tool("JAVAC", "javac", JDK_PARTS), Tool("JAVA", "java", JDK_PARTS)),
+    compile="{JAVAC} -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -nowarn -proc:none "
+    "-d {out} {sources}",
+    # Left alone, the machine would size its heap by the computer's memory, and grow it instead of collecting
+    # garbage. A small young generation leaves the rest of the heap to one large array.
+    run="{JAVA} -Xmx{heap_mb}m -Xmn24m -Xss{stack_kb}k -XX:+UseSerialGC -XX:-UsePerfData -Djava.io.tmpdir=. "
+    "-DONLINE_JUDGE=true -cp {out} {start}",
+    smallest_program=b"class Main { public static void main(String[] words) {} }",
+    entry_point=rb"\bvoid\s+main\s*\(",
+    reference=rb"\b(?:new\s+(\w+)|([A-Z]\w*)\s*\.)",
+    dialects=("-encoding UTF-8", "-encoding GB18030", "-encoding ISO-8859-1"),
+    time_factor=2,
+    memory_allowance_mb=128,
+    save_as=java.path_for_class,
+    find_start=java.main_class,
+    crashes=(r'^Exception in thread ".*?" (.*)',),
+    out_of_memory=r"^Exception.*java\.lang\.OutOfMemoryError",
+)
+RUST = Language(
+    "Rust",
+    (".rs",),
+    (Tool("RUSTC", "rustc", "lib", ("--print", "sysroot")), CC),
+    compile="{RUSTC} -O -Awarnings --error-format=short --crate-name=solution -o {out}/solution {main}",
+    run="{out}/solution",
+    smallest_program=b"fn main() {}",
+    entry_point=rb"\bfn\s+main\s*\(",
+    reference=rb"\bmod\s+(\w+)\s*;",
+    dialects=("--edition=2021", "--edition=2015", "--edition=2024"),
+    crashes=(r"^thread '.*panicked at (?:'(.*)', .*|.*\n(.*))", r"^thread '.* (has overflowed its stack)"),
+    out_of_memory=r"^memory allocation of \d+ bytes failed",
+)
+GO = Language(
+    "Go",
+    (".go",),
+    (Tool("GO", "go", "bin lib pkg src go.env VERSION", ("env", "GOROOT")),),
+    compile="{GO} build -buildvcs=false -o {out}/solution {siblings}",
+    run="{out}/solution",
+    smallest_program=b"package main\nfunc main() {}",
+    entry_point=rb"\bfunc\s+main\s*\(",
+    attachments=(".mod",),
+    variables={"CGO_ENABLED": "0", "GOPROXY": "off", "GOTOOLCHAIN": "local", "GOMEMLIMIT": "{heap_mb}MiB"},
+    memory_allowance_mb=32,
+    save_as=file_names.go_path,
+    crashes=(r"^(panic: .*)", r"^(fatal error: .*)"),
+    out_of_memory=r"^fatal error: .*out of memory",
+)
+JAVASCRIPT = Language(
+    "JavaScript",
+    (".js", ".mjs", ".cjs"),
+    (Tool("NODE", "node", "lib", ("-p", "process.execPath")),),
+    compile="{NODE} --check {main}",
+    run="{NODE} --max-old-space-size={heap_mb} --stack-size={stack_kb} {main_path}",
+    smallest_program=b"",
+    reference=rb"""(?:\brequire\s*\(|\bimport\s*\(?|\bfrom)\s*["'`](\.[^"'`\n]*)""",
+    attachments=(".json",),
+    time_factor=2,
+    memory_allowance_mb=160,
+    crashes=(r"^(\w*Error(?: \[\w+\])?: .*)",),
+    out_of_memory=r"^FATAL ERROR: .*out of memory",
+)
+
+LANGUAGES = [C, CPP, PYTHON, JAVA, RUST, GO, JAVASCRIPT]
+LANGUAGE_NAMES = ", ".join(language.name for language in LANGUAGES[:-1]) + f" or {LANGUAGES[-1].name}"
+_BY_ENDING = {ending: language for language in LANGUAGES for ending in language.endings}
+
+
+def language_of(path: str) -> Language | None:
+    """Return the language that the file's ending stands for, if any."""
+    return _BY_ENDING.get(ending_of(path))

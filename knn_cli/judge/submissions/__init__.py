@@ -1,0 +1,1 @@
+"""Turns what people hand in, alone or as a class, into programs' source files."""

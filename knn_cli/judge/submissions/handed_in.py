@@ -1,0 +1,137 @@
+"""Reads the files that one author handed in: a folder, a zip, or a source file with its headers."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from knn_cli.core.errors import KnnError
+from knn_cli.core.limits import MAX_SUBMISSION_BYTES, MAX_SUBMISSION_FILES, MAX_SUBMISSION_ZIP_BYTES
+from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
+from knn_cli.judge.check.rejections import abridged
+from knn_cli.judge.files.listing import is_clutter, natural_order, readable_path
+from knn_cli.judge.languages.language import Files, ending_of
+from knn_cli.judge.languages.registry import LANGUAGE_NAMES, LANGUAGES, language_of
+from knn_cli.judge.submissions.sources import has_entry_point, names_used
+
+MAX_ZIP_DEPTH = 3
+USEFUL_ENDINGS = {ending for language in LANGUAGES for ending in language.endings + language.attachments}
+# What tools have made or fetched, which is never the author's work.
+GENERATED = re.compile(r"(^|/)(node_modules/|site-packages/|venv/|CMakeFiles/|tempCodeRunnerFile\.)")
+# Folders for what is built. Some authors keep their only sources there.
+BUILD_FOLDER = re.compile(r"(^|/)(build|cmake-build-[^/]*|target|out|bin|obj|dist|x64|Debug|Release|env)/")
+
+
+class StoredFile(NamedTuple):
+    """A file on disk or in a zip, which has not been read yet."""
+
+    size: int
+    read: Callable[[], bytes]  # may raise KnnError or OSError
+
+
+Listing = dict[str, StoredFile]  # by relative path, with `/` between folders
+
+
+def on_disk(path: str) -> StoredFile:
+    """Return the file at that path. Raise KnnError for anything but a plain file, such as a broken link."""
+    if not os.path.isfile(path):
+        raise KnnError("it is no file that can be read")
+    return StoredFile(os.path.getsize(path), Path(path).read_bytes)
+
+
+def folder_listing(folder: str) -> Listing:
+    """List an author's folder at any depth. Links that lead out of it are left out, as we read unconfined."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    listing, root = {}, os.path.join(os.path.realpath(folder), "")
+    for above, folders, names in os.walk(root, onerror=refuse):
+        folders[:] = (name for name in folders if not (is_clutter(name) or GENERATED.match(f"{name}/")))
+        for path in (os.path.join(above, name) for name in names if not is_clutter(name)):
+            if os.path.isfile(path) and os.path.realpath(path).startswith(root):
+                listing[readable_path(path.removeprefix(root))] = on_disk(path)
+    return listing
+
+
+def zip_listing(source: str | bytes, name: str) -> Listing:
+    """List a zip, from its path or its bytes. A folder has an entry too, whose name ends with `/`."""
+    from knn_cli.judge.files.zips import Zip
+
+    archive = Zip(source, name)
+    return {
+        re.sub("/+", "/", path).lstrip("/"): StoredFile(member.file_size, partial(archive.read, path))
+        for path, member in archive.members.items()
+    }
+
+
+def read_files(listing: Listing) -> Files:
+    """Read the sources and what they may need, from zips too. Raise KnnError for none, or too many."""
+    unpacked = dict(_unpacked(listing, MAX_ZIP_DEPTH, [MAX_SUBMISSION_ZIP_BYTES]))
+    useful = {path: file for path, file in unpacked.items() if ending_of(path) in USEFUL_ENDINGS}
+    written = {path: file for path, file in useful.items() if not BUILD_FOLDER.search(path)}
+    if any(map(language_of, written)):
+        useful = written
+    elif not any(map(language_of, useful)):
+        names = abridged(sorted(map(posixpath.basename, unpacked), key=natural_order), ", ")
+        raise KnnError(f"it has no source in {LANGUAGE_NAMES}, only {names}" if names else "it is empty")
+    if (
+        len(useful) > MAX_SUBMISSION_FILES
+        or sum(file.size for file in useful.values()) > MAX_SUBMISSION_BYTES
+    ):
+        raise KnnError(f"its sources pass {MAX_SUBMISSION_FILES} files or {MAX_SUBMISSION_BYTES >> 20} MB")
+    return {path: _as_compilers_read(useful[path].read()) for path in sorted(useful, key=natural_order)}
+
+
+def with_its_headers(path: str) -> Listing:
+    """List a source file, first, and what it includes from its own folder or below, other programs aside."""
+    language, (folder, name) = language_of(path), os.path.split(path)
+    listing = {readable_path(name): on_disk(path)}
+    if not (language and language.includes_text):
+        return listing
+    pending = list(listing)
+    for user in pending:  # which grows meanwhile
+        if listing[user].size > MAX_SUBMISSION_BYTES:
+            break
+        for used in sorted(names_used(language, _as_compilers_read(listing[user].read()))):
+            for relative in (
+                posixpath.normpath(posixpath.join(base, used)) for base in (os.path.dirname(user), "")
+            ):
+                full = os.path.join(folder, relative)
+                if relative in listing or relative.startswith(("/", "../")) or not os.path.isfile(full):
+                    continue
+                if ending_of(relative) in language.attachments or (
+                    language_of(relative) and not has_entry_point(relative, on_disk(full).read())
+                ):
+                    listing[relative] = on_disk(full)
+                    pending.append(relative)
+    return listing
+
+
+def _unpacked(listing: Listing, depth: int, remaining_bytes: list[int]) -> Iterator[tuple[str, StoredFile]]:
+    """Yield the author's own files, with each zip among them as a folder.
+
+    `remaining_bytes` holds one number: how many bytes of zips may still be read into memory.
+    """
+    for path, file in listing.items():
+        if GENERATED.search(path) or path.endswith("/"):
+            continue
+        if ending_of(path) != ".zip" or not depth:
+            yield path, file
+            continue
+        remaining_bytes[0] -= file.size
+        if remaining_bytes[0] < 0:
+            raise KnnError(f"its zips pass {MAX_SUBMISSION_ZIP_BYTES >> 20} MB")
+        inside = zip_listing(file.read(), posixpath.basename(path))
+        for name, member in _unpacked(inside, depth - 1, remaining_bytes):
+            yield (name if len(listing) == 1 else f"{path}/{name}"), member
+
+
+def _as_compilers_read(source: bytes) -> bytes:
+    """Drop a byte order mark, and turn UTF-16, which Visual Studio and Notepad may save, into UTF-8."""
+    if source.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return source.decode("utf-16", "replace").encode()
+    return source.removeprefix(BYTE_ORDER_MARK)

@@ -1,0 +1,69 @@
+"""One thing to judge, and how a path becomes one."""
+
+import os
+import shlex
+from typing import NamedTuple
+
+from knn_cli.core.errors import KnnError, UsageError
+from knn_cli.judge.files.listing import readable_path
+from knn_cli.judge.languages.language import ending_of
+from knn_cli.judge.languages.registry import LANGUAGE_NAMES, language_of
+from knn_cli.judge.submissions.handed_in import (
+    Listing,
+    folder_listing,
+    read_files,
+    with_its_headers,
+    zip_listing,
+)
+from knn_cli.judge.submissions.sources import Sources, program_among, program_from
+
+
+class Submission(NamedTuple):
+    """What gets one row of marks. It has exactly one of sources, a command and a fault."""
+
+    name: str
+    sources: Sources | None = None
+    command: tuple[str, ...] = ()  # the user's own, which runs as it is
+    fault: str = ""  # why it cannot be judged
+    identical_to: str = ""  # the name of the first other submission with the same sources
+
+
+def command_submission(command: list[str]) -> Submission:
+    """Return the submission that runs the command."""
+    return Submission(shlex.join(command), command=tuple(command))
+
+
+def is_container(path: str) -> bool:
+    """Return whether the path names a folder or a zip."""
+    return os.path.isdir(path) or ending_of(path) == ".zip"
+
+
+def container_listing(path: str) -> Listing:
+    """List one author's folder or zip."""
+    return folder_listing(path) if os.path.isdir(path) else zip_listing(path, readable_path(path))
+
+
+def sources_of_file(path: str) -> Sources:
+    """Return the program that starts in that source file."""
+    listing = with_its_headers(path)
+    return program_from(next(iter(listing)), read_files(listing))
+
+
+def submission_at(path: str) -> Submission:
+    """Return the one program in a source file, a folder, a zip or an executable file.
+
+    Raise UsageError for any other path, and KnnError if there is not one program.
+    """
+    name = readable_path(path)
+    if not os.path.exists(path):
+        raise UsageError(f"{name} does not exist; a command goes after `--`")
+    try:
+        if is_container(path):
+            return Submission(name, program_among(read_files(container_listing(path))))
+        if language_of(path):
+            return Submission(name, sources_of_file(path))
+    except KnnError as error:
+        raise KnnError(str(error) if str(error).startswith(name) else f"{name}: {error}") from None
+    if os.access(path, os.X_OK):
+        return Submission(name, command=(os.path.abspath(path),))
+    raise UsageError(f"{name} is no source file in {LANGUAGE_NAMES}; a command goes after `--`")
