@@ -1,11 +1,11 @@
-"""`knn judge` on source files, one or many."""
+"""`knn judge` on one source: how each language is built, and how its failures are explained."""
 
-import csv
 import json
 import os
 import signal
 import subprocess
 import time
+from functools import partial
 
 import pytest
 from helpers import KNN, SAMPLES, SOLUTIONS, failure, knn, needs, unsanitized
@@ -40,7 +40,7 @@ def java(body, name="Main"):
         (cpp(f"printf({ANSWER});", "consteval int modern() { return 1; }"), "AC", ""),
         (cpp(f'freopen("out.txt", "w", stdout); printf({ANSWER});'), "WA", "printed nothing"),
         (cpp("oops();\nagain();"), "CE", "-a.cpp:7:1: error:"),
-        (cpp("vector<int>().at(3);"), "RE", "uncaught std::out_of_range"),
+        (cpp("vector<int>().at(3);"), "RE", "a sanitizer finds -a.cpp:7"),
     ],
     ids=["ONLINE_JUDGE", "C++98", "C++20", "freopen", "CE", "exception"],
 )
@@ -64,11 +64,13 @@ def test_a_sanitizer_names_the_line_of_a_crash(tmp_path):
     ("source", "verdict", "diagnosis"),
     [
         ("import heapq\nheapq.heapify([])\n" + RIGHT_PYTHON, "AC", ""),
-        ("print 1", "CE", "line 1: SyntaxError: Missing parentheses"),
+        ("import json\n\njson.loads('x')", "RE", "solution.py:3: json.decoder.JSONDecodeError"),
+        ("held = bytearray(1 << 50)", "MLE", "224 MB"),
+        ("print 1", "CE", ".py:1: SyntaxError: Missing parentheses"),
         (
             "import atexit, sys\natexit.register(print, 'bye', file=sys.stderr)\n[][1]",
             "RE",
-            "line 3: IndexError: list",
+            ".py:3: IndexError: list",
         ),
     ],
 )
@@ -88,11 +90,17 @@ def test_verdicts_on_python_sources(tmp_path, source, verdict, diagnosis):
         (
             java("new java.util.ArrayList<>().get(2);"),
             "RE",
-            "IndexOutOfBoundsException: Index 2 out of bounds for length 0 Main.java:3",
+            "Main.java:3: java.lang.IndexOutOfBoundsException: Index 2 out of bounds for length 0",
         ),
-        (java("long[] all = new long[1 << 26];"), "MLE", "96 MB"),
+        (java("long[] all = new long[1 << 26];"), "MLE", "224 MB"),
+        (java(f"int[] all = new int[22 << 20]; System.out.print({ANSWER});"), "AC", ""),
+        (
+            java(f"System.out.print({ANSWER});", "最近点").replace("public class", "public strictfp class"),
+            "AC",
+            "",
+        ),
     ],
-    ids=["package and GBK", "CE", "exception", "heap"],
+    ids=["package and GBK", "CE", "exception", "heap", "an array of 88 MB", "strictfp and a Chinese name"],
 )
 def test_verdicts_on_java_sources(tmp_path, source, verdict, diagnosis):
     result = result_of(tmp_path, "2024001 Li.java", source, "gbk")
@@ -104,59 +112,126 @@ def test_a_missing_compiler_and_a_stray_file_are_our_errors(tmp_path):
     assert "cannot find nocc" in failure(
         "judge", TEST, SOLUTIONS / "kdtree.c", env={**os.environ, "CC": "nocc"}
     )
-    assert "is no source file in C, C++, Python or Java" in failure("judge", TEST, TEST, status=2)
+    assert "is no source file in C, C++, Python, Java, Rust, Go or JavaScript" in failure(
+        "judge", TEST, TEST, status=2
+    )
     assert "sol.cpp does not exist" in failure("stress", "sol.cpp", status=2)
 
 
-@pytest.fixture
-def classroom(tmp_path):
-    sources = {
-        "=1+1.py": RIGHT_PYTHON,
-        "s10.py": "import os\nos.kill(os.getppid(), 9)",
-        "s2/main.py": "print(",
-        "s3.py": "print(1)",
-        ".hidden.py": "",
-        "notes.txt": "",
-    }
-    for name, source in sources.items():
-        (tmp_path / "class" / name).parent.mkdir(exist_ok=True)
-        (tmp_path / "class" / name).write_text(source)
-    (tmp_path / "tests").mkdir()
-    for name in ("1.in", "2.in"):
-        (tmp_path / "tests" / name).write_text(TEST.read_text())
-    return tmp_path
+@needs("c++")
+@pytest.mark.parametrize(
+    ("body", "above", "diagnosis"),
+    [
+        ('printf("%I64d", 1LL);', "", "a.cpp:7: %I64d is Windows only"),
+        ("f(); return 1;", 'int f() { puts(""); }', "a.cpp:5:21: warning: no return statement"),
+        (
+            "priority_queue<int> empty;\nreturn empty.top();",
+            "#include <queue>",
+            "a sanitizer finds a.cpp:8: ",
+        ),
+        (
+            "vector<P> p(2);\nsort(p.begin(), p.end());",
+            "#include <algorithm>\nstruct P {};",
+            "a.cpp:9: error: no match",
+        ),
+    ],
+    ids=["%I64d", "no return", "a crash in a header", "an error in a header"],
+)
+@unsanitized
+def test_a_diagnosis_leads_to_the_authors_own_line(tmp_path, body, above, diagnosis):
+    assert diagnosis in result_of(tmp_path, "a.cpp", cpp(body, above))[1]
 
 
-@pytest.mark.parametrize("jobs", [1, 3])
-def test_a_class_is_graded_whatever_one_submission_does(classroom, jobs):
-    done = knn("judge", "tests", "class", "--csv", "--jobs", jobs, cwd=classroom)
-    rows = [
-        [row[key] for key in ("submission", "verdict", "passed", "first_failure")]
-        for row in csv.DictReader(done.stdout.splitlines())
-    ]
-    assert rows == [
-        ["class/=1+1.py", "AC", "2", ""],
-        ["class/s2/main.py", "CE", "0", ""],
-        ["class/s3.py", "WA", "0", "1"],
-        ["class/s10.py", "RE", "0", "1"],
-    ]
-    assert done.returncode == 1
-    assert "1 file not judged, being no C, C++, Python or Java: class/notes.txt" in done.stderr
-
-
-def test_the_table_fail_fast_and_names_that_look_like_formulas(classroom):
-    judge, folder = ("judge", "../tests", "=1+1.py", "s3.py"), classroom / "class"
-    table = [line.split()[:4] for line in knn(*judge, cwd=folder).stdout.splitlines()]
-    assert (table[1][:3], table[2]) == (["AC", "=1+1.py", "2/2"], ["WA", "s3.py", "0/2", "1"])
-    assert knn(*judge, "--csv", cwd=folder).stdout.splitlines()[1].startswith("'=1+1.py,AC,2,2,")
-    objects = map(
-        json.loads, knn(*judge, "--json", "--fail-fast", "--jobs", 2, cwd=folder).stdout.splitlines()
+@pytest.mark.parametrize(("printed", "is_right"), [(ANSWER, True), ('"the closest"', False)])
+def test_a_program_that_does_not_end_is_told_if_its_output_was_right(tmp_path, printed, is_right):
+    (tmp_path / "a.c").write_text(
+        f"#include <stdio.h>\nint main() {{ printf({printed}); fflush(stdout); for (;;); }}"
     )
-    assert [(test["submission"], test["name"]) for test in objects] == [
-        ("=1+1.py", "1"),
-        ("=1+1.py", "2"),
-        ("s3.py", "1"),
-    ]
+    report = knn("judge", TEST, tmp_path / "a.c", "--time-limit", 0.2).stdout
+    assert "TLE" in report
+    assert ("its output was right" in report) == is_right
+
+
+def case(tool, *values):
+    return pytest.param(*values, marks=needs(tool), id=f"{values[0]} {values[2]}")
+
+
+@unsanitized
+@pytest.mark.parametrize(
+    ("name", "source", "verdict", "diagnosis"),
+    [
+        case("rustc", "张 三.rs", f'fn main() {{ let async = {ANSWER}; print!("{{}}", async); }}', "AC", ""),
+        case("rustc", "a.rs", "fn main() {\noops();\n}", "CE", "a.rs:2:1: error[E0425]"),
+        case(
+            "rustc",
+            "a.rs",
+            'fn main() {\nlet v: Vec<u8> = vec![];\nprint!("{}", v[0]);\n}',
+            "RE",
+            "a.rs:3: index out",
+        ),
+        case(
+            "go",
+            "_hw_test.go",
+            f'package main\nimport "fmt"\nfunc main() {{ fmt.Print({ANSWER}) }}',
+            "AC",
+            "",
+        ),
+        case("go", "a.go", "package main\nfunc main() { oops() }", "CE", "a.go:2:15: undefined: oops"),
+        case(
+            "go",
+            "a.go",
+            "package main\nvar v []int\nfunc main() { v[1] = 1 }",
+            "RE",
+            "a.go:3: panic: runtime error",
+        ),
+        case(
+            "node",
+            "a.mjs",
+            f"import fs from 'fs'; fs.readFileSync('/dev/stdin'); fs.writeSync(1, {ANSWER})",
+            "AC",
+            "",
+        ),
+        case("node", "a.js", "\nlet let", "CE", "a.js:2: SyntaxError"),
+        case("node", "a.js", "\nrequire('fs').readFileSync('nothing')", "RE", "a.js:2: Error: ENOENT"),
+        case("node", "b.js", "function f() { return f() + 1 }\nf()", "RE", "RangeError: Maximum call stack"),
+        case("node", "a.js", "const all = []; for (;;) all.push(new Array(1e5).fill(1.5))", "MLE", "256 MB"),
+    ],
+)
+def test_verdicts_on_rust_go_and_javascript(tmp_path, name, source, verdict, diagnosis):
+    result = result_of(tmp_path, name, source)
+    assert result[0] == verdict, result
+    assert diagnosis in result[1]
+
+
+def test_a_source_in_utf16_compiles(tmp_path):
+    source = f"#include <stdio.h>\nint main() {{ printf({ANSWER}); }} // 点"
+    assert result_of(tmp_path, "a.c", source, "utf-16") == ("AC", "")
+
+
+def test_a_compiler_that_cannot_compile_anything_is_not_the_authors_fault(tmp_path):
+    error = failure("judge", TEST, SOLUTIONS / "kdtree.c", env={**os.environ, "CC": "cc -fno-such-flag"})
+    assert "the C toolchain does not work" in error
+
+
+def test_the_report_shows_what_the_language_adds_to_the_limits(tmp_path):
+    (tmp_path / "a.py").write_text(RIGHT_PYTHON)
+    judge = "judge", TEST, tmp_path / "a.py", "--time-limit", 2, "--memory-limit", 50
+    assert knn(*judge).stdout.endswith("limits for Python: 6 s (x3), 178 MB (+128)\n")
+    result = json.loads(knn(*judge, "--json").stdout)
+    assert (result["language"], result["time_limit"], result["memory_limit"]) == ("Python", 6, 178)
+
+
+def test_waiting_for_a_core_is_not_sleep(tmp_path):
+    """Eight runs of 0.25 s share one core, so each lasts longer than the 1.6 s that would end a sleeper."""
+    for number in range(8):
+        (tmp_path / f"{number}.in").write_text(TEST.read_text())
+    spin = "while (clock() < 0.25 * CLOCKS_PER_SEC);"
+    (tmp_path / "a.c").write_text(
+        f"#include <stdio.h>\n#include <time.h>\nint main() {{ {spin} printf({ANSWER}); }}"
+    )
+    one_core = partial(os.sched_setaffinity, 0, {min(os.sched_getaffinity(0))})
+    done = knn("judge", tmp_path, tmp_path / "a.c", "--time-limit", 0.3, "--jobs", 8, preexec_fn=one_core)
+    assert "8 tests: 8 AC" in done.stdout
 
 
 def test_a_killed_judge_leaves_no_folder(tmp_path):

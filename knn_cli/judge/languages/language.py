@@ -39,10 +39,12 @@ class Language(NamedTuple):
     |---|---|
     | a tool's variable, such as `{CC}` | that program and its flags, a list |
     | `{main}`, `{main_path}` | the main file, as the compiler sees it and in full |
-    | `{sources}`, `{siblings}` | the source files that no other includes, and those beside the main file;
-    lists | | `{folders}` | the folders that hold files, a list | | `{out}` | an empty folder for what is
-    built | | `{start}` | what `find_start` returns | | `{heap_mb}`, `{stack_kb}` | sizes that fit the memory
-    limit; `variables` may use them too |
+    | `{sources}` | the source files that no other includes, a list |
+    | `{siblings}` | those of them that lie beside the main file, a list |
+    | `{folders}` | the folders that hold files, a list |
+    | `{out}` | an empty folder for what is built |
+    | `{start}` | what `find_start` returns |
+    | `{heap_mb}`, `{stack_kb}` | sizes that fit the memory limit; `variables` may use them too |
     """
 
     name: str
