@@ -9,6 +9,7 @@ from knn_cli.cli.grade_reports import by_submission, limits_in_words
 from knn_cli.core.errors import KnnError, counted
 from knn_cli.formats.write.alignment import aligned
 from knn_cli.judge.check.rejections import abridged
+from knn_cli.judge.files.listing import unused_name
 from knn_cli.judge.run.grading import RunResult
 from knn_cli.judge.run.stored_tests import StoredTest
 from knn_cli.judge.run.verdicts import VERDICT_WORDS
@@ -27,12 +28,8 @@ class FeedbackFolder:
         taken: set[str] = set()
         for submission in submissions:
             own_name = printable(os.path.basename(submission.name.rstrip("/")))
-            stem = name = own_name.encode()[:MAX_STEM_BYTES].decode(errors="ignore")
-            number = 1
-            while name.casefold() in taken:  # some file systems ignore case
-                number += 1
-                name = f"{stem} ({number})"
-            taken.add(name.casefold())
+            stem = own_name.encode()[:MAX_STEM_BYTES].decode(errors="ignore")
+            name = unused_name(stem, taken, str.casefold)  # some file systems ignore case
             path = self._paths[submission.name] = os.path.join(folder, f"{name}.txt")
             if os.path.lexists(path):
                 raise KnnError(f"{path} exists already; remove the old feedback, or name another folder")

@@ -220,7 +220,7 @@ def test_one_name_in_two_encodings_gets_two_rows(tmp_path):
         (
             {
                 "lidong_1234_90001_main-1.c": '#include "kd.h"\nint main() {}',
-                "lidong_1234_90002_kd.c": "",
+                "lidong_1234_90002_kd.c": "int x;",
                 "lidong_1234_90003_kd.h": "",
                 "wuyan_LATE_1235_90004_Main.java": "public class Main {}",
             },
@@ -253,6 +253,28 @@ def test_a_students_files_make_one_submission(tmp_path, files, expected, saved):
     packed = zipped({above + name: content for name, content in files.items()})
     write(tmp_path, {saved: packed}) if saved.endswith("zip") else write(tmp_path / saved, files)
     assert read_as(tmp_path / saved) == expected
+
+
+READS = "int main() { getchar(); }"
+
+
+@pytest.mark.parametrize(
+    ("files", "main"),
+    [
+        ({"kd.c": READS, "makedata.c": "int main() {}", "plot.py": ""}, "kd.c"),
+        ({"main.py": "print('Hi, PyCharm')", "knn.py": "input()"}, "knn.py"),
+        ({"knn.py": "import sys, 树, geo\nsys.stdin", "geo.py": "input()", "树.py": "input()"}, "knn.py"),
+        ({"main.c": READS, "brute.c": f"{READS} "}, "main.c"),
+        ({"kd.c": READS, "old/kd.c": READS, "kd.zip": zipped({"kd.c": READS})}, "kd.c"),
+        ({"A.java": "void main() { new Kd(System.in); }", "Kd.java": "void main() {}"}, "A.java"),
+        ({"kd.c": READS, "brute.c": f"{READS} "}, None),
+        ({"knn.py": "if __name__ == '__main__': input()", "plot.py": "import knn"}, None),
+    ],
+)
+def test_the_solution_is_found_by_elimination_or_not_at_all(tmp_path, files, main):
+    write(tmp_path / "li", files)
+    (submission,) = submissions_in(str(tmp_path))
+    assert submission.sources.main == main if main else "several programs" in submission.fault
 
 
 def test_one_authors_project_is_no_class(tmp_path):

@@ -176,6 +176,7 @@ def case(tool, *values):
             "AC",
             "",
         ),
+        case("go", "b.go", "package library", "RE", "cannot run solution"),
         case("go", "a.go", "package main\nfunc main() { oops() }", "CE", "a.go:2:15: undefined: oops"),
         case(
             "go",

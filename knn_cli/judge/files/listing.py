@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import count
 
 
 def is_clutter(name: str) -> bool:
@@ -25,6 +26,17 @@ def readable_name(name: bytes) -> str:
 def readable_path(path: str) -> str:
     """Return a path on disk with each of its names made readable."""
     return "/".join(map(readable_name, os.fsencode(path).split(b"/")))
+
+
+def unused_name(name: str, taken: set[str], fold: Callable[[str], str] = str) -> str:
+    """Return the name, with (2) or a higher number after it if it is taken, and add the result to `taken`.
+
+    Names are compared, and kept there, as `fold` gives them.
+    """
+    names = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    free = next(each for each in names if fold(each) not in taken)
+    taken.add(fold(free))
+    return free
 
 
 def natural_order(name: str) -> tuple[list[tuple[str, int]], str]:

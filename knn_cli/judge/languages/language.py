@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 Files = dict[str, bytes]  # contents by relative path, with `/` between folders
 
-COMMENTS_AND_STRINGS = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'', re.DOTALL)
+# One that is never closed matches too, or the search would take quadratic time.
+COMMENTS_AND_STRINGS = re.compile(
+    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|\'(?:\\.|[^\'\\\n])\'', re.DOTALL
+)
 
 
 class Tool(NamedTuple):
@@ -53,11 +56,12 @@ class Language(NamedTuple):
     compile: str
     run: str
     smallest_program: bytes  # if not even this compiles, the toolchain is at fault
-    # Regular expressions. Without `entry_point`, any file can start a program. The last group of `reference`
-    # names a file that the source uses, with or without its ending.
-    entry_point: bytes = b""
-    reference: bytes = b""
-    includes_text: bool = False  # whether a reference takes the file in, so that it is not compiled again
+    entry_point: bytes  # a regular expression for where a program starts
+    input_sign: bytes  # one that matches somewhere in every program that reads stdin
+    is_script: bool = False  # whether any file can be run, with or without an entry point
+    # Gives the names of the files that a source includes or imports, with or without their endings.
+    names_used: Callable[[bytes], list[bytes]] = lambda source: []
+    includes_text: bool = False  # whether using a file takes its text in, so that it is not compiled again
     companions: tuple[str, ...] = ()  # the endings of other languages' files that are compiled with it
     attachments: tuple[str, ...] = ()  # the endings of files that it reads but does not compile
     dialects: tuple[str, ...] = ("",)  # further arguments, tried in turn until one compiles

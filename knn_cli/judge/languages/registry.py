@@ -1,9 +1,10 @@
 """The table of languages."""
 
+import re
 import site
 import sys
 
-from knn_cli.judge.languages import file_names, java
+from knn_cli.judge.languages import go, java, python
 from knn_cli.judge.languages.language import Language, Pitfall, Tool, ending_of
 
 GCC_PARTS = "bin lib lib64 libexec include *-linux-*"
@@ -22,7 +23,8 @@ C = Language(
     run="{out}/solution",
     smallest_program=b"#include <stdio.h>\nint main() { return 0; }",
     entry_point=rb"\bmain\s*\(",
-    reference=rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]*\.[^">\n]*)',
+    input_sign=rb"scanf|cin\b|stdin|STDIN|getchar|gets|read\s*\(|mmap",
+    names_used=re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]*)').findall,
     includes_text=True,
     attachments=(".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".tpp"),
     dialects=("", "-std=gnu11", "-std=gnu89"),
@@ -55,12 +57,15 @@ PYTHON = Language(
     compile="{PYTHON} -I -S -m py_compile {main}",
     run="{PYTHON} {main_path}",
     smallest_program=b"",
-    reference=rb"(?m)(?:\bimport|^[ \t]*from|^[ \t]*import[^\n#]*,)[ \t]+(?:[\w.]*\.)?(\w+)",
+    entry_point=rb"\b__name__\b",
+    input_sign=rb"input|stdin|(open|read|fstat|FileIO)\(\s*0",
+    is_script=True,
+    names_used=python.imported_names,
     # A library's idle threads would spin, and their time would count.
     variables={"OMP_NUM_THREADS": "1", "PYTHONUSERBASE": site.getuserbase()},
     time_factor=3,
     memory_allowance_mb=128,
-    save_as=file_names.python_path,
+    save_as=python.path_that_hides_nothing,
     crashes=(r'(?s:.*)^  File ".*", line \d+.*\n(?:[ \t].*\n)*(\w[\w.]*(?::.*)?)$', r"^Sorry: (.*)"),
     out_of_memory=r"^[\w.]*MemoryError",
     has_innermost_frame_last=True,
@@ -77,7 +82,8 @@ JAVA = Language(
     "-DONLINE_JUDGE=true -cp {out} {start}",
     smallest_program=b"class Main { public static void main(String[] words) {} }",
     entry_point=rb"\bvoid\s+main\s*\(",
-    reference=rb"\b(?:new\s+(\w+)|([A-Z]\w*)\s*\.)",
+    input_sign=rb"\.in\b|System\.\*|stdin|console|IO\.readln",
+    names_used=re.compile(rb"\b[A-Z]\w*(?=\s*[.(<])").findall,
     dialects=("-encoding UTF-8", "-encoding GB18030", "-encoding ISO-8859-1"),
     time_factor=2,
     memory_allowance_mb=128,
@@ -94,7 +100,8 @@ RUST = Language(
     run="{out}/solution",
     smallest_program=b"fn main() {}",
     entry_point=rb"\bfn\s+main\s*\(",
-    reference=rb"\bmod\s+(\w+)\s*;",
+    input_sign=rb"stdin|from_raw_fd",
+    names_used=re.compile(rb"\bmod\s+(\w+)\s*;").findall,
     dialects=("--edition=2021", "--edition=2015", "--edition=2024"),
     crashes=(r"^thread '.*panicked at (?:'(.*)', .*|.*\n(.*))", r"^thread '.* (has overflowed its stack)"),
     out_of_memory=r"^memory allocation of \d+ bytes failed",
@@ -107,10 +114,11 @@ GO = Language(
     run="{out}/solution",
     smallest_program=b"package main\nfunc main() {}",
     entry_point=rb"\bfunc\s+main\s*\(",
+    input_sign=rb"[Ss]tdin|Scan",
     attachments=(".mod",),
     variables={"CGO_ENABLED": "0", "GOPROXY": "off", "GOTOOLCHAIN": "local", "GOMEMLIMIT": "{heap_mb}MiB"},
     memory_allowance_mb=32,
-    save_as=file_names.go_path,
+    save_as=go.buildable_path,
     crashes=(r"^(panic: .*)", r"^(fatal error: .*)"),
     out_of_memory=r"^fatal error: .*out of memory",
 )
@@ -121,7 +129,10 @@ JAVASCRIPT = Language(
     compile="{NODE} --check {main}",
     run="{NODE} --max-old-space-size={heap_mb} --stack-size={stack_kb} {main_path}",
     smallest_program=b"",
-    reference=rb"""(?:\brequire\s*\(|\bimport\s*\(?|\bfrom)\s*["'`](\.[^"'`\n]*)""",
+    entry_point=rb"\brequire\.main\b",
+    input_sign=rb"stdin|\(\s*0\s*[,)]",
+    is_script=True,
+    names_used=re.compile(rb"""\b(?:require|import|from)[ (]*["'`](\.[^"'`\n]*)""").findall,
     attachments=(".json",),
     time_factor=2,
     memory_allowance_mb=160,

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from knn_cli.core.errors import KnnError
 from knn_cli.judge.languages.language import Language
@@ -18,6 +19,7 @@ from knn_cli.judge.submissions.submission import Submission
 
 COMPILER_LIMITS = Limits(seconds=60, memory_mb=2048, output_mb=16, stack_mb=64)
 SANITIZED_SLOWDOWN = 5  # multiplies the time limit for a build with sanitizers
+CANNOT_START = 126  # the exit code, as in a shell
 SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
 MAX_RUNTIME_STACK_MB = 1024  # a runtime may refuse more
 
@@ -74,8 +76,9 @@ class Build:
         """Run the compiler, and return how that went."""
         command = self._words(f"{self._language.compile} {more_arguments}")
         folder = os.path.dirname(self._main_path)
-        # The compiler's caches are of no use to the next submission, which must not be able to read them.
-        return self._execute(runner, command, os.devnull, COMPILER_LIMITS, folder, scratch=self._folder)
+        # Its caches are not kept, as one submission's compiler must not write what another's reads.
+        with TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as home:
+            return self._execute(runner, command, os.devnull, COMPILER_LIMITS, folder, home, self._folder)
 
     def command(self) -> list[str]:
         """Return the command that runs what has been compiled."""
@@ -87,16 +90,27 @@ class Build:
     def run(self, runner: Runner, command: list[str], input_path: str, limits: Limits) -> Execution:
         """Run the command in an empty folder, with that file as its stdin."""
         scratch = runner.empty_scratch()
-        return self._execute(runner, command, input_path, limits, scratch, scratch=scratch)
+        try:
+            return self._execute(runner, command, input_path, limits, scratch, scratch, scratch)
+        except KnnError as error:  # the compiler could start, so this is the doing of what it made
+            return Execution("", CANNOT_START, 0, 0, 0, str(error).replace(f"{self._out}/", "").encode(), b"")
 
     def _execute(
-        self, runner: Runner, command: list[str], input_path: str, limits: Limits, folder: str, scratch: str
+        self,
+        runner: Runner,
+        command: list[str],
+        input_path: str,
+        limits: Limits,
+        folder: str,
+        home: str,
+        writable: str,
     ) -> Execution:
-        variables = self._variables | {"TMPDIR": scratch}
+        """Run the command in `folder`, with `home` for its temporary files. It may write only `writable`."""
+        variables = self._variables | {"TMPDIR": home}
         if not self._sandbox:
             return runner.run(command, input_path, limits, folder, variables)
-        rights = self._sandbox.rights(self._toolchain, self._folder, scratch)
-        return runner.run(command, input_path, limits, folder, variables | {"HOME": scratch}, rights)
+        rights = self._sandbox.rights(self._toolchain, self._folder, writable)
+        return runner.run(command, input_path, limits, folder, variables | {"HOME": home}, rights)
 
     def _file_values(self) -> dict[str, list[str]]:
         """Return what the templates' names for files stand for."""

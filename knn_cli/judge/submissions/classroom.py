@@ -1,18 +1,18 @@
 """Turns a class's folder or zip into submissions, one for each student."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from knn_cli.core.errors import KnnError
-from knn_cli.judge.files.listing import is_clutter, natural_order, readable_path
+from knn_cli.judge.files.listing import is_clutter, natural_order, readable_path, unused_name
 from knn_cli.judge.languages.registry import LANGUAGE_NAMES, language_of
 from knn_cli.judge.submissions.exports import by_student
 from knn_cli.judge.submissions.handed_in import Listing, folder_listing, on_disk, read_files, zip_listing
-from knn_cli.judge.submissions.sources import Sources, is_named_main, main_candidates, program_among
+from knn_cli.judge.submissions.project import Project, is_named_main
+from knn_cli.judge.submissions.sources import Sources
 from knn_cli.judge.submissions.submission import (
     Submission,
     container_listing,
@@ -48,30 +48,28 @@ def submissions_in(path: str) -> list[Submission]:
         _submission(above + student, {name: entries[index] for name, index in indexes.items()})
         for student, indexes in by_student([entry.name for entry in entries])
     ]
-    # A header that lies loose in the class's folder is no student, if a source there includes it.
-    included = {
-        above + name
-        for entry in entries
-        for submission in submissions
-        if entry.path and submission.name == above + entry.name and submission.sources
-        for name in submission.sources.files
-        if name != submission.sources.main
-    }
     if not submissions:
         raise KnnError(f"{readable_path(path)} holds no source file in {LANGUAGE_NAMES}")
+    # A header that lies loose in the class's folder is no student, if a loose source includes it.
+    loose = {above + entry.name for entry in entries if entry.path}
+    included = {
+        above + file
+        for name, sources, *_ in submissions
+        if name in loose and sources
+        for file in sources.files
+        if not language_of(file)
+    }
     return [submission for submission in submissions if submission.name not in included]
 
 
 def told_apart(submissions: list[Submission]) -> list[Submission]:
     """Return the submissions with a number after any name that repeats, and with identical ones marked."""
-    named, uses = [], Counter[str]()
+    taken: set[str] = set()
+    named = [submission._replace(name=unused_name(submission.name, taken)) for submission in submissions]
     names_by_sources: dict[tuple[bytes, ...], list[str]] = {}
-    for submission in submissions:
-        name = submission.name
-        uses[name] += 1
-        named.append(submission._replace(name=name if uses[name] == 1 else f"{name} ({uses[name]})"))
+    for submission in named:
         if submission.sources:
-            names_by_sources.setdefault(submission.sources.fingerprint(), []).append(named[-1].name)
+            names_by_sources.setdefault(submission.sources.fingerprint(), []).append(submission.name)
     twins = {
         name: names[1] if name == names[0] else names[0]
         for names in names_by_sources.values()
@@ -119,7 +117,7 @@ def _is_one_project(path: str, entries: list[Entry]) -> bool:
     """Return whether this is one author's project and no class: it has a `main` or `src`, and one program."""
     if len(entries) > 1 and any(entry.name == "src" or is_named_main(entry.name) for entry in entries):
         with suppress(KnnError, OSError):
-            return len(main_candidates(read_files(container_listing(path)))) == 1
+            return len(Project(read_files(container_listing(path))).main_files()) == 1
     return False
 
 
@@ -140,4 +138,4 @@ def _sources(entries: dict[str, Entry]) -> Sources:
     listing: Listing = {}
     for name, entry in entries.items():
         listing |= entry.list_files(name)
-    return program_among(read_files(listing))
+    return Project(read_files(listing)).solution()

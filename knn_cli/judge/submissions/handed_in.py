@@ -15,9 +15,10 @@ from knn_cli.judge.check.rejections import abridged
 from knn_cli.judge.files.listing import is_clutter, natural_order, readable_path
 from knn_cli.judge.languages.language import Files, ending_of
 from knn_cli.judge.languages.registry import LANGUAGE_NAMES, LANGUAGES, language_of
-from knn_cli.judge.submissions.sources import has_entry_point, names_used
+from knn_cli.judge.submissions.project import has_entry_point
+from knn_cli.judge.submissions.sources import names_used
 
-MAX_ZIP_DEPTH = 3
+MAX_ZIPS = 20  # among one author's files
 USEFUL_ENDINGS = {ending for language in LANGUAGES for ending in language.endings + language.attachments}
 # What tools have made or fetched, which is never the author's work.
 GENERATED = re.compile(r"(^|/)(node_modules/|site-packages/|venv/|CMakeFiles/|tempCodeRunnerFile\.)")
@@ -70,7 +71,7 @@ def zip_listing(source: str | bytes, name: str) -> Listing:
 
 def read_files(listing: Listing) -> Files:
     """Read the sources and what they may need, from zips too. Raise KnnError for none, or too many."""
-    unpacked = dict(_unpacked(listing, MAX_ZIP_DEPTH, [MAX_SUBMISSION_ZIP_BYTES]))
+    unpacked = dict(_unpacked(listing))
     useful = {path: file for path, file in unpacked.items() if ending_of(path) in USEFUL_ENDINGS}
     written = {path: file for path, file in useful.items() if not BUILD_FOLDER.search(path)}
     if any(map(language_of, written)):
@@ -92,42 +93,44 @@ def with_its_headers(path: str) -> Listing:
     listing = {readable_path(name): on_disk(path)}
     if not (language and language.includes_text):
         return listing
+
+    def may_be_included(relative: str) -> bool:
+        full = os.path.join(folder, relative)
+        if relative.startswith(("/", "../")) or not os.path.isfile(full):
+            return False
+        if language_of(relative):
+            return not has_entry_point(relative, on_disk(full).read())
+        return ending_of(relative) in language.attachments
+
     pending = list(listing)
-    for user in pending:  # which grows meanwhile
-        if listing[user].size > MAX_SUBMISSION_BYTES:
-            break
-        for used in sorted(names_used(language, _as_compilers_read(listing[user].read()))):
-            for relative in (
-                posixpath.normpath(posixpath.join(base, used)) for base in (os.path.dirname(user), "")
-            ):
-                full = os.path.join(folder, relative)
-                if relative in listing or relative.startswith(("/", "../")) or not os.path.isfile(full):
-                    continue
-                if ending_of(relative) in language.attachments or (
-                    language_of(relative) and not has_entry_point(relative, on_disk(full).read())
-                ):
-                    listing[relative] = on_disk(full)
+    while pending and listing[user := pending.pop()].size <= MAX_SUBMISSION_BYTES:
+        for used in sorted(names_used(user, _as_compilers_read(listing[user].read()))):
+            for base in (posixpath.dirname(user), ""):
+                relative = posixpath.normpath(posixpath.join(base, used))
+                if relative not in listing and may_be_included(relative):
+                    listing[relative] = on_disk(os.path.join(folder, relative))
                     pending.append(relative)
     return listing
 
 
-def _unpacked(listing: Listing, depth: int, remaining_bytes: list[int]) -> Iterator[tuple[str, StoredFile]]:
-    """Yield the author's own files, with each zip among them as a folder.
-
-    `remaining_bytes` holds one number: how many bytes of zips may still be read into memory.
-    """
-    for path, file in listing.items():
-        if GENERATED.search(path) or path.endswith("/"):
-            continue
-        if ending_of(path) != ".zip" or not depth:
-            yield path, file
-            continue
-        remaining_bytes[0] -= file.size
-        if remaining_bytes[0] < 0:
-            raise KnnError(f"its zips pass {MAX_SUBMISSION_ZIP_BYTES >> 20} MB")
-        inside = zip_listing(file.read(), posixpath.basename(path))
-        for name, member in _unpacked(inside, depth - 1, remaining_bytes):
-            yield (name if len(listing) == 1 else f"{path}/{name}"), member
+def _unpacked(listing: Listing) -> Iterator[tuple[str, StoredFile]]:
+    """Yield the author's own files, with each zip among them as a folder, or in its place if it is alone."""
+    pending, zip_count, zip_bytes = [("", listing)], 0, 0
+    while pending:
+        above, files = pending.pop()
+        for path, file in files.items():
+            if GENERATED.search(path) or path.endswith("/") or not path:
+                continue
+            if ending_of(path) != ".zip":
+                yield above + path, file
+                continue
+            zip_count, zip_bytes = zip_count + 1, zip_bytes + file.size
+            if zip_count > MAX_ZIPS or zip_bytes > MAX_SUBMISSION_ZIP_BYTES:
+                raise KnnError(
+                    f"it holds more than {MAX_ZIPS} zips, or {MAX_SUBMISSION_ZIP_BYTES >> 20} MB of them"
+                )
+            folder = above if len(files) == 1 else f"{above}{path}/"
+            pending.append((folder, zip_listing(file.read(), posixpath.basename(path))))
 
 
 def _as_compilers_read(source: bytes) -> bytes:

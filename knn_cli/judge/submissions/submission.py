@@ -15,7 +15,8 @@ from knn_cli.judge.submissions.handed_in import (
     with_its_headers,
     zip_listing,
 )
-from knn_cli.judge.submissions.sources import Sources, program_among, program_from
+from knn_cli.judge.submissions.project import Project
+from knn_cli.judge.submissions.sources import Sources
 
 
 class Submission(NamedTuple):
@@ -46,7 +47,7 @@ def container_listing(path: str) -> Listing:
 def sources_of_file(path: str) -> Sources:
     """Return the program that starts in that source file."""
     listing = with_its_headers(path)
-    return program_from(next(iter(listing)), read_files(listing))
+    return Project(read_files(listing)).program_from(next(iter(listing)))
 
 
 def submission_at(path: str) -> Submission:
@@ -59,7 +60,7 @@ def submission_at(path: str) -> Submission:
         raise UsageError(f"{name} does not exist; a command goes after `--`")
     try:
         if is_container(path):
-            return Submission(name, program_among(read_files(container_listing(path))))
+            return Submission(name, Project(read_files(container_listing(path))).solution())
         if language_of(path):
             return Submission(name, sources_of_file(path))
     except KnnError as error:

@@ -45,6 +45,8 @@ SIGNALLING = {
 }  # fmt: skip
 LIMITING = {"prlimit64": (302, 261), "sched_setaffinity": (203, 122)}
 FCNTL, F_SETOWN, F_SETOWN_EX = (72, 25), 8, 15
+IOCTL, FIOSETOWN, SIOCSPGRP = (16, 29), 0x8901, 0x8902
+SETPGID = (109, 154)
 SOCKETPAIR, SOCK_TYPE_MASK, SOCK_STREAM, SOCK_SEQPACKET = (53, 199), 0xF, 1, 5
 
 # Classic BPF, and the offsets of what it reads. Of an argument it reads the low 32 bits.
@@ -71,6 +73,9 @@ def restrict_thread(unreachable_pids: list[int] | None) -> None:
         **dict.fromkeys(LIMITING.values(), only_itself),
         # A descriptor's owner is signalled when it is ready.
         FCNTL: _by_argument(SECOND_ARGUMENT, [F_SETOWN, F_SETOWN_EX], REFUSE, otherwise=ALLOW),
+        IOCTL: _by_argument(SECOND_ARGUMENT, [FIOSETOWN, SIOCSPGRP], REFUSE, otherwise=ALLOW),
+        # A process may start a group, but not join the supervisor's and so signal it as its own.
+        SETPGID: _by_argument(SECOND_ARGUMENT, [0], ALLOW, otherwise=REFUSE),
         # Unlike the other kinds, a pair of datagram sockets can send to a server.
         SOCKETPAIR: _by_argument(
             SECOND_ARGUMENT, [SOCK_STREAM, SOCK_SEQPACKET], ALLOW, otherwise=REFUSE, mask=SOCK_TYPE_MASK

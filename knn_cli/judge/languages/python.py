@@ -1,0 +1,22 @@
+"""What Python needs that other languages do not: its imports read, and a name that hides no module."""
+
+import posixpath
+import re
+import sys
+
+from knn_cli.judge.languages.language import Files
+
+IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:import|from)[ \t]+([^\n#;]*)", re.MULTILINE)
+
+
+def imported_names(source: bytes) -> list[bytes]:
+    """Return every name in the source's import statements, any of which may be a module's."""
+    return [name for names in IMPORT.findall(source) for name in re.findall(rb"[\w\x80-\xff]+", names)]
+
+
+def path_that_hides_nothing(path: str, files: Files) -> str:
+    """Return the path, unless it is the only file's and would hide a module, as `heapq.py` does."""
+    stem = posixpath.splitext(posixpath.basename(path))[0]
+    if len(files) == 1 and (stem in sys.stdlib_module_names or stem.encode() in imported_names(files[path])):
+        return "solution.py"
+    return path

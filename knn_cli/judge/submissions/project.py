@@ -1,0 +1,103 @@
+"""Picks the program out of the files that one author handed in, by elimination and never by a guess."""
+
+import re
+
+from knn_cli.core.errors import KnnError
+from knn_cli.judge.check.rejections import abridged
+from knn_cli.judge.files.listing import natural_order
+from knn_cli.judge.languages.language import Files, code_only, ending_of
+from knn_cli.judge.languages.registry import language_of
+from knn_cli.judge.submissions.sources import Sources, references, stem_of
+
+MAIN_STEMS = ("main", "solution", "__main__")
+# Unit tests and a project's own tooling, which need libraries that a judge does not have.
+TOOLING = re.compile(
+    r"(^|/)((?i:tests?)[/_]|(setup|conftest|__init__)\.)|(_test|[a-z]Tests?|\.test|\.config)\.\w+$"
+)
+
+
+def has_entry_point(path: str, source: bytes) -> bool:
+    """Return whether the file is a source that says where a program starts, as a main function does."""
+    language = language_of(path)
+    return bool(language and re.search(language.entry_point, code_only(source)))
+
+
+def is_named_main(path: str) -> bool:
+    """Return whether the file's name says that the program starts there."""
+    return stem_of(path).lower() in MAIN_STEMS
+
+
+class Project:
+    """One author's files, at least one of which is a source. They may make several programs."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._languages = {path: language for path in files if (language := language_of(path))}
+        self._references = references(files)
+        self._with_entry_point = {path for path in files if has_entry_point(path, files[path])}
+        self._reading_input = {
+            path for path, language in self._languages.items() if re.search(language.input_sign, files[path])
+        }
+
+    def main_files(self) -> list[str]:
+        """Return the files in which a program could start, unit tests aside.
+
+        A file that another uses is only a part of that one, unless it has an entry point and reads input.
+        """
+        paths = sorted(self._languages, key=lambda path: (path.count("/"), natural_order(path)))
+        paths = [path for path in paths if self._can_start(path)] or paths
+        paths = [path for path in paths if not TOOLING.search(path)] or paths
+        parts = {used for path in self._files if not TOOLING.search(path) for used in self._references[path]}
+        parts -= self._with_entry_point & self._reading_input
+        return [path for path in paths if path not in parts or is_named_main(path)] or paths
+
+    def solution(self) -> Sources:
+        """Return the one program that can be the solution. Raise KnnError if several can.
+
+        Copies count once, and a program that reads no input is ruled out. Of those left, one named main wins.
+        """
+        paths = list({self._files[path]: path for path in reversed(self.main_files())}.values())[::-1]
+        paths = [path for path in paths if self._needed_by(path) & self._reading_input] or paths
+        main, *rivals = [path for path in paths if is_named_main(path)] or paths
+        if rivals:
+            names = abridged([main, *rivals], ", ")
+            raise KnnError(f"it holds several programs ({names}); keep one, or give only one the name main")
+        return self.program_from(main)
+
+    def program_from(self, main: str) -> Sources:
+        """Return the program that starts in that source file."""
+        language = self._languages[main]
+        # An interpreter may find a module in ways that do not show, and is not troubled by spare ones.
+        paths = self._in_language_of(main) if language.is_script else self._needed_by(main)
+        files = {path: source for path, source in self._files.items() if path in paths}
+        new_paths = {path: language.save_as(path, files) for path in files}
+        saved = {new_path: files[path] for path, new_path in new_paths.items() if new_path}
+        new_main = new_paths[main] or main
+        return Sources(language, saved | {new_main: files[main]}, new_main)
+
+    def _can_start(self, path: str) -> bool:
+        return self._languages[path].is_script or path in self._with_entry_point
+
+    def _in_language_of(self, main: str) -> set[str]:
+        language = self._languages[main]
+        endings = language.endings + language.companions + language.attachments
+        return {path for path in self._files if ending_of(path) in endings}
+
+    def _needed_by(self, main: str) -> set[str]:
+        """Return the main file with all that it uses, and in a compiled language all that is linked with it."""
+        usable, needed, pending = self._in_language_of(main), {main}, [main]
+        while pending:
+            more = (self._references[pending.pop()] & usable) - needed
+            needed |= more
+            pending += more
+        if self._languages[main].is_script:
+            return needed
+        texts = {self._files[path] for path in needed}
+        for path in sorted(usable - needed - self._with_entry_point):
+            is_copy = (
+                path in self._languages and self._files[path] in texts
+            )  # it would define everything twice
+            if not (is_copy or TOOLING.search(path)):
+                needed.add(path)
+                texts.add(self._files[path])
+        return needed
