@@ -1,4 +1,4 @@
-"""What a confined submission can and cannot do, tried on files, a listener and a process of the test's own."""
+"""What a confined submission can and cannot do, tried on the test's own files, listeners and process."""
 
 import json
 import os
@@ -18,6 +18,7 @@ from knn_cli.judge.supervisor.system_calls import call
 pytestmark = pytest.mark.skipif(not confinement.is_available(), reason="this kernel cannot confine")
 
 ANSWER = json.dumps((SAMPLES / "hdu4347.out").read_text())  # as a string literal
+SUPERVISORS_NEWEST_THREAD = "max(map(int, os.listdir(f'/proc/{os.getppid()}/task')))"
 # Runs statements one by one, and then fails with the numbers of those that worked.
 TRIALS = """import fcntl, os, resource, signal, socket, subprocess, sys, tempfile
 worked = []
@@ -69,7 +70,7 @@ def test_it_reads_nothing_of_the_users(course):
         f"subprocess.run(['cat', '{course}/tests/1.out'], check=True)",
         f"open('/proc/{os.getpid()}/environ').read()",
         f"open('/proc/{os.getpid()}/root{course}/tests/1.out')",
-        "open(f'/proc/{os.getppid()}/task/' + max(os.listdir(f'/proc/{os.getppid()}/task'), key=int) + '/mem')",
+        f"open('/proc/%d/mem' % {SUPERVISORS_NEWEST_THREAD})",
         "os.environ['COURSE_KEY']",
         f"open('{ROOT}/knn_cli/__init__.py')",
     ]
@@ -119,7 +120,8 @@ def test_it_signals_and_limits_no_process_outside_its_run(course):
             f"os.setpriority(os.PRIO_PROCESS, {bystander.pid}, 19)",
             f"fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, {bystander.pid})",
             "os.kill(os.getppid(), signal.SIGCONT)",
-            "os.kill(max(map(int, os.listdir(f'/proc/{os.getppid()}/task'))), signal.SIGCONT)",
+            f"os.kill({SUPERVISORS_NEWEST_THREAD}, signal.SIGCONT)",
+            f"fcntl.ioctl(socket.socketpair()[0], {seccomp.FIOSETOWN}, bytes(4))",
         ]
         assert_only_the_sandbox_stops(course, statements)
 

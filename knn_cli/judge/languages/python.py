@@ -6,7 +6,7 @@ import sys
 
 from knn_cli.judge.languages.language import Files
 
-IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:import|from)[ \t]+([^\n#;]*)", re.MULTILINE)
+IMPORT = re.compile(rb"(?:^|[;:])[ \t]*((?:from[ \t]+\S+[ \t]+)?import\b[^\n#;]*)", re.MULTILINE)
 
 
 def imported_names(source: bytes) -> list[bytes]:

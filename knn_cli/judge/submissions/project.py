@@ -94,9 +94,8 @@ class Project:
             return needed
         texts = {self._files[path] for path in needed}
         for path in sorted(usable - needed - self._with_entry_point):
-            is_copy = (
-                path in self._languages and self._files[path] in texts
-            )  # it would define everything twice
+            # A second copy of a source would define everything twice.
+            is_copy = path in self._languages and self._files[path] in texts
             if not (is_copy or TOOLING.search(path)):
                 needed.add(path)
                 texts.add(self._files[path])
