@@ -1,1 +1,1 @@
-"""The languages that submissions may be in. Nothing outside this package names one."""
+"""The languages that submissions may be in. Elsewhere only another judge's own rules name one."""

@@ -27,7 +27,7 @@ C = Language(
     names_used=re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]*)').findall,
     includes_text=True,
     attachments=(".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".tpp"),
-    dialects=("", "-std=gnu11", "-std=gnu89"),
+    dialects=("", "-std=gnu11 -fpermissive", "-std=gnu89"),
     variables={
         "ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:verify_asan_link_order=0",
         "UBSAN_OPTIONS": "print_stacktrace=1",
