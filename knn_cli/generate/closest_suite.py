@@ -16,7 +16,7 @@ from knn_cli.generate.shapes import SHAPES
 # a fraction of a second.
 SORTED_DIMENSIONS = (2, 3, 4, 5)
 LARGE_CASES, TINY_CASES = 8, 1000
-MANY_PAIRS = HDU_POINTS * HDU_QUERIES // 10  # of a point and a query; with far fewer, no method is slow
+MANY_PAIRS = HDU_POINTS * HDU_QUERIES // 2  # of a point and a query; with fewer, even a scan is in time
 
 CaseSizes = tuple[int, int, int]  # the numbers of points, of dimensions and of queries
 # The arrangement and the sizes of each. Far from all the points, even a wide radius holds none.

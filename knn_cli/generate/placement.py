@@ -65,6 +65,8 @@ class Placement:
             self._stretch_axes(dims)
         elif self._reach and self._metric.is_p_norm:
             unit = self._reach / self._typical_length(integers, k, pool)
+            if not places and 0.1 < unit < 1:  # only among integers can a distance be exactly the radius
+                unit = 1
             self._places = -floor(log10(unit))
             self._units[:] = round(unit, self._places)
         self.points = self._legal(integers * self._units + self._origin, self._places)
@@ -111,18 +113,23 @@ class Placement:
         chosen = self.points[random.below(len(self.points), count)]
         if not self._reach:
             return chosen
-        extents = np.ptp(self.points, axis=0)
+        scale, extents = self._settings.scale, np.ptp(self.points, axis=0) + self._units
         if self._metric.is_lat_lon:
             steps = np.full(dims, self._reach / KILOMETRES_PER_DEGREE)
         elif not self._metric.is_p_norm:  # the reach is 1 - cos, which is about half the squared angle
-            steps = sqrt(2 * self._reach) * (extents + self._units) / 2
-        else:
-            steps = self._reach * (np.ones(dims) if self._settings.scale == "none" else extents + self._units)
-        moves = random.bell(count, dims) / sqrt(dims) * (1 << random.below(7, count, 1)) / 8
+            steps = sqrt(2 * self._reach) * extents / 2
+        elif scale == "none":
+            steps = np.full(dims, self._reach)
+        else:  # a standard deviation is about a quarter of the extent
+            steps = self._reach * extents / (4 if scale == "zscore" else 1)
+        # The move is shared among the axes, whose differences the metric adds up.
+        shares = dims if self._metric.power == 1 else sqrt(dims)
+        moves = random.bell(count, dims) / shares * (1 << random.below(7, count, 1)) / 8
         # One in eight moves by just the reach along one axis, as a radius includes its boundary.
         along_axis = np.arange(dims) == random.below(dims, count, 1)
         moves = np.where(random.below(8, count, 1), moves, along_axis)
-        places = 0 if self._is_whole else max(self._places, 1 - floor(log10(steps.min())))
+        keeps_integers = self._is_whole or (self._places <= 0 and steps.min() >= 1)
+        places = 0 if keeps_integers else max(self._places, 1 - floor(log10(steps.min())))
         return self._legal(chosen + moves * steps, places)
 
     def _legal(self, rows: Array, places: int) -> Array:

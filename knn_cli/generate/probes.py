@@ -14,6 +14,7 @@ from knn_cli.core.dataset import Problem
 from knn_cli.core.pool import Pool
 from knn_cli.core.result import Result
 from knn_cli.generate.assignment import spelled, without_options
+from knn_cli.generate.rounding import is_plain
 from knn_cli.solve.problems import solver_for
 from knn_cli.solve.settings import Settings
 
@@ -73,6 +74,11 @@ def probes(settings: Settings) -> Iterator[Probe]:
         yield Probe(
             "only some of the nearest within the radius, against using them all",
             [partial(_is_cut_short, settings)],
+        )
+    if settings.radius and settings.radius % 1 == 0 and is_plain(settings):
+        rival = Settings(**settings.given | {"radius": settings.radius * (1 - 1e-9)})
+        yield Probe(
+            "a neighbour at just the radius, against leaving it out", [partial(_differs, settings, rival)]
         )
 
 

@@ -67,7 +67,7 @@ def doubtful_queries(problem: Problem, settings: Settings, pool: Pool) -> Array:
     solver = solver_for(problem, settings, pool)
     doubtful = np.zeros(problem.queries.points.count, bool)
     doubtful[list(solver.tied_queries(pool))] = True
-    if settings.centroid or (_is_plain(settings) and settings.weights == "uniform"):
+    if settings.centroid or (is_plain(settings) and settings.weights == "uniform"):
         return doubtful
     k = solver.k if isinstance(solver.k, int) else solver.k.largest()
     ranking = ranking_solver(problem, min(k + 1, problem.reference.points.count), settings, pool)
@@ -76,7 +76,7 @@ def doubtful_queries(problem: Problem, settings: Settings, pool: Pool) -> Array:
     return doubtful
 
 
-def _is_plain(settings: Settings) -> bool:
+def is_plain(settings: Settings) -> bool:
     """Return whether a program needs at most a square root for a distance, which knn's ties allow for."""
     metric = settings.build_metric()
     return metric.is_p_norm and metric.power <= 2 and settings.scale == "none"
@@ -85,13 +85,13 @@ def _is_plain(settings: Settings) -> bool:
 def _doubtful_among(found: Nearest, k: int, problem: Problem, settings: Settings) -> Array:
     doubtful = np.zeros(len(found.rows), bool)
     outcomes, radius = problem.reference.outcomes, settings.radius
-    if outcomes and not _is_plain(settings):
+    if outcomes and not is_plain(settings):
         doubtful |= found.may_tie()[:, k - 1 :].any(axis=1)
     if radius is None and settings.weights == "uniform":
         return doubtful
     low, high = found.distances(k)
     is_used = low <= (np.inf if radius is None else radius)
-    if radius is not None and not _is_plain(settings):
+    if radius is not None and not is_plain(settings):
         doubtful |= (is_used & (high > radius)).any(axis=1)
     if outcomes and settings.weights != "uniform":
         values = as_array(outcomes.values)[found.rows[:, :k]]

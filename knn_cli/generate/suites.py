@@ -5,6 +5,7 @@ left out if the assignment's sizes or options would make its purpose untrue.
 """
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from knn_cli.core.errors import KnnError
 from knn_cli.core.pool import Pool
@@ -31,9 +32,9 @@ def suite_tests(random: RandomSource, assignment: Assignment, pool: Pool) -> Ite
                 f"found no legal test of these sizes in which {probe.refusal}, "
                 "so a suite could not check that option; change it, or the sizes"
             )
+    planned = maker.planned_tests(random, assignment, pool)
     seen = set()
-    for planned in maker.planned_tests(random, assignment, pool):
-        for purpose, text in [planned, *probe_tests]:
-            if text not in seen:
-                seen.add(text)
-                yield purpose, text
+    for purpose, text in chain(islice(planned, 1), probe_tests, planned):
+        if text not in seen:
+            seen.add(text)
+            yield purpose, text

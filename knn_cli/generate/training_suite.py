@@ -26,6 +26,7 @@ PROBES = [
     TrainingPlan("uniform", 12, 2, 5, 10),
     TrainingPlan("clusters", 40, 2, 7, 20),
     TrainingPlan("uniform", 60, 3, 15, 20),
+    TrainingPlan("cramped", 12, 2, 3, 10),
     TrainingPlan("uniform", 3, 2, 3, 10),
     TrainingPlan("opposite", 3, 3, 1, 10),
 ]

@@ -1,6 +1,7 @@
 """`knn makedata`."""
 
 import hashlib
+import re
 
 import numpy as np
 import pytest
@@ -51,7 +52,21 @@ def test_an_impossible_guarantee_is_reported_and_the_ties_option_lifts_it():
     assert output(*crowded, "--ties").startswith("400000 1\n")
 
 
+@pytest.mark.parametrize(("kind", "pattern"), [("integers", r"-?[0-9]+"), ("words", r"[A-Za-z_-]+")])
+def test_a_single_test_takes_a_kind_of_labels(kind, pattern):
+    rows = output("makedata", "--labels", kind, "-n", 200, "-m", 0, "--seed", 1).splitlines()[1:]
+    labels = {row.split()[-1] for row in rows}
+    assert len(labels) == 9
+    assert all(re.fullmatch(pattern, label) for label in labels)
+
+
+def test_the_ties_switch_may_come_before_the_command():
+    assert output("makedata", "--ties", "closest", "-n", 5, "-m", 5, "--seed", 1).startswith("5 2\n")
+
+
 def test_a_suite_overwrites_nothing(tmp_path):
     (tmp_path / "17.out").write_text("mine")
-    assert "17.out exists" in failure("makedata", "closest", "--suite", tmp_path, "--seed", 1)
+    assert "17.out exists" in failure(
+        "makedata", "closest", "--suite", tmp_path, "-n", 30, "-m", 2, "--seed", 1
+    )
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

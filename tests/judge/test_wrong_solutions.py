@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import SAMPLES, SOLUTIONS, knn, needs, output, unsanitized
+from helpers import KNN, SAMPLES, SOLUTIONS, knn, needs, output, unsanitized
 
 KDTREE = SOLUTIONS / "kdtree.c"
 # The faults that kdtree.c can be compiled with. The last two cannot show in the training format, which has
@@ -58,9 +58,8 @@ def test_the_suite_catches_each_fault(suites, command, fault):
     ],
 )
 def test_the_suite_is_too_large_for_slow_methods(suites, solution, purpose, seconds):
-    (test,) = [
-        path.with_suffix(".in") for path in (suites / "closest").glob("*.desc") if purpose in path.read_text()
-    ]
+    purposes = json.loads((suites / "closest" / "knn-assignment").read_text())["purposes"]
+    (test,) = [suites / "closest" / f"{name}.in" for name, text in purposes.items() if purpose in text]
     assert (
         last_verdict(test, SOLUTIONS / solution, "--time-limit", seconds, **with_fault("NEVER_PRUNES"))
         == "TLE"
@@ -114,3 +113,40 @@ def test_an_earlier_finding_is_kept_and_the_streams_are_saved(tmp_path):
         for name in ("failing.out", "failing-2.in", "failing-2.stdout", "failing-2.stderr")
     ]
     assert saved == ["earlier", "1 1\n0\n1\n0\n1\n", "out\n", "err\n"]
+
+
+@needs("c++")
+def test_a_target_read_as_an_integer_is_caught(tmp_path):
+    output("makedata", "regress", "--suite", tmp_path, "-n", 20, "-m", 5, "--seed", 1)
+    assert last_verdict(tmp_path, SOLUTIONS / "int_target.cpp") == "WA"
+    done = knn("stress", "regress", SOLUTIONS / "int_target.cpp", "--seed", 1, cwd=tmp_path)
+    assert done.stdout.splitlines()[-1].startswith("WA ")
+
+
+def test_stress_shrinks_words_and_keeps_the_given_k(tmp_path):
+    script = f"{KNN[0]} classify | cut -c 1"
+    done = knn(
+        "stress",
+        "classify",
+        "--labels",
+        "words",
+        "-k",
+        2,
+        "--seed",
+        1,
+        "--",
+        "sh",
+        "-c",
+        script,
+        cwd=tmp_path,
+    )
+    header, row, *_ = done.stdout.splitlines()
+    assert header == "2 1 2 1"
+    assert row.split()[-1][0].isalpha()
+
+
+def test_stress_names_the_line_of_a_presentation_error(tmp_path):
+    done = knn("stress", "--seed", 1, "--", "sh", "-c", f"{KNN[0]} | sed '2s/$/ /'", cwd=tmp_path)
+    assert done.stdout.endswith(
+        "PE right apart from spaces or blank lines: line 2: printed '0 ', expected '0'\n"
+    )

@@ -1,4 +1,4 @@
-"""Solves either judge format by the textbook's formulas in float64, under knn's options. It shares no code."""
+"""Solves either judge format by the textbook's formulas in float64, under knn's options."""
 
 import argparse
 import sys
