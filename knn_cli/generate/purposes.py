@@ -14,7 +14,7 @@ class NoLargestTest(KnnError):
     def __init__(self) -> None:
         super().__init__(
             "found no test of the largest sizes whose answers are free of ties and safe from rounding; "
-            "use fewer points or more dimensions"
+            "use fewer points or more dimensions, or change the options"
         )
 
 

@@ -52,9 +52,13 @@ def nearest(solver: Solver, queries: range) -> Nearest:
     """Search for those queries with a solver from `ranking_solver`."""
     found = solver.solve(queries).neighbours
     reduced = as_array(found.distances).reshape(len(queries), -1)
-    # Where the error is absolute it is that of a chord, whose square errs by up to four times as much.
-    absolute = 4 * found.metric.tie_tolerance(solver.prepared.embedded.points.dims)
-    error = absolute or RELATIVE_ERROR * reduced
+    chord_error = found.metric.tie_tolerance(solver.prepared.embedded.points.dims)
+    if solver.settings.build_metric().is_lat_lon:  # the haversine formula keeps short chords accurate
+        error = 4 * chord_error * (np.sqrt(reduced) + chord_error)
+    elif chord_error:  # 1 - cos errs as much for the shortest chord as for the longest
+        error = 4 * chord_error
+    else:
+        error = RELATIVE_ERROR * reduced
     rows = as_array(found.rows).reshape(reduced.shape).copy()
     return Nearest(rows, np.maximum(reduced - error, 0), reduced + error, found.metric)
 

@@ -10,6 +10,7 @@ from knn_cli.solve.settings import Settings
 
 HDU_SIZES = Sizes(HDU_POINTS, HDU_DIMENSIONS, HDU_NEIGHBOURS, HDU_QUERIES)
 TRAINING_SIZES = Sizes(150_000, 95, 131, 10_000)
+REGRESSION_SIZES = TRAINING_SIZES._replace(n=10_000, m=1000)  # which sorting in NumPy manages in time
 MAX_TRAINING_SIZES = Sizes(5_000_000, MAX_DIMENSIONS, 1000, 1_000_000)  # as a suite is made in memory
 WHOLE_DEGREE_POINTS = 2000  # many more crowd the Earth's 65000 places with whole degrees
 
@@ -28,7 +29,8 @@ def new_assignment(
         ceilings, owner = HDU_SIZES, "the HDU 4347 statement"
     else:
         command = "regress" if settings.regress else command
-        defaults = TRAINING_SIZES._replace(k=1 if settings.centroid else settings.k or TRAINING_SIZES.k)
+        defaults = REGRESSION_SIZES if settings.regress else TRAINING_SIZES
+        defaults = defaults._replace(k=1 if settings.centroid else settings.k or defaults.k)
         ceilings, owner = MAX_TRAINING_SIZES, "a generated test"
     largest = (defaults._replace(d=2) if metric.is_lat_lon else defaults)._replace(**sizes)
     for name, size, ceiling in zip(Sizes._fields, largest, ceilings, strict=True):

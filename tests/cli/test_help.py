@@ -23,6 +23,7 @@ RUNS = {
     "evaluate": ["classify.in", "-k", 1],
     "plot": ["classify.in", "-o", "picture.svg"],
     "check": ["classify.in", "classify.out"],
+    "makedata": ["--suite", "suite", "-n", 9, "-m", 2, "--seed", 1],
     "validate": ["closest.in"],
     "judge": ["closest.in"],
     "stress": ["--seed", 1, "--", "true"],

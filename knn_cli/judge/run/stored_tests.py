@@ -17,13 +17,13 @@ from knn_cli.judge.run.workspace import Workspace
 # A pattern for each way to name an input, with templates for its answer's name. The first template that names
 # a file wins, and `.out` comes last because such a file is often a contestant's own output.
 NAMINGS = [
-    (r"(?P<test>.*)\.in", [r"\g<test>.ans", r"\g<test>.a", r"\g<test>.out"]),
+    (r"(?P<test>.*)\.in", ["{test}.ans", "{test}.a", "{test}.out"]),
     (
         r"(?P<test>(?P<above>.*/|)input/input(?P<number>[0-9]+))\.txt",
-        [r"\g<above>output/output\g<number>.txt"],
+        ["{above}output/output{number}.txt"],
     ),
-    (r"(?P<test>(?P<above>.*/|)input(?P<number>[0-9]+))\.txt", [r"\g<above>output\g<number>.txt"]),
-    (r"(?P<test>(.*/)?[0-9]+)", [r"\g<test>.a"]),
+    (r"(?P<test>(?P<above>.*/|)input(?P<number>[0-9]+))\.txt", ["{above}output{number}.txt"]),
+    (r"(?P<test>(.*/)?[0-9]+)", ["{test}.a"]),
 ]
 PURPOSE_ENDING = ".desc"
 
@@ -103,7 +103,9 @@ def _paired(names: Iterable[str]) -> Iterator[StoredTest]:
         if matches:
             test = matches[0][0]["test"]
             answer = first_present(
-                found.expand(template) for found, templates in matches for template in templates
+                template.format_map(found.groupdict())
+                for found, templates in matches
+                for template in templates
             )
             # A bare number alone may be anything, such as a compiled program.
             if answer or test != name or posixpath.basename(posixpath.dirname(name)) == "tests":
@@ -130,7 +132,8 @@ def _on_disk(test: StoredTest, paths: dict[str, str]) -> StoredTest:
 
 
 def _tests_in_folder(folder: str) -> list[StoredTest]:
-    paths = {os.path.relpath(path, folder): path for path in files_under(folder)}
+    prefix = os.path.join(folder, "")
+    paths = {path.removeprefix(prefix): path for path in files_under(folder)}
     return [_on_disk(test, paths) for test in _paired(paths)]
 
 
