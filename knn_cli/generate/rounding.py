@@ -56,7 +56,7 @@ def nearest(solver: Solver, queries: range) -> Nearest:
     if solver.settings.build_metric().is_lat_lon:  # the haversine formula keeps short chords accurate
         error = 4 * chord_error * (np.sqrt(reduced) + chord_error)
     elif chord_error:  # 1 - cos errs as much for the shortest chord as for the longest
-        error = 4 * chord_error
+        error = np.full_like(reduced, 4 * chord_error)
     else:
         error = RELATIVE_ERROR * reduced
     rows = as_array(found.rows).reshape(reduced.shape).copy()
