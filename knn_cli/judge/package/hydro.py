@@ -1,42 +1,68 @@
 """Lays a problem out as the Hydro judge imports it."""
 
-from knn_cli.core.errors import KnnError, counted
+from knn_cli.core.errors import KnnError, counted, quoted
+from knn_cli.judge.check.printed import parse_number
+from knn_cli.judge.languages.language import Files
+from knn_cli.judge.submissions.submission import Submission
+from knn_cli.judge.package.limits import PackageLimits, memory_with_runtime
+from knn_cli.judge.package.markup import as_markdown
 from knn_cli.judge.package.problem import PackagedProblem, numbered
+from knn_cli.judge.run.runner import MEGABYTE
 
-# Hydro's default settings refuse to judge more.
-MAX_TOTAL_SECONDS, MAX_TESTS = 60, 100
+# Hydro's default settings refuse to judge more. It tests them after applying a language's factors.
+MAX_TOTAL_SECONDS, MAX_TESTS, MAX_MEMORY_MB, MAX_OUTPUT_MB = 60, 100, 512, 32
+JAVA_TIME_FACTOR = 2  # the largest that Hydro gives a language
+MEAN_CHECKER = "rcmp6"  # of testlib, which comes with Hydro; its tolerance is MEAN_TOLERANCE
 
 
-def hydro_files(problem: PackagedProblem) -> dict[str, bytes]:
-    """Return the package's files by path. Raise KnnError if Hydro would refuse so many tests."""
-    tests = list(dict.fromkeys(problem.samples + problem.secrets))  # a test that is both comes once
+def check_for_hydro(problem: PackagedProblem, limits: PackageLimits) -> None:
+    """Raise KnnError if Hydro would refuse to judge the problem in some language, or would misjudge it."""
+    tests, settings = problem.tests, problem.task.assignment.settings
     if len(tests) > MAX_TESTS:
         raise KnnError(f"Hydro takes {MAX_TESTS} tests, and there are {len(tests)}")
-    if len(tests) * problem.seconds > MAX_TOTAL_SECONDS:
+    if (total := len(tests) * limits.seconds * JAVA_TIME_FACTOR) > MAX_TOTAL_SECONDS:
+        longest = 100 * MAX_TOTAL_SECONDS // (len(tests) * JAVA_TIME_FACTOR) / 100
         raise KnnError(
-            f"{counted(len(tests), 'test')} at {problem.seconds} s each come to over {MAX_TOTAL_SECONDS} s, "
-            "which Hydro refuses; use fewer tests or a quicker solution"
+            f"{counted(len(tests), 'test')} at {limits.seconds:g} s each, doubled for Java, come to {total:g} s, "
+            f"and Hydro refuses over {MAX_TOTAL_SECONDS} s; use fewer tests, or a --time-limit up to {longest:g}"
         )
-    files: dict[str, bytes] = {}
+    if limits.memory_mb > MAX_MEMORY_MB:
+        allowance = memory_with_runtime(0)
+        raise KnnError(
+            f"the memory limit comes to {limits.memory_mb} MB with {allowance} MB for a language's runtime, and "
+            f"Hydro refuses over {MAX_MEMORY_MB} MB; use a --memory-limit up to {MAX_MEMORY_MB - allowance}"
+        )
+    if long_test := next((test for test in tests if len(test.answer) > MAX_OUTPUT_MB * MEGABYTE), None):
+        raise KnnError(f"test {long_test.name}: its answer is over the {MAX_OUTPUT_MB} MB that Hydro reads")
+    none = settings.no_answer()
+    if settings.regress and parse_number(none) is None and any(none in test.answer.split() for test in tests):
+        raise KnnError(
+            f"Hydro's checker for real numbers cannot read the answer {quoted(none)}; "
+            "make the tests with a number for --none"
+        )
+
+
+def hydro_files(problem: PackagedProblem, solutions: list[Submission], limits: PackageLimits) -> Files:
+    """Return the package's files. It holds no solutions."""
+    files: Files = {}
     cases = ""
-    for number, test in numbered(tests):
+    for number, test in numbered(problem.tests):
         files |= {f"testdata/{number}.in": test.input, f"testdata/{number}.out": test.answer}
         cases += f"      - input: {number}.in\n        output: {number}.out\n"
-    story, input_section, output_section = problem.task.statement
-    samples = "".join(
-        f"\n```input{number}\n{test.input.decode(errors='replace')}```\n"
-        f"\n```output{number}\n{test.answer.decode(errors='replace')}```\n"
-        for number, test in enumerate(problem.samples, 1)
-    )
-    statement = f"{story}\n\n## Input\n\n{input_section}\n\n## Output\n\n{output_section}\n{samples}"
+    checker = f"testlib\nchecker: {MEAN_CHECKER}" if problem.task.assignment.settings.regress else "default"
+    # Hydro sets no bound on Java's heap, so garbage counts against the limit, and Java gets all that there
+    # is. Eighths keep the product exact.
+    java_memory_factor = 8 * MAX_MEMORY_MB // limits.memory_mb / 8
     texts = {
-        "problem.yaml": f'title: "{problem.task.title}"\n',
-        "problem_en.md": statement,
+        "problem.yaml": f'title: "{problem.statement.title}"\n',
+        "problem_en.md": _markdown_statement(problem),
         "testdata/config.yaml": f"""\
 type: default
-checker_type: default
-time: {problem.seconds}s
-memory: {problem.memory_mb}m
+checker_type: {checker}
+time: {limits.seconds:g}s
+memory: {limits.memory_mb}m
+memory_limit_rate:
+  java: {java_memory_factor:g}
 subtasks:
   - id: 1
     type: sum
@@ -44,4 +70,15 @@ subtasks:
     cases:
 {cases}""",
     }
-    return files | {path: text.encode() for path, text in texts.items()}
+    return files | {path: text.encode(errors="replace") for path, text in texts.items()}
+
+
+def _markdown_statement(problem: PackagedProblem) -> str:
+    blocks = []
+    for heading, paragraphs in problem.statement.sections():
+        blocks += [f"## {heading}"] if heading else []
+        blocks += map(as_markdown, paragraphs)
+    for number, sample in enumerate(problem.samples, 1):
+        for role, text in (("input", sample.input), ("output", sample.answer)):
+            blocks.append(f"```{role}{number}\n{text.decode(errors='replace')}```")
+    return "\n\n".join(blocks) + "\n"

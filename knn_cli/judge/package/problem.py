@@ -1,26 +1,23 @@
-"""Makes a problem ready to pack: legal tests, their one right answer, and a solution that gives it."""
+"""Makes a problem ready to pack: legal tests with their one right answer, a sample and a statement."""
 
 from collections.abc import Iterator
-from math import ceil
 from typing import NamedTuple
 
 from knn_cli.core.errors import InputError, KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
-from knn_cli.formats.input_format import InputFormat
+from knn_cli.generate.assignment import Assignment
 from knn_cli.judge.check.printed import normalised
 from knn_cli.judge.check.validator import LegalInput, validate_input
-from knn_cli.judge.package.tasks import TASK_BUILDERS, Task
-from knn_cli.judge.run.grading import Grader
-from knn_cli.judge.run.programs import SourceProgram
+from knn_cli.judge.package.sample import sample_input, sample_note
+from knn_cli.judge.package.statement import Statement, statement_of
+from knn_cli.judge.package.task import Survey, Task, survey, task_for
 from knn_cli.judge.run.stored_tests import StoredTest
-from knn_cli.judge.run.verdicts import Verdict, verdict_by_diff
-from knn_cli.judge.run.workspace import Workspace
+from knn_cli.judge.run.verdicts import OutputChecker, Verdict, verdict_by_diff
 from knn_cli.solve.settings import Settings
 from knn_cli.solve.streaming import answer_text
 
-TIME_MULTIPLIER = 3  # the time limit is this many times the solution's slowest run
-MAX_SAMPLE_LINES = 60  # as many as a statement can show
+MAX_SAMPLE_BYTES = 2000  # of an input and its answer: about as much as a statement can show
 
 
 class PackedTest(NamedTuple):
@@ -31,16 +28,23 @@ class PackedTest(NamedTuple):
     answer: bytes
     purpose: str
 
+    def verdict_on(self, output: bytes, settings: Settings, pool: Pool) -> Verdict:
+        """Compare as the strictest judge will: means within the tolerance, and all else line by line."""
+        if settings.regress:
+            verdict = OutputChecker(settings, pool).verdict_by_solving(self.input, output, trusts_input=True)
+            return Verdict("AC") if verdict.code == "PE" else verdict
+        # Every judge ignores whitespace at the end of a line.
+        lines = [line.rstrip() + b"\n" for line in normalised(output).rstrip().splitlines()]
+        return verdict_by_diff(b"".join(lines), self.answer)
+
 
 class PackagedProblem(NamedTuple):
-    """All that any package format needs to know about a problem."""
+    """All that a package says about a problem, apart from its solutions and its limits."""
 
     task: Task
-    samples: list[PackedTest]  # the tests that the statement shows
-    secrets: list[PackedTest]  # the others, or all of them if there are no others
-    solution: SourceProgram
-    seconds: int  # the time limit
-    memory_mb: int
+    statement: Statement
+    tests: list[PackedTest]
+    samples: list[PackedTest]  # what the statement shows: some of the tests, or one that was made for it
 
 
 def numbered(tests: list[PackedTest]) -> Iterator[tuple[str, PackedTest]]:
@@ -50,85 +54,56 @@ def numbered(tests: list[PackedTest]) -> Iterator[tuple[str, PackedTest]]:
 
 
 def prepare_problem(
-    stored: list[StoredTest],
-    solution: SourceProgram,
-    settings: Settings,
-    workspace: Workspace,
-    pool: Pool,
-    observer: Observer,
+    stored: list[StoredTest], recorded: Assignment | None, settings: Settings, pool: Pool, observer: Observer
 ) -> PackagedProblem:
-    """Validate and solve the tests, of which there must be some, and time the solution on them.
-
-    Raise KnnError if a test is illegal, or if the solution fails one. The samples are the tests with "sample"
-    in their names, or else one that is chosen for its length.
-    """
+    """Validate and solve the tests, of which there must be some. Raise KnnError if one is illegal."""
     inputs: list[LegalInput] = []
-    tests: dict[StoredTest, PackedTest] = {}
+    surveys: list[Survey] = []
+    tests: list[PackedTest] = []
     for test in stored:
         observer.progress("tests validated", len(tests), len(stored))
+        test.refuse_bad_encoding()
         try:
-            legal = _legal_input(test, inputs[0].input_format if inputs else None, settings, pool)
-            answer = _right_answer(test, legal.text, settings, pool)
+            inputs.append(_legal_input(test, inputs, settings, pool))
+            surveys.append(survey(inputs[-1], settings, pool))
+            tests.append(_solved(test, inputs[-1].text, settings, pool))
         except KnnError as error:
             raise KnnError(f"test {test.name}: {error}") from None
-        inputs.append(legal)
-        tests[test] = PackedTest(test.name, legal.text, answer, test.purpose())
-    metric_name = settings.metric.title()
-    if settings.power:
-        metric_name += f" (with power {settings.power})"
-    task = TASK_BUILDERS[inputs[0].input_format](metric_name, inputs, pool)
-    seconds = max(ceil(TIME_MULTIPLIER * _slowest_run(solution, tests, workspace, observer)), 1)
-    everything = list(tests.values())
-    samples = [test for test in everything if "sample" in test.name.lower()] or [_likely_sample(everything)]
-    secrets = [test for test in everything if test not in samples] or everything
-    return PackagedProblem(task, samples, secrets, solution, seconds, ceil(solution.limits.memory_mb))
+    task = task_for(surveys, recorded, settings)
+    samples = _named_samples(tests, observer) or [_chosen_sample(task, tests, pool)]
+    statement = statement_of(task, sample_note(samples[0].input, settings, pool))
+    return PackagedProblem(task, statement, tests, samples)
 
 
-def _legal_input(
-    test: StoredTest, input_format: InputFormat | None, settings: Settings, pool: Pool
-) -> LegalInput:
-    """Read and validate the test's input, which must be in that format if one is given."""
-    test.refuse_bad_encoding()
+def _legal_input(test: StoredTest, earlier: list[LegalInput], settings: Settings, pool: Pool) -> LegalInput:
+    """Read and validate the test's input, which must be in the format of the earlier ones."""
     with open(test.input_path, "rb") as source:
         legal = validate_input(source.read(), settings, pool)
-    if input_format not in (None, legal.input_format):
+    if earlier and legal.input_format is not earlier[0].input_format:
         raise InputError(1, f"it is in the {legal.input_format.title} format, unlike the tests before it")
     return legal
 
 
-def _right_answer(test: StoredTest, text: bytes, settings: Settings, pool: Pool) -> bytes:
-    """Solve the test's input. Raise KnnError if its stored answer differs in more than whitespace."""
-    answer, stored = answer_text(text, settings, pool), test.answer()
-    if stored and (verdict := verdict_by_diff(normalised(stored), answer)).code == "WA":
+def _solved(test: StoredTest, text: bytes, settings: Settings, pool: Pool) -> PackedTest:
+    """Solve the test's input. Raise KnnError if its stored answer is wrong in more than whitespace."""
+    solved = PackedTest(test.name, text, answer_text(text, settings, pool), test.purpose())
+    if (stored := test.answer()) and (verdict := solved.verdict_on(stored, settings, pool)).code == "WA":
         raise KnnError(f"its stored answer is not the one right answer: {verdict.diagnosis}")
-    return answer
+    return solved
 
 
-def _slowest_run(
-    solution: SourceProgram, tests: dict[StoredTest, PackedTest], workspace: Workspace, observer: Observer
-) -> float:
-    """Return the most CPU seconds that the solution takes on a test. Raise KnnError if it fails one."""
-
-    def by_diff(test: StoredTest, output: bytes) -> Verdict:
-        """Compare as the real judge will. Every judge ignores whitespace at the end of a line."""
-        lines = [line.rstrip() + b"\n" for line in normalised(output).rstrip().splitlines()]
-        return verdict_by_diff(b"".join(lines), tests[test].answer)
-
-    grader = Grader(by_diff, {"AC"}, workspace, jobs=1, fail_fast=True)
-    results = list(grader.results([solution], list(tests)))
-    if not results[-1].passed:
-        code, diagnosis = results[-1].verdict
-        place = "" if solution.compile_error else f" on test {results[-1].test.name}"
-        raise KnnError(f"{solution.name} gets {code}{place}: {diagnosis}")
-    if solution.dialect != solution.language.dialects[0]:
-        observer.note(
-            f"{solution.name} compiles only with {' '.join(solution.dialect)}, which the judge may not use"
-        )
-    return max(result.seconds for result in results)
+def _named_samples(tests: list[PackedTest], observer: Observer) -> list[PackedTest]:
+    """Return the tests with "sample" in their names, but for those that are too long to show."""
+    samples = []
+    for test in [test for test in tests if "sample" in test.name.lower()]:
+        if len(test.input) + len(test.answer) <= MAX_SAMPLE_BYTES:
+            samples.append(test)
+        else:
+            observer.note(f"test {test.name} is too long for a statement, so it is no sample")
+    return samples
 
 
-def _likely_sample(tests: list[PackedTest]) -> PackedTest:
-    """Return the longest test that is short enough to show, or else the shortest of all."""
-    lengths = {test: (test.input + test.answer).count(b"\n") for test in tests}
-    showable = [test for test in tests if lengths[test] <= MAX_SAMPLE_LINES]
-    return max(showable, key=lengths.__getitem__) if showable else min(tests, key=lengths.__getitem__)
+def _chosen_sample(task: Task, tests: list[PackedTest], pool: Pool) -> PackedTest:
+    text = sample_input(task, [test.input for test in tests], pool)
+    made = PackedTest("sample", text, answer_text(text, task.assignment.settings, pool), "")
+    return next((test for test in tests if test.input == text), made)
