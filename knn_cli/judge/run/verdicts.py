@@ -1,52 +1,34 @@
-"""Turns what a program did, and what it printed, into a verdict with a short diagnosis."""
+"""Turns what a program printed into a verdict with a short diagnosis."""
 
 from io import BytesIO
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from knn_cli.core.errors import KnnError, UsageError, quoted
+from knn_cli.core.errors import quoted
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.printed import normalised
 from knn_cli.judge.check.rules import CheckRules
-from knn_cli.judge.run.crashes import JAVA_OUT_OF_MEMORY, crash_cause
-from knn_cli.judge.run.runner import Execution, Limits
 from knn_cli.solve.settings import Settings
 
 WHITESPACE_ONLY = "right apart from spaces or blank lines"
+VERDICT_WORDS = {
+    "AC": "accepted",
+    "WA": "wrong answer",
+    "PE": "presentation error",  # wrong only in whitespace
+    "TLE": "time limit exceeded",
+    "MLE": "memory limit exceeded",
+    "OLE": "output limit exceeded",
+    "RE": "runtime error",
+    "CE": "compile error",
+    "NJ": "not judged",
+}
 
 
 class Verdict(NamedTuple):
-    """A judge's decision on one run, and one line that explains any failure.
-
-    The codes are AC (accepted), WA (wrong answer), PE (presentation error: wrong only in whitespace), TLE,
-    MLE and OLE (time, memory or output limit exceeded), RE (runtime error) and CE (compile error).
-    """
+    """A judge's decision on one run, as a code of VERDICT_WORDS, and one line that explains any failure."""
 
     code: str
     diagnosis: str = ""
-
-    def with_crash_site(self, crash_site: str) -> "Verdict":
-        """Return the verdict with what a sanitizer found added to its diagnosis, unless that is empty."""
-        if not crash_site:
-            return self
-        return self._replace(diagnosis=f"{self.diagnosis}; a sanitizer finds {crash_site}")
-
-
-def verdict_on_execution(execution: Execution, limits: Limits) -> Verdict | None:
-    """Return the verdict on a run that crashed or went over a limit, or None if its output must decide."""
-    out_of_memory = Verdict("MLE", f"over the limit of {limits.memory_mb:g} MB of memory")
-    if execution.exceeded:
-        return {
-            "time": Verdict("TLE", f"over the limit of {limits.seconds:g} s of CPU time"),
-            "wall": Verdict("TLE", f"still waiting or asleep after {limits.wall_seconds:g} s"),
-            "memory": out_of_memory,
-            "output": Verdict("OLE", f"over the limit of {limits.output_mb:g} MB of output"),
-        }[execution.exceeded]
-    if not execution.exit_code:
-        return None
-    if JAVA_OUT_OF_MEMORY.search(execution.stderr_end):
-        return out_of_memory
-    return Verdict("RE", crash_cause(execution))
 
 
 class OutputChecker:
@@ -59,7 +41,12 @@ class OutputChecker:
         self.settings = settings
         self.pool = pool
         self.passing = {"AC", "PE"} if accepts_pe else {"AC"}
-        self._verdicts_on_expected: dict[str, Verdict] = {}  # on each test's own answer, by its input's path
+
+    def answer(self, text: bytes) -> bytes:
+        """Return knn's own answer to the input in `text`. A fault in the input raises KnnError."""
+        from knn_cli.solve.streaming import answer_text
+
+        return answer_text(text, self.settings, self.pool)
 
     def verdict_by_solving(self, text: bytes, output: bytes, *, trusts_input: bool = False) -> Verdict:
         """Solve the input in `text`, and return the verdict on the output.
@@ -74,51 +61,28 @@ class OutputChecker:
         )
         if checked.fault:
             return Verdict("WA", str(checked.fault))
-        return Verdict("AC") if checked.printed.has_exact_whitespace else Verdict("PE", WHITESPACE_ONLY)
-
-    def verdict(self, input_path: str, output: bytes, expected: bytes | None) -> Verdict:
-        """Return the verdict on the output for a stored test, which may have an `expected` answer.
-
-        An output equal to that passes at once. Any other is checked by solving the input, but only if the
-        expected answer passes that check too. If it does not, the test may be for a different problem, so the
-        output is held to a plain diff, and the diagnosis says why.
-        """
-        output, expected = normalised(output), expected and normalised(expected)
-        if output == expected:
+        if checked.printed.has_exact_whitespace:
             return Verdict("AC")
-        with open(input_path, "rb") as source:
-            text = source.read()
-        if expected is None:
-            return self.verdict_by_solving(text, output)
-        try:
-            if input_path not in self._verdicts_on_expected:
-                self._verdicts_on_expected[input_path] = self.verdict_by_solving(text, expected)
-            on_expected = self._verdicts_on_expected[input_path]
-            if on_expected.code != "WA":
-                verdict = self.verdict_by_solving(text, output, trusts_input=True)
-                # A diff can name the line at which the whitespace is wrong.
-                return (
-                    verdict_by_diff(output, expected, otherwise=verdict) if verdict.code == "PE" else verdict
-                )
-            reason = f"the expected file is not a right answer: {on_expected.diagnosis}"
-        except UsageError:
-            raise
-        except KnnError as error:
-            reason = f"the input does not read: {error}"
-        wrong = Verdict("WA", f"{_first_difference(output, expected)} ({reason})")
-        return verdict_by_diff(output, expected, otherwise=wrong)
+        # The output may break a tie or round a mean in its own way, so only the layout is knn's.
+        output = normalised(output)
+        tidied = _laid_out(output.split(), like=self.answer(text))
+        return Verdict("PE", WHITESPACE_ONLY) if tidied == output else verdict_by_diff(output, tidied)
 
 
-def verdict_by_diff(output: bytes, expected: bytes, otherwise: Verdict | None = None) -> Verdict:
-    """Compare two normalised texts as a plain judge does.
-
-    Return AC if they are equal, and PE if only their tokens are. If not, return `otherwise`, or else WA.
-    """
+def verdict_by_diff(output: bytes, expected: bytes) -> Verdict:
+    """Compare two normalised texts as a plain judge does. They get PE if only their tokens are equal."""
     if output == expected:
         return Verdict("AC")
     if output.split() == expected.split():
         return Verdict("PE", f"{WHITESPACE_ONLY}: {_first_difference(output, expected)}")
-    return otherwise or Verdict("WA", _first_difference(output, expected))
+    return Verdict("WA", _first_difference(output, expected))
+
+
+def _laid_out(tokens: list[bytes], like: bytes) -> bytes:
+    """Return all the tokens, in lines that hold as many each as those of the other text."""
+    rest = iter(tokens)
+    lines = [b" ".join(islice(rest, len(line.split()))) for line in like.splitlines()]
+    return b"".join(line + b"\n" for line in [*lines, *rest] if line)
 
 
 def _first_difference(output: bytes, expected: bytes) -> str:

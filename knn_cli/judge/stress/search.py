@@ -1,20 +1,21 @@
 """Searches for a small legal input that a program fails on."""
 
 from collections.abc import Iterator
+from functools import partial
 from time import monotonic
 from typing import NamedTuple
 
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.random_source import RandomSource
-from knn_cli.formats.input_format import InputFormat
-from knn_cli.generate.stress_tests import growing_tests, tests_at_the_limits
+from knn_cli.generate.assignment import Assignment
+from knn_cli.generate.stress_tests import HDU_STATEMENT, growing_tests, tests_at_the_limits
 from knn_cli.judge.check.validator import validate_input
 from knn_cli.judge.run.programs import Program
+from knn_cli.judge.run.run_verdicts import explained, verdict_on_run
 from knn_cli.judge.run.runner import Execution, Runner
-from knn_cli.judge.run.verdicts import OutputChecker, Verdict, verdict_on_execution
+from knn_cli.judge.run.verdicts import OutputChecker, Verdict
 from knn_cli.judge.stress.shrink import shrink
-from knn_cli.solve.settings import Settings
 
 SHRINKING_SECONDS = 20  # for each failure
 MAX_READABLE_LINES = 25
@@ -37,21 +38,21 @@ class Failure(NamedTuple):
 
 
 class FailureSearch:
-    """Runs a program, which must be prepared already, on random legal inputs in one judge format."""
+    """Runs a program on random legal inputs for one assignment."""
 
     def __init__(
         self,
         program: Program,
         runner: Runner,
         checker: OutputChecker,
-        input_format: InputFormat,
+        assignment: Assignment,
         observer: Observer,
     ) -> None:
         self.run_count = 0  # so far, with those for shrinking
         self._program = program
         self._runner = runner
         self._checker = checker
-        self._input_format = input_format
+        self._assignment = assignment
         self._observer = observer
         self._latest_failure: Failure | None = None
 
@@ -69,19 +70,19 @@ class FailureSearch:
                 if shrunk[-1].line_count() <= MAX_READABLE_LINES or len(shrunk) == MAX_FAILURES:
                     break
         failure = min(shrunk, key=Failure.line_count, default=None)
-        if failure and failure.verdict.code == "RE":
-            site = self._program.crash_site(self._runner, self._runner.store_input(failure.text))
-            return failure._replace(verdict=failure.verdict.with_crash_site(site))
-        return failure
+        if failure is None:
+            return None
+        input_path = self._runner.store_input(failure.text)
+        return failure._replace(verdict=explained(failure.verdict, self._program, self._runner, input_path))
 
     def _tests(self, seed: int, seconds: float) -> Iterator[bytes]:
         """Yield growing tests until the time is up.
 
         The tests at the limits come once among them, however slow the program is, unless it has failed.
         """
-        started, settings, pool = monotonic(), self._checker.settings, self._checker.pool
-        at_the_limits = tests_at_the_limits(RandomSource(seed), self._input_format, settings, pool)
-        for index, text in enumerate(growing_tests(RandomSource(seed), self._input_format, settings, pool)):
+        started, pool = monotonic(), self._checker.pool
+        at_the_limits = tests_at_the_limits(RandomSource(seed), self._assignment, pool)
+        for index, text in enumerate(growing_tests(RandomSource(seed), self._assignment, pool)):
             yield text
             if index >= SMALL_RUNS or monotonic() - started >= SMALL_SHARE * seconds:
                 while not self._latest_failure and (large := next(at_the_limits, None)):
@@ -94,18 +95,18 @@ class FailureSearch:
         self.run_count += 1
         self._observer.progress("runs, shrinking" if self._latest_failure else "runs", self.run_count)
         execution = self._program.run(self._runner, self._runner.store_input(text))
-        verdict = verdict_on_execution(execution, self._program.limits)
-        verdict = verdict or self._checker.verdict_by_solving(text, execution.output, trusts_input=True)
+        verdict = verdict_on_run(
+            execution, self._program, partial(self._checker.verdict_by_solving, text, trusts_input=True)
+        )
         if verdict.code in self._checker.passing:
             return False
         self._latest_failure = Failure(text, verdict, execution)
         return True
 
     def _is_legal_and_fails(self, text: bytes) -> bool:
-        # The HDU 4347 statement's guarantee is about Euclidean distances, whatever the program computes.
-        settings = self._checker.settings if self._input_format.has_outcomes else Settings()
+        assignment = self._assignment if self._assignment.input_format.has_outcomes else HDU_STATEMENT
         try:
-            validate_input(text, settings, self._checker.pool)
+            validate_input(text, assignment.settings, self._checker.pool, assignment)
         except KnnError:
             return False
         return self._fails(text)
