@@ -9,7 +9,7 @@ ANY_LABEL = r"[^ \t\r\n]+"
 
 def grammar_of(task: Task) -> str:
     """Return the grammar. It cannot check the promise that no answer depends on a tie."""
-    (_, settings, labels, (n, d, k, m)), extent = task
+    (_, settings, labels, (n, d, k, m)), extent, _ = task
     point = _point(task)
     if task.assignment.input_format is HDU:
         return f"""\
@@ -27,10 +27,11 @@ WHILE(cases == 0 || !ISEOF)
 END
 ASSERT(cases <= {extent.cases} && points <= {extent.points} && queries <= {extent.queries})
 """
+    k_range = f"{task.fixed_k or 1}, {task.fixed_k or k}"
     label = LABEL_KINDS[labels].decode() if labels else ANY_LABEL
     outcome = _number(extent.target, extent) if settings.regress else f'REGEX("{label}")'
     return f"""\
-INT(1, {n}, n) SPACE INT(1, {d}, dims) SPACE INT(1, {k}, k) SPACE INT(0, {m}, m) NEWLINE
+INT(1, {n}, n) SPACE INT(1, {d}, dims) SPACE INT({k_range}, k) SPACE INT(0, {m}, m) NEWLINE
 ASSERT(k <= n)
 REP(n) {point} SPACE {outcome} NEWLINE END
 REP(m) {point} NEWLINE END

@@ -3,11 +3,11 @@
 from knn_cli.core.errors import KnnError, counted, quoted
 from knn_cli.judge.check.printed import parse_number
 from knn_cli.judge.languages.language import Files
-from knn_cli.judge.submissions.submission import Submission
 from knn_cli.judge.package.limits import PackageLimits, memory_with_runtime
 from knn_cli.judge.package.markup import as_markdown
 from knn_cli.judge.package.problem import PackagedProblem, numbered
 from knn_cli.judge.run.runner import MEGABYTE
+from knn_cli.judge.submissions.submission import Submission
 
 # Hydro's default settings refuse to judge more. It tests them after applying a language's factors.
 MAX_TOTAL_SECONDS, MAX_TESTS, MAX_MEMORY_MB, MAX_OUTPUT_MB = 60, 100, 512, 32
@@ -23,14 +23,16 @@ def check_for_hydro(problem: PackagedProblem, limits: PackageLimits) -> None:
     if (total := len(tests) * limits.seconds * JAVA_TIME_FACTOR) > MAX_TOTAL_SECONDS:
         longest = 100 * MAX_TOTAL_SECONDS // (len(tests) * JAVA_TIME_FACTOR) / 100
         raise KnnError(
-            f"{counted(len(tests), 'test')} at {limits.seconds:g} s each, doubled for Java, come to {total:g} s, "
-            f"and Hydro refuses over {MAX_TOTAL_SECONDS} s; use fewer tests, or a --time-limit up to {longest:g}"
+            f"{counted(len(tests), 'test')} at {limits.seconds:g} s each, doubled for Java, "
+            f"come to {total:g} s, and Hydro refuses over {MAX_TOTAL_SECONDS} s; "
+            f"use fewer tests, or a --time-limit up to {longest:g}"
         )
     if limits.memory_mb > MAX_MEMORY_MB:
         allowance = memory_with_runtime(0)
         raise KnnError(
-            f"the memory limit comes to {limits.memory_mb} MB with {allowance} MB for a language's runtime, and "
-            f"Hydro refuses over {MAX_MEMORY_MB} MB; use a --memory-limit up to {MAX_MEMORY_MB - allowance}"
+            f"the memory limit comes to {limits.memory_mb} MB with {allowance} MB for a language's runtime, "
+            f"and Hydro refuses over {MAX_MEMORY_MB} MB; "
+            f"use a --memory-limit up to {MAX_MEMORY_MB - allowance}"
         )
     if long_test := next((test for test in tests if len(test.answer) > MAX_OUTPUT_MB * MEGABYTE), None):
         raise KnnError(f"test {long_test.name}: its answer is over the {MAX_OUTPUT_MB} MB that Hydro reads")
@@ -70,6 +72,7 @@ subtasks:
     cases:
 {cases}""",
     }
+    files |= problem.task.record_file("testdata/")
     return files | {path: text.encode(errors="replace") for path, text in texts.items()}
 
 

@@ -1,8 +1,8 @@
 """Lays a problem out in Kattis's legacy package format, which DOMjudge imports too."""
 
 import os
-from itertools import count
 from hashlib import sha256
+from itertools import count
 from math import ceil
 from uuid import UUID
 
@@ -10,16 +10,16 @@ from knn_cli.core.errors import KnnError, quoted
 from knn_cli.core.limits import MEAN_TOLERANCE
 from knn_cli.judge.languages.language import Files
 from knn_cli.judge.languages.registry import JAVA
-from knn_cli.judge.package.kattis_sources import legal_name
-from knn_cli.judge.submissions.sources import is_named_main
-from knn_cli.judge.submissions.submission import Submission
 from knn_cli.judge.package.grammar import grammar_of
 from knn_cli.judge.package.html_statement import html_statement
+from knn_cli.judge.package.kattis_sources import legal_name
 from knn_cli.judge.package.limits import TIME_MULTIPLIER, PackageLimits, memory_with_runtime
 from knn_cli.judge.package.markup import as_latex
 from knn_cli.judge.package.problem import PackagedProblem, numbered
 from knn_cli.judge.package.statement import Statement
 from knn_cli.judge.run.runner import MEGABYTE
+from knn_cli.judge.submissions.sources import is_named_main
+from knn_cli.judge.submissions.submission import Submission
 
 MIN_OUTPUT_MB = 8  # Kattis's own default for the limit on output
 # DOMjudge gives Java a heap of the memory limit less this, which it keeps for the JVM and the stack.
@@ -35,7 +35,7 @@ def check_for_kattis(problem: PackagedProblem, limits: PackageLimits) -> None:
 
 
 def kattis_memory_mb(memory_mb: float) -> int:
-    """Return the memory limit under which a program in any language has the room that `knn judge` gives it."""
+    """Return a memory limit under which every language has the room that `knn judge` gives it."""
     java_heap_mb = ceil(HEAP_PER_ARRAY * (memory_mb + JAVA.memory_allowance_mb))
     return max(java_heap_mb + JAVA_RESERVED_MB, memory_with_runtime(memory_mb))
 
@@ -69,6 +69,7 @@ limits:
         "problem_statement/problem.html": html_statement(problem),  # DOMjudge reads no LaTeX
         "input_validators/layout.ctd": grammar_of(problem.task),
     }
+    files |= problem.task.record_file()
     return files | {path: text.encode() for path, text in texts.items()} | _accepted_files(solutions)
 
 

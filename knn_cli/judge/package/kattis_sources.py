@@ -1,7 +1,8 @@
 """Rearranges a solution's files so that Kattis and DOMjudge build and start it as knn does.
 
-Both allow few characters in a name, give the compiler every source file, and pass no include path. Kattis starts
-the file called `main`, or else the first by name. DOMjudge starts the first in the zip, and takes no subfolders.
+Both allow few characters in a name, give the compiler every source file, and pass no include path. Kattis
+starts the file called `main`, or else the first by name. DOMjudge starts the first in the zip, and takes no
+subfolders.
 """
 
 import posixpath
@@ -12,6 +13,7 @@ from knn_cli.core.errors import KnnError
 from knn_cli.judge.languages.language import Files, code_only, ending_of
 from knn_cli.judge.languages.registry import JAVA, RUST, language_of
 from knn_cli.judge.submissions.sources import Sources
+from knn_cli.judge.submissions.submission import Submission
 
 MAX_STEM = 100
 UNKNOWN_ENDINGS = {".C", ".c++", ".py3", ".cjs"}  # to one judge or both
@@ -40,12 +42,14 @@ def kattis_sources(sources: Sources) -> Sources:
     return _moved(sources, names)
 
 
-def domjudge_doubts(sources: Sources) -> Iterator[str]:
-    """Yield the reasons why DOMjudge will fail a rearranged program that Kattis can run."""
-    if any("/" in path for path in sources.files):
-        yield "DOMjudge leaves out its subfolders"
-    elif sources.language is RUST and len(sources.files) > 1:
-        yield "DOMjudge compiles Rust only from one file"
+def domjudge_doubts(solutions: list[Submission]) -> Iterator[str]:
+    """Yield a warning for each rearranged solution that Kattis can build and DOMjudge cannot."""
+    for name, sources, *_ in solutions:
+        assert sources
+        if any("/" in path for path in sources.files):
+            yield f"{name} will fail on DOMjudge, which leaves out a solution's subfolders"
+        elif sources.language is RUST and len(sources.files) > 1:
+            yield f"{name} will fail on DOMjudge, which compiles Rust only from one file"
 
 
 def _flat_names(sources: Sources) -> dict[str, str]:
@@ -99,7 +103,9 @@ def _with_includes_renamed(sources: Sources, names: dict[str, str]) -> Sources:
     def renamed(found: re.Match[bytes]) -> bytes:
         name = posixpath.basename(found[3])
         is_system_header = found[2] == b"<" and name in quoted  # as <math.h> is, beside an own "math.h"
-        return found[0] if name not in new_names or is_system_header else b'%b"%b"' % (found[1], new_names[name])
+        return (
+            found[0] if name not in new_names or is_system_header else b'%b"%b"' % (found[1], new_names[name])
+        )
 
     return sources._replace(files={path: INCLUDE.sub(renamed, text) for path, text in sources.files.items()})
 

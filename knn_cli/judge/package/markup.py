@@ -36,8 +36,8 @@ def number(value: float | Decimal) -> str:
     exact = Decimal(str(value))
     if not exact or abs(exact.adjusted()) <= MAX_PLAIN_DIGITS:
         return f"{exact:f}"
-    mantissa = f"{exact:e}".partition("e")[0]
-    return rf"{mantissa.rstrip('0').rstrip('.') if '.' in mantissa else mantissa} \cdot 10^{{{exact.adjusted()}}}"
+    mantissa = re.sub(r"\.?0*e.*", "", f"{exact:e}")
+    return rf"{mantissa} \cdot 10^{{{exact.adjusted()}}}"
 
 
 def as_latex(paragraph: str) -> str:

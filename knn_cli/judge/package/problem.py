@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knn_cli.core.errors import InputError, KnnError
+from knn_cli.core.errors import InputError, KnnError, UsageError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
 from knn_cli.generate.assignment import Assignment
@@ -64,9 +64,11 @@ def prepare_problem(
         observer.progress("tests validated", len(tests), len(stored))
         test.refuse_bad_encoding()
         try:
-            inputs.append(_legal_input(test, inputs, settings, pool))
+            inputs.append(_legal_input(test, inputs, recorded, settings, pool))
             surveys.append(survey(inputs[-1], settings, pool))
             tests.append(_solved(test, inputs[-1].text, settings, pool))
+        except UsageError:
+            raise
         except KnnError as error:
             raise KnnError(f"test {test.name}: {error}") from None
     task = task_for(surveys, recorded, settings)
@@ -75,10 +77,12 @@ def prepare_problem(
     return PackagedProblem(task, statement, tests, samples)
 
 
-def _legal_input(test: StoredTest, earlier: list[LegalInput], settings: Settings, pool: Pool) -> LegalInput:
+def _legal_input(
+    test: StoredTest, earlier: list[LegalInput], recorded: Assignment | None, settings: Settings, pool: Pool
+) -> LegalInput:
     """Read and validate the test's input, which must be in the format of the earlier ones."""
     with open(test.input_path, "rb") as source:
-        legal = validate_input(source.read(), settings, pool)
+        legal = validate_input(source.read(), settings, pool, recorded)
     if earlier and legal.input_format is not earlier[0].input_format:
         raise InputError(1, f"it is in the {legal.input_format.title} format, unlike the tests before it")
     return legal

@@ -25,7 +25,7 @@ class PackageFormat(NamedTuple):
     check: Callable[[PackagedProblem, PackageLimits], None]  # raises KnnError at what the judge cannot do
     memory_mb: Callable[[float], int]  # gives its limit from that of `knn judge`
     arranged: Callable[[Sources], Sources] = lambda sources: sources  # gives a solution as it is packed
-    doubts: Callable[[Sources], Iterable[str]] = lambda sources: ()  # says why that may still fail there
+    doubts: Callable[[list[Submission]], Iterable[str]] = lambda solutions: ()  # warns of any that may fail
     zip_folder: str = ""  # the folder that must hold all the files inside a zip, with its slash
 
     def zipped(self, files: Files) -> bytes:
@@ -46,6 +46,8 @@ class PackageFormat(NamedTuple):
 
 
 PACKAGE_FORMATS = {
-    "kattis": PackageFormat(kattis_files, check_for_kattis, kattis_memory_mb, kattis_sources, domjudge_doubts),
+    "kattis": PackageFormat(
+        kattis_files, check_for_kattis, kattis_memory_mb, kattis_sources, domjudge_doubts
+    ),
     "hydro": PackageFormat(hydro_files, check_for_hydro, memory_with_runtime, zip_folder="problem/"),
 }

@@ -1,4 +1,4 @@
-"""Finds or makes the sample that a statement shows: short enough to follow, and one in which the rules matter."""
+"""Finds or makes a statement's sample: short enough to follow, and one in which the rules matter."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from knn_cli.core.pool import Pool
 from knn_cli.core.random_source import RandomSource
 from knn_cli.formats.hdu import HEADING_START
 from knn_cli.formats.registry import HDU
+from knn_cli.generate.assignment import without_options
+from knn_cli.generate.sizes import MAX_TRAINING_SIZES
 from knn_cli.judge.check.validator import validate_input
 from knn_cli.judge.package.markup import number
 from knn_cli.judge.package.task import Task, problems_in
@@ -19,7 +21,7 @@ from knn_cli.solve.settings import Settings
 from knn_cli.solve.streaming import answer_text
 
 POINTS, DIMENSIONS, NEIGHBOURS, QUERIES = 6, 2, 3, 3  # of a made sample, where the limits allow them
-MAX_POINTS = 60  # a large -k needs more points than neighbours, but a page holds only so many
+MAX_POINTS = MAX_TRAINING_SIZES.k + 2  # a large -k needs more points than neighbours
 MAX_LINES, MAX_LINE_BYTES = 20, 30  # of an input that can be followed by hand
 LONG_NUMBER = re.compile(rb"[0-9]\.?[0-9]\.?[0-9]\.?[0-9]")
 STEPS, ATTEMPTS = 4, 150  # how many spacings of the grid are tried, and how many inputs on each
@@ -44,7 +46,7 @@ class Merit(NamedTuple):
 
 
 def sample_input(task: Task, inputs: list[bytes], pool: Pool) -> bytes:
-    """Return one of the legal inputs if it makes a good sample, or else a new one within the task's limits."""
+    """Return one of the legal inputs if it makes a good sample, or else a new one within the limits."""
     settings = task.assignment.settings
     others = list(_other_rules(task))
     merits: dict[bytes, Merit] = {}
@@ -115,7 +117,7 @@ def _other_rules(task: Task) -> Iterator[Settings]:
     for name in [name for name in given if name not in UNSHOWN_OPTIONS]:
         for dependent in [name, *given]:  # such as --sigma, which cannot stay without its --weights
             try:
-                yield Settings(**{key: given[key] for key in given if key not in (name, dependent)})
+                yield without_options(task.assignment.settings, name, dependent)
                 break
             except UsageError:
                 continue
@@ -125,13 +127,13 @@ def _other_rules(task: Task) -> Iterator[Settings]:
 
 def _random_inputs(task: Task) -> Iterator[bytes]:
     """Yield inputs within the task's limits, whose coordinates are one digit times a power of ten."""
-    (_, settings, _, largest), extent = task
+    (_, settings, _, largest), extent, _ = task
     random = RandomSource(0)  # so that the same tests give the same package
     wanted = settings.k or NEIGHBOURS
     n, d = min(max(POINTS, wanted + 2), MAX_POINTS, largest.n, extent.points), min(DIMENSIONS, largest.d)
     k, m = min(wanted, largest.k, n), min(QUERIES, largest.m, extent.queries)
     for step in _steps(task):
-        digits = int(min(9, extent.coordinate / step)) + 1
+        digits = min(9, int(extent.coordinate / step)) + 1
         for _ in range(ATTEMPTS):
             rows = random.below(digits, n + m, d).tolist()
             points = [" ".join(f"{(digit * step).normalize():f}" for digit in row) for row in rows]

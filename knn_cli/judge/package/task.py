@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from knn_cli.core.dataset import Labels, Problem, Targets
 from knn_cli.core.errors import KnnError, quoted
-from knn_cli.core.limits import HDU_COORDINATE, HDU_DIMENSIONS, HDU_NEIGHBOURS, HDU_POINTS, HDU_QUERIES
+from knn_cli.core.limits import HDU_COORDINATE
 from knn_cli.core.pool import Pool
 from knn_cli.formats.registry import HDU
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.generate.assignment import LABEL_KINDS, Assignment, Sizes
+from knn_cli.generate.record import RECORD_NAME, Record
+from knn_cli.generate.sizes import HDU_SIZES
 from knn_cli.judge.check.validator import LegalInput
 from knn_cli.solve.problems import read_problems
 from knn_cli.solve.settings import Settings
-
-HDU_SIZES = Sizes(HDU_POINTS, HDU_DIMENSIONS, HDU_NEIGHBOURS, HDU_QUERIES)
 
 
 class Extent(NamedTuple):
@@ -46,6 +46,16 @@ class Task(NamedTuple):
 
     assignment: Assignment
     extent: Extent
+    is_recorded: bool  # whether the assignment is a suite's, and not one that was inferred from the tests
+
+    @property
+    def fixed_k(self) -> int | None:
+        """The k on the first line of every input, if there is a promise of that."""
+        return self.assignment.settings.k if self.is_recorded else None
+
+    def record_file(self, folder: str = "") -> dict[str, bytes]:
+        """Return any record as a file in that folder, so that knn judges a package as it does the suite."""
+        return {folder + RECORD_NAME: Record(self.assignment, {}).text()} if self.is_recorded else {}
 
 
 def problems_in(text: bytes, settings: Settings, pool: Pool) -> list[Problem]:
@@ -75,20 +85,22 @@ def survey(legal: LegalInput, settings: Settings, pool: Pool) -> Survey:
 
 
 def task_for(surveys: list[Survey], recorded: Assignment | None, settings: Settings) -> Task:
-    """Return the task that covers the surveyed inputs, and all that the recorded assignment allows."""
-    command, extent = surveys[0].command, _widest([each.extent for each in surveys])
-    labels = set().union(*(each.labels for each in surveys))
+    """Return the task for the surveyed inputs, which must keep to any recorded assignment."""
+    assignment = recorded or _inferred_assignment(surveys, settings)
+    extent = Extent(*map(max, zip(*(each.extent for each in surveys), strict=True)))
+    if assignment.input_format is HDU:
+        extent = extent._replace(coordinate=HDU_COORDINATE)
+    return Task(assignment, extent, is_recorded=recorded is not None)
+
+
+def _inferred_assignment(surveys: list[Survey], settings: Settings) -> Assignment:
+    """Return the narrowest assignment for the inputs, or for HDU 4347 the one of its statement."""
+    command, labels = surveys[0].command, set().union(*(each.labels for each in surveys))
     kinds = (
         kind for kind, pattern in LABEL_KINDS.items() if all(re.fullmatch(pattern, each) for each in labels)
     )
-    kind = next(kinds, None) if labels else None
-    assignment = Assignment(command, settings, kind, _largest([each.largest for each in surveys]))
-    if recorded:
-        assignment = assignment.widened(recorded)
-    if assignment.input_format is HDU:  # its limits are known, whatever the tests reach
-        extent = extent._replace(coordinate=HDU_COORDINATE)
-        assignment = assignment if recorded else assignment._replace(largest=HDU_SIZES)
-    return Task(assignment, extent)
+    largest = HDU_SIZES if command == "closest" else _largest([each.largest for each in surveys])
+    return Assignment(command, settings, next(kinds, None) if labels else None, largest)
 
 
 def _sizes(problem: Problem) -> Sizes:
@@ -101,10 +113,6 @@ def _sizes(problem: Problem) -> Sizes:
 
 def _largest(sizes: list[Sizes]) -> Sizes:
     return Sizes(*map(max, zip(*sizes, strict=True)))
-
-
-def _widest(extents: list[Extent]) -> Extent:
-    return Extent(*map(max, zip(*extents, strict=True)))
 
 
 def _rounded_up(magnitude: float) -> int:
