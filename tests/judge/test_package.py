@@ -232,17 +232,35 @@ def test_hydro_lists_every_test_within_its_limits(tests, tmp_path):
     assert "2 tests: 2 AC" in output("judge", tmp_path / "p/testdata")
 
 
+def test_quick_tests_make_room_for_a_slow_one_in_hydros_total(tmp_path):
+    inputs = {f"{number}.in": f"1 1 1 1\n0 a\n{number}\n" for number in range(1, 21)}
+    tests = written(tmp_path / "tests", inputs | {"sample.in": "1 1 1 1\n0 a\n0\n"})
+    slow = "import time\nend = 0.5 * ('20' in open(0).read())\nwhile time.process_time() < end: 0\nprint('a')"
+    written(tmp_path, {"slow.py": slow})
+    done = knn("package", "hydro", tests, "-o", tmp_path / "p", "--solution", tmp_path / "slow.py")
+    assert "the quicker tests get as little as 1.4 s" in done.stderr
+    times = re.findall(r"time: (\d+)ms", (tmp_path / "p/testdata/config.yaml").read_text())
+    assert times[:19] == ["1400"] * 19
+    assert int(times[19]) > 1500
+    assert 2 * sum(map(int, times)) <= 60_000
+
+
 @pytest.mark.parametrize(
     ("judge", "count", "options", "cause"),
     [
         ("hydro", 101, "--time-limit 0.1", "Hydro takes 100 tests, and there are 101"),
         (
             "hydro",
-            31,
+            61,
             "",
-            "31 tests at 1 s each, doubled for Java, come to 62 s, and Hydro refuses over 60 s",
+            "61 tests at the least that each needs, doubled for Java, come to 61 s",
         ),
-        ("hydro", 4, "--time-limit 8", "or a --time-limit up to 7.5"),
+        (
+            "hydro",
+            4,
+            "--time-limit 8",
+            "come to 64 s, and Hydro refuses over 60 s; use fewer tests, or a --time-limit up to 7.5",
+        ),
         ("hydro", 1, "--memory-limit 400", "Hydro refuses over 512 MB; use a --memory-limit up to 352"),
         ("hydro", 1, "--regress --radius 1", "checker for real numbers cannot read the answer '?'"),
         ("kattis", 1, "--radius 1 --none 无", "LaTeX cannot typeset --none '无'"),

@@ -150,7 +150,7 @@ def test_a_good_sample_among_the_tests_is_taken(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["1 1 1 1/0 a/0", "1 1 1 0/0 a", "1 1/5/1/2/1", "2 1 1 1/1e-9 a/3e100 b/25e-3"]
+    "text", ["1 1 1 1/0 a/0", "1 1 1 0/0 a", "1 1/5/1/2/1", "2 1 1 1/7e-05 a/3E+100 b/25e-3"]
 )
 @needs_checktestdata
 def test_the_sample_keeps_to_narrow_and_odd_limits(tmp_path, text):
@@ -175,11 +175,12 @@ def test_the_grammar_takes_the_tests_and_the_sample(tmp_path, command, options):
         ({}, "1 1 1 1/5 猫/0", "A coordinate is an integer from $-5$ to $5$", "1 1 1 1/0.5 猫/0"),
         ({}, "1 1 1 1/123.25 7/0", "from $-130$ to $130$", "1 1 1 1/130.01 7/0"),
         ({}, "1 1 1 1/1.25 7/0", "after a decimal point is at most $2$", "1 1 1 1/1.125 7/0"),
+        ({"metric": "cosine"}, "1 1 1 1/7e-05 7/1", "and an exponent", "1 1 1 1/07e-05 7/1"),
         ({"regress": True}, "1 1 1 1/5 -2.5/0", "A target is a number from $-3$ to $3$", "1 1 1 1/5 3.5/0"),
         ({"metric": "cosine"}, "1 1 1 1/5 7/1", "has length $0$", "1 1 1 1/5 7/0"),
         ({"metric": "haversine"}, "1 2 1 1/5 99 7/1 1", "latitude from $-90$", "1 2 1 1/91 9 7/1 1"),
         ({}, "2 1/5/6/2/0/1/0/1", "cases is at most $1$", "1 1/5/1/0/1/1 1/5/1/0/1"),
-        ({}, "1 1/5/1/0/1", "the sum of $n$ is at most $1$", "2 1/5/6/1/0/1"),
+        ({}, "1 1/5/1/0/1", "the sum of $n$ is at most $6$", f"7 1/{'5/' * 7}1/0/1"),
     ],
 )
 @needs_checktestdata

@@ -14,7 +14,7 @@ from knn_cli.core.options import Options, option
 from knn_cli.core.pool import Pool
 from knn_cli.judge.files.listing import readable_path
 from knn_cli.judge.languages.registry import LANGUAGE_NAMES, language_of
-from knn_cli.judge.package.limits import MIN_SECONDS, TIME_MULTIPLIER, PackageLimits, fitting_seconds
+from knn_cli.judge.package.limits import MIN_SECONDS, TIME_MULTIPLIER, PackageLimits
 from knn_cli.judge.package.problem import prepare_problem
 from knn_cli.judge.package.registry import PACKAGE_FORMATS, PackageFormat
 from knn_cli.judge.package.solutions import accepted_runs, dialect_notes, refuse_slow_runs
@@ -89,7 +89,8 @@ def package(judge: str, tests_path: str, **values: Any) -> None:
     if os.path.lexists(output) and not is_empty_folder:
         raise KnnError(f"{output} exists already; nothing was written")
     chosen_seconds = run_options.given.get("time_limit")
-    limits = PackageLimits(chosen_seconds or MIN_SECONDS, package_format.memory_mb(run_options.memory_limit))
+    memory_mb = package_format.memory_mb(run_options.memory_limit)
+    limits = PackageLimits(chosen_seconds or MIN_SECONDS, memory_mb, is_time_chosen=bool(chosen_seconds))
     with Workspace() as workspace, Pool() as pool, Console() as console:
         tests = find_tests(tests_path, workspace)
         recorded = assignment_of(tests)
@@ -98,8 +99,7 @@ def package(judge: str, tests_path: str, **values: Any) -> None:
         test_paths = (path for test in tests for path in (test.input_path, test.answer_path) if path)
         builder = run_options.builder(solutions, [*options.solutions, *test_paths], console)
         runs = accepted_runs(solutions, problem, builder, workspace, pool, console)
-        slowest_run = max(run.seconds for run in runs)
-        limits = limits._replace(seconds=chosen_seconds or fitting_seconds(slowest_run))
+        limits = limits.fitted_to(runs)
         refuse_slow_runs(runs, limits.seconds)
         package_format.check(problem, limits)
         files = package_format.files(problem, solutions, limits)
@@ -107,9 +107,9 @@ def package(judge: str, tests_path: str, **values: Any) -> None:
             write_new_files({output: package_format.zipped(files)})
         else:
             write_new_files({os.path.join(output, path): content for path, content in files.items()})
-        for note in [*dialect_notes(runs), *package_format.doubts(solutions)]:
+        for note in [*dialect_notes(runs), *package_format.notes(problem, solutions, limits)]:
             console.note(note)
         console.note(
             f"wrote {output}: {counted(len(tests), 'test')}, with limits of {limits.seconds:g} s and "
-            f"{limits.memory_mb} MB; the slowest run took {slowest_run:.2f} s"
+            f"{limits.memory_mb} MB; the slowest run took {max(run.seconds for run in runs):.2f} s"
         )

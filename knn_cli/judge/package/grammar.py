@@ -5,6 +5,8 @@ from knn_cli.generate.assignment import LABEL_KINDS
 from knn_cli.judge.package.task import Extent, Task
 
 ANY_LABEL = r"[^ \t\r\n]+"
+# checktestdata's FLOAT refuses the exponent in 7e-05, so where tests have exponents it checks only spelling.
+ANY_NUMBER = "-?(0|[1-9][0-9]*)([.][0-9]+)?([eE][+-]?[0-9]+)?"
 
 
 def grammar_of(task: Task) -> str:
@@ -41,17 +43,18 @@ REP(m) {point} NEWLINE END
 def _point(task: Task) -> str:
     """Return the commands that read one point, which must be one that the metric can measure."""
     settings, x = task.assignment.settings, _number(task.extent.coordinate, task.extent)
-    if settings.build_metric().is_lat_lon:
+    has_value = not task.extent.has_exponents
+    if has_value and settings.build_metric().is_lat_lon:
         return f"ASSERT(dims == 2) {x} ASSERT(-90 <= x && x <= 90) SPACE {x} ASSERT(-360 <= x && x <= 360)"
-    if settings.metric == "cosine" and settings.scale == "none":
+    if has_value and settings.metric == "cosine" and settings.scale == "none":
         return f"SET(squares = 0) REP(dims, SPACE) {x} SET(squares = squares + x * x) END ASSERT(squares > 0)"
     return f"REP(dims, SPACE) {x} END"
 
 
 def _number(magnitude: int, extent: Extent) -> str:
-    """Return the command that reads a number up to that magnitude into `x`."""
+    """Return the command that reads a number up to that magnitude, into `x` unless there are exponents."""
     if extent.has_exponents:
-        return f"FLOAT({-magnitude}, {magnitude}, x)"
+        return f'REGEX("{ANY_NUMBER}")'
     if extent.decimal_places:
         return f"FLOATP({-magnitude}, {magnitude}, 0, {extent.decimal_places}, x, FIXED)"
     return f"INT({-magnitude}, {magnitude}, x)"

@@ -1,6 +1,7 @@
 """Lays a problem out in Kattis's legacy package format, which DOMjudge imports too."""
 
 import os
+from collections.abc import Iterator
 from hashlib import sha256
 from itertools import count
 from math import ceil
@@ -9,7 +10,7 @@ from uuid import UUID
 from knn_cli.core.errors import KnnError, quoted
 from knn_cli.core.limits import MEAN_TOLERANCE
 from knn_cli.judge.languages.language import Files
-from knn_cli.judge.languages.registry import JAVA
+from knn_cli.judge.languages.registry import JAVA, RUST
 from knn_cli.judge.package.grammar import grammar_of
 from knn_cli.judge.package.html_statement import html_statement
 from knn_cli.judge.package.kattis_sources import legal_name
@@ -71,6 +72,18 @@ limits:
     }
     files |= problem.task.record_file()
     return files | {path: text.encode() for path, text in texts.items()} | _accepted_files(solutions)
+
+
+def kattis_notes(
+    problem: PackagedProblem, solutions: list[Submission], limits: PackageLimits
+) -> Iterator[str]:
+    """Yield a warning for each solution that Kattis can build and DOMjudge cannot."""
+    for name, sources, *_ in solutions:
+        assert sources
+        if any("/" in path for path in sources.files):
+            yield f"{name} will fail on DOMjudge, which leaves out a solution's subfolders"
+        elif sources.language is RUST and len(sources.files) > 1:
+            yield f"{name} will fail on DOMjudge, which compiles Rust only from one file"
 
 
 def _accepted_files(solutions: list[Submission]) -> Files:

@@ -7,13 +7,11 @@ subfolders.
 
 import posixpath
 import re
-from collections.abc import Iterator
 
 from knn_cli.core.errors import KnnError
 from knn_cli.judge.languages.language import Files, code_only, ending_of
-from knn_cli.judge.languages.registry import JAVA, RUST, language_of
+from knn_cli.judge.languages.registry import JAVA, language_of
 from knn_cli.judge.submissions.sources import Sources
-from knn_cli.judge.submissions.submission import Submission
 
 MAX_STEM = 100
 UNKNOWN_ENDINGS = {".C", ".c++", ".py3", ".cjs"}  # to one judge or both
@@ -40,16 +38,6 @@ def kattis_sources(sources: Sources) -> Sources:
         folder, ending = posixpath.dirname(names[sources.main]), ending_of(names[sources.main])
         names[sources.main] = posixpath.join(folder, f"main{ending}")
     return _moved(sources, names)
-
-
-def domjudge_doubts(solutions: list[Submission]) -> Iterator[str]:
-    """Yield a warning for each rearranged solution that Kattis can build and DOMjudge cannot."""
-    for name, sources, *_ in solutions:
-        assert sources
-        if any("/" in path for path in sources.files):
-            yield f"{name} will fail on DOMjudge, which leaves out a solution's subfolders"
-        elif sources.language is RUST and len(sources.files) > 1:
-            yield f"{name} will fail on DOMjudge, which compiles Rust only from one file"
 
 
 def _flat_names(sources: Sources) -> dict[str, str]:

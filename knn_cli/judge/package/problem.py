@@ -71,8 +71,12 @@ def prepare_problem(
             raise
         except KnnError as error:
             raise KnnError(f"test {test.name}: {error}") from None
+    samples = _named_samples(tests, observer)
+    if not samples:
+        samples.append(_chosen_sample(task_for(surveys, recorded, settings), tests, pool))
+        # A new sample may hold more points in all than any of a few tiny tests.
+        surveys.append(survey(validate_input(samples[0].input, settings, pool), settings, pool))
     task = task_for(surveys, recorded, settings)
-    samples = _named_samples(tests, observer) or [_chosen_sample(task, tests, pool)]
     statement = statement_of(task, sample_note(samples[0].input, settings, pool))
     return PackagedProblem(task, statement, tests, samples)
 
@@ -109,5 +113,5 @@ def _named_samples(tests: list[PackedTest], observer: Observer) -> list[PackedTe
 
 def _chosen_sample(task: Task, tests: list[PackedTest], pool: Pool) -> PackedTest:
     text = sample_input(task, [test.input for test in tests], pool)
-    made = PackedTest("sample", text, answer_text(text, task.assignment.settings, pool), "")
+    made = PackedTest("(the new sample)", text, answer_text(text, task.assignment.settings, pool), "")
     return next((test for test in tests if test.input == text), made)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from knn_cli.judge.languages.language import Files
-from knn_cli.judge.package.hydro import check_for_hydro, hydro_files
-from knn_cli.judge.package.kattis import check_for_kattis, kattis_files, kattis_memory_mb
-from knn_cli.judge.package.kattis_sources import domjudge_doubts, kattis_sources
+from knn_cli.judge.package.hydro import check_for_hydro, hydro_files, hydro_notes
+from knn_cli.judge.package.kattis import check_for_kattis, kattis_files, kattis_memory_mb, kattis_notes
+from knn_cli.judge.package.kattis_sources import kattis_sources
 from knn_cli.judge.package.limits import PackageLimits, memory_with_runtime
 from knn_cli.judge.package.problem import PackagedProblem
 from knn_cli.judge.submissions.sources import Sources
@@ -22,10 +22,10 @@ class PackageFormat(NamedTuple):
     """How one judge wants a problem laid out."""
 
     files: Callable[[PackagedProblem, list[Submission], PackageLimits], Files]
+    notes: Callable[[PackagedProblem, list[Submission], PackageLimits], Iterable[str]]  # for the user
     check: Callable[[PackagedProblem, PackageLimits], None]  # raises KnnError at what the judge cannot do
     memory_mb: Callable[[float], int]  # gives its limit from that of `knn judge`
     arranged: Callable[[Sources], Sources] = lambda sources: sources  # gives a solution as it is packed
-    doubts: Callable[[list[Submission]], Iterable[str]] = lambda solutions: ()  # warns of any that may fail
     zip_folder: str = ""  # the folder that must hold all the files inside a zip, with its slash
 
     def zipped(self, files: Files) -> bytes:
@@ -46,8 +46,8 @@ class PackageFormat(NamedTuple):
 
 
 PACKAGE_FORMATS = {
-    "kattis": PackageFormat(
-        kattis_files, check_for_kattis, kattis_memory_mb, kattis_sources, domjudge_doubts
+    "kattis": PackageFormat(kattis_files, kattis_notes, check_for_kattis, kattis_memory_mb, kattis_sources),
+    "hydro": PackageFormat(
+        hydro_files, hydro_notes, check_for_hydro, memory_with_runtime, zip_folder="problem/"
     ),
-    "hydro": PackageFormat(hydro_files, check_for_hydro, memory_with_runtime, zip_folder="problem/"),
 }

@@ -130,8 +130,8 @@ def _random_inputs(task: Task) -> Iterator[bytes]:
     (_, settings, _, largest), extent, _ = task
     random = RandomSource(0)  # so that the same tests give the same package
     wanted = settings.k or NEIGHBOURS
-    n, d = min(max(POINTS, wanted + 2), MAX_POINTS, largest.n, extent.points), min(DIMENSIONS, largest.d)
-    k, m = min(wanted, largest.k, n), min(QUERIES, largest.m, extent.queries)
+    n, d = min(max(POINTS, wanted + 2), MAX_POINTS, largest.n), min(DIMENSIONS, largest.d)
+    k, m = min(wanted, largest.k, n), min(QUERIES, largest.m)
     for step in _steps(task):
         digits = min(9, int(extent.coordinate / step)) + 1
         for _ in range(ATTEMPTS):
