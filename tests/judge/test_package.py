@@ -10,8 +10,9 @@ import pytest
 from helpers import KNN, SAMPLES, SOLUTIONS, failure, knn, needs, output, unsanitized
 
 from knn_cli.core.errors import KnnError
+from knn_cli.judge.languages.registry import PYTHON, C
 from knn_cli.judge.package.kattis_sources import kattis_sources
-from knn_cli.judge.submissions.sources import program_among
+from knn_cli.judge.submissions.sources import Sources
 
 pytestmark = unsanitized
 
@@ -191,10 +192,12 @@ def test_java_starts_from_the_class_that_kattis_names(trivial, tmp_path, files, 
 
 
 def test_a_script_starts_from_the_file_that_both_judges_choose():
-    sources = kattis_sources(program_among({"src/geo.py": b"x = 1", "src/solve.py": b"import geo"}))
+    sources = kattis_sources(
+        Sources(PYTHON, {"src/geo.py": b"x = 1", "src/solve.py": b"import geo"}, "src/solve.py")
+    )
     assert list(sources.files.items()) == [("main.py", b"import geo"), ("geo.py", b"x = 1")]
     with pytest.raises(KnnError, match=r"would both be kd\.h on the judge"):
-        kattis_sources(program_among({"main.c": b"int main() {}", "a/kd.h": b"int a;", "b/kd.h": b"int b;"}))
+        kattis_sources(Sources(C, {"main.c": b"", "a/kd.h": b"", "b/kd.h": b""}, "main.c"))
 
 
 def test_a_solution_that_domjudge_cannot_build_gets_a_note(trivial, tmp_path):
