@@ -11,23 +11,23 @@ from knn_cli.core.options import HEADINGS
 
 # Legal and free of ties under every metric: the points are latitudes and longitudes, none of them zero.
 INPUTS = {
-    "closest.in": lines("3 2/1 2/30 5/-20 60/1/2 3/1"),
+    "sample.in": lines("3 2/1 2/30 5/-20 60/1/2 3/1"),
     "classify.in": lines("4 2 1 1/1 2 1/3 5 1/30 5 2/-20 60 2/2 5"),
 }
 # For each command that has --metric or --index, a quick run that succeeds.
 RUNS = {
-    "solve": ["closest.in"],
-    "closest": ["closest.in"],
+    "solve": ["sample.in"],
+    "closest": ["sample.in"],
     "classify": ["classify.in"],
     "regress": ["classify.in"],
     "evaluate": ["classify.in", "-k", 1],
     "plot": ["classify.in", "-o", "picture.svg"],
     "check": ["classify.in", "classify.out"],
     "makedata": ["--suite", "suite", "-n", 9, "-m", 2, "--seed", 1],
-    "validate": ["closest.in"],
-    "judge": ["closest.in"],
+    "validate": ["sample.in"],
+    "judge": ["sample.in"],
     "stress": ["--seed", 1, "--", "true"],
-    "package": ["kattis", "closest.in", "-o", "package", "--solution", SOLUTIONS / "kdtree.c"],
+    "package": ["kattis", "sample.in", "-o", "package", "--solution", SOLUTIONS / "kdtree.c"],
 }
 
 
