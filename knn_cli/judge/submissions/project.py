@@ -84,7 +84,7 @@ class Project:
         return {path for path in self._files if ending_of(path) in endings}
 
     def _needed_by(self, main: str) -> set[str]:
-        """Return the main file with all that it uses, and in a compiled language all that is linked with it."""
+        """Return the main file with all that it uses and, if it is compiled, all that is linked with it."""
         usable, needed, pending = self._in_language_of(main), {main}, [main]
         while pending:
             more = (self._references[pending.pop()] & usable) - needed
