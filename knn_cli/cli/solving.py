@@ -16,7 +16,7 @@ from knn_cli.core.pool import Pool
 from knn_cli.formats.registry import HDU, TRAINING
 from knn_cli.formats.table.options import PointsOptions, TrainOptions
 from knn_cli.solve.output_options import OutputOptions
-from knn_cli.solve.settings import Settings
+from knn_cli.solve.settings import DroppingSettings, Settings
 from knn_cli.solve.streaming import AnswerStream
 
 TYPE_CHECKING = False
@@ -63,7 +63,8 @@ def _json_without_votes() -> dict[str, Option]:
 
 def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
     """Run a solving command on that file, with its options' values by name."""
-    settings = Settings.from_values({**values, "regress": True} if command == "regress" else values)
+    kind = DroppingSettings if values.get("missing") == "drop" else Settings
+    settings = kind.from_values({**values, "regress": True} if command == "regress" else values)
     printing, process = OutputOptions.from_values(values), ProcessOptions.from_values(values)
     tables = (PointsOptions if command == "closest" else TrainOptions).from_values(values)
     query_path = _query_file(file, tables, settings)
@@ -77,9 +78,11 @@ def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
             with open_input(file) as source:
                 answers.solve_input(source, FORMAT_OF_COMMAND[command])
         else:
-            from knn_cli.cli.table_files import read_problem
+            from knn_cli.cli.table_files import read_problem, use_for_solving
 
-            answers.solve([read_problem(tables, query_path, settings, pool, console)])
+            is_metric_given = bool(values.get("metric") or settings.power)
+            use = use_for_solving(tables, settings, printing, is_metric_given=is_metric_given)
+            answers.solve([read_problem(tables, query_path, use, settings, pool, console)])
     if process.timed:
         phases = "  ".join(f"{phase} {seconds:.3f} s" for phase, seconds in answers.seconds.items())
         write_error(f"{phases}  index {', '.join(answers.index_names) or 'none'}\n")

@@ -2,14 +2,16 @@
 
 from knn_cli.cli.streams import open_input
 from knn_cli.core.dataset import Dataset, Labels, Problem
-from knn_cli.core.errors import KnnError
+from knn_cli.core.errors import KnnError, UsageError
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
-from knn_cli.formats.table.loader import LoadedTables, OutcomeKind, TableLoader, errors_in
+from knn_cli.formats.table.loader import LoadedTables, TableLoader, errors_in
 from knn_cli.formats.table.options import PointsOptions, TableOptions, TrainOptions
 from knn_cli.formats.table.outcomes import in_classes_of
+from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import Source, read_source
 from knn_cli.predict.swamping import swamping_axis
+from knn_cli.solve.output_options import OutputOptions
 from knn_cli.solve.settings import Settings
 
 
@@ -20,27 +22,42 @@ def source_at(path: str) -> Source:
         return read_source(name, file)
 
 
+def use_for_predicting(settings: Settings, *, is_test: bool = False) -> TableUse:
+    """Return the use of a table with an outcome. With `is_test`, its queries have outcomes too."""
+    kind = OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL
+    return TableUse(kind, is_lat_lon=settings.build_metric().is_lat_lon, is_test=is_test)
+
+
+def use_for_solving(
+    options: PointsOptions | TrainOptions,
+    settings: Settings,
+    printing: OutputOptions,
+    *,
+    is_metric_given: bool,
+) -> TableUse:
+    """Return the use that `closest`, `classify` or `regress` makes of its tables."""
+    use = use_for_predicting(settings)
+    if isinstance(options, PointsOptions):
+        return use._replace(outcome_kind=OutcomeKind.NONE, is_metric_given=is_metric_given, prints_names=True)
+    return use._replace(prints_names=printing.as_csv or printing.probabilities, keeps_every_query=True)
+
+
 def load_tables(
     source: Source,
     query_path: str | None,
     options: TableOptions,
+    use: TableUse,
     settings: Settings,
     pool: Pool,
     observer: Observer,
-    *,
-    is_test: bool = False,
 ) -> LoadedTables:
-    """Load a reference table and its queries, which with `is_test` have outcomes too.
-
-    The notes come last, so that a table which is refused gets one line and no more.
-    """
-    metric = settings.build_metric()
-    outcome = OutcomeKind.NONE if isinstance(options, PointsOptions) else _outcome_for(settings)
-    loader = TableLoader(options, outcome, pool, is_lat_lon=metric.is_lat_lon)
-    tables = loader.load(source, source_at(query_path) if query_path else None, is_test=is_test)
+    """Load a reference table and its queries. The notes come last, so that a refused table gets one line."""
+    if query_path is None and (flags := options.given.keys() & {"query_features", "query_id"}):
+        raise UsageError(f"{options.declared[min(flags)].flag} needs a second table")
+    tables = TableLoader(options, use, pool).load(source, source_at(query_path) if query_path else None)
     if settings.scale == "none":
         for dataset in (tables.reference, tables.queries):
-            dataset.validate(metric, dataset.points)
+            dataset.validate(settings.build_metric(), dataset.points)
     for note in tables.notes:
         observer.note(note)
     note_swamping(tables.reference, tables.encoding.axis_names(), settings, observer)
@@ -50,13 +67,16 @@ def load_tables(
 def read_problem(
     options: PointsOptions | TrainOptions,
     query_path: str | None,
+    use: TableUse,
     settings: Settings,
     pool: Pool,
     observer: Observer,
 ) -> Problem:
     """Load the table that --points or --train names. With no `query_path`, its rows are the queries too."""
     assert options.reference_path is not None
-    tables = load_tables(source_at(options.reference_path), query_path, options, settings, pool, observer)
+    tables = load_tables(
+        source_at(options.reference_path), query_path, options, use, settings, pool, observer
+    )
     return Problem(tables.reference, tables.reference if query_path is None else tables.queries)
 
 
@@ -78,7 +98,8 @@ def read_test_for_training_format(
     """
     dims, source = training.points.dims, source_at(path)
     options = TableOptions(label=str(dims + 1), keep=[f"1-{dims}"])
-    test, _, _, notes = TableLoader(options, _outcome_for(settings), pool).load(source)
+    use = use_for_predicting(settings)._replace(is_lat_lon=False)  # so the columns keep their order
+    test, _, _, notes, _ = TableLoader(options, use, pool).load(source)
     if test.points.dims != dims or test.one_hot_ranges:
         raise KnnError(
             f"{source.name}: expected {dims} columns of numbers and a label, as in the training rows"
@@ -87,7 +108,3 @@ def read_test_for_training_format(
     if isinstance(test.outcomes, Labels) and isinstance(training.outcomes, Labels):
         return test.replace(outcomes=in_classes_of(training.outcomes, test.outcomes))
     return test
-
-
-def _outcome_for(settings: Settings) -> OutcomeKind:
-    return OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL

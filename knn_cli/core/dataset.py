@@ -84,6 +84,7 @@ class Dataset:
         spellings: Spellings | None = None,
         one_hot_ranges: Sequence[range] = (),
         has_missing: bool = False,
+        unanswerable_rows: Sequence[int] = (),
         is_table: bool = False,
     ) -> None:
         self.points = points
@@ -94,6 +95,8 @@ class Dataset:
         self.spellings = spellings
         self.one_hot_ranges = one_hot_ranges  # the axes of each text column, which are never scaled
         self.has_missing = has_missing  # whether some coordinates are NaN, to be imputed
+        # Queries that lack a value, ascending. Their points are stand-ins, and they get no answer.
+        self.unanswerable_rows = unanswerable_rows
         self.is_table = is_table  # the order of a table's rows means nothing, unlike a judge format's
 
     def replace(self, **changes: object) -> Dataset:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from knn_cli.core.buffer import Buffer
     from knn_cli.core.neighbours import Neighbours
 
@@ -41,3 +43,17 @@ class Result:
         # For each query an int32 that is 0 unless another answer is as good. For a list of points it is the
         # first rank, counted from 1, that ties with the next. None unless ties were asked for.
         self.ties = ties
+
+    def withhold(self, queries: Sequence[int]) -> None:
+        """Take the answers away from those of the ascending queries that are here, as if they had no neighbour."""
+        from bisect import bisect_left
+
+        first, predictions = self.first_query, self.predictions
+        here = queries[bisect_left(queries, first) : bisect_left(queries, first + self.neighbours.size)]
+        nothing = [(self.neighbours.counts, 0), (self.ties, 0), (self.votes and self.votes.counts, 0)]
+        none = -1 if predictions and predictions.view().format == "i" else float("nan")
+        for values, value in [*nothing, (predictions, none)]:
+            if values:
+                view = values.view()
+                for query in here:
+                    view[query - first] = value

@@ -121,7 +121,7 @@ class Settings(SearchOptions):
     )
     none: str = option(
         "--none",
-        "With --radius: what to print for a query without neighbours.",
+        "What to print for a query without an answer, under --radius or --missing drop.",
         "?",
         check=_one_line,
         metavar="TEXT",
@@ -134,3 +134,9 @@ class Settings(SearchOptions):
     def no_answer(self) -> bytes:
         """Return the text that is printed for a query without neighbours."""
         return os.fsencode(self.none)
+
+
+class DroppingSettings(Settings):
+    """The settings under --missing drop, where a query can go unanswered without any --radius."""
+
+    none = Settings.declared["none"].replace(refused_if=())  # type: ignore[assignment]

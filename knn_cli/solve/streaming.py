@@ -117,8 +117,12 @@ class AnswerStream:
 
         def text_of(queries: range) -> memoryview:
             if self.printing.as_json:
-                return writer.write(solver.solve_with_ties(queries, with_votes=True))
-            return writer.write(solver.solve(queries, with_votes=self.printing.probabilities))
+                result = solver.solve_with_ties(queries, with_votes=True)
+            else:
+                result = solver.solve(queries, with_votes=self.printing.probabilities)
+            if unanswerable := solver.problem.queries.unanswerable_rows:
+                result.withhold(unanswerable)
+            return writer.write(result)
 
         self.index_names[solver.index_name] = None
         if solver.note and not self._has_noted_k:

@@ -13,7 +13,13 @@ from knn_cli.cli.output_file import open_output, refuse_to_overwrite
 from knn_cli.cli.pictures import picture_path, require_matplotlib, save_picture
 from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.cli.streams import write_error
-from knn_cli.cli.table_files import load_tables, note_swamping, read_test_for_training_format, source_at
+from knn_cli.cli.table_files import (
+    load_tables,
+    note_swamping,
+    read_test_for_training_format,
+    source_at,
+    use_for_predicting,
+)
 from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import UsageError
 from knn_cli.core.options import OUTPUT, Options, option
@@ -38,13 +44,14 @@ class ReportOptions(Options):
 
 def _read_datasets(
     file: str, table_options: TableOptions, settings: EvaluationSettings, pool: Pool, console: Console
-) -> tuple[Dataset, Dataset | None]:
-    """Return the training rows, from a table or the training format, and the rows of --test if any."""
+) -> tuple[Dataset, Dataset | None, str]:
+    """Return the training rows, from a table or the training format, any of --test, and the outcome's name."""
     source = source_at(file)
     training = None if table_options.given else read_if_training_format(source.data, settings.regress, pool)
     if training is None:
-        tables = load_tables(source, settings.test, table_options, settings, pool, console, is_test=True)
-        return tables.reference, tables.queries if settings.test else None
+        use = use_for_predicting(settings, is_test=True)
+        tables = load_tables(source, settings.test, table_options, use, settings, pool, console)
+        return tables.reference, tables.queries if settings.test else None, tables.outcome_name
     if settings.scale == "none":
         training.validate(settings.build_metric(), training.points)
     test = (
@@ -53,13 +60,13 @@ def _read_datasets(
         else None
     )
     note_swamping(training, [f"column {axis + 1}" for axis in range(training.points.dims)], settings, console)
-    return training, test
+    return training, test, f"column {training.points.dims + 1}"
 
 
 @click.command(
     cls=Command,
     options=EvaluationSettings.without("k", "none")
-    | TableOptions.declared
+    | TableOptions.without("no_id", "query_id")
     | ReportOptions.declared
     | ProcessOptions.declared,
 )
@@ -88,10 +95,13 @@ def evaluate(file: str, **values: Any) -> None:
         open_output(process.output, file, settings.test) as output,
         Pool(process.threads) as pool,
     ):
-        training, test = _read_datasets(file, TableOptions.from_values(values), settings, pool, console)
+        training, test, outcome_name = _read_datasets(
+            file, TableOptions.from_values(values), settings, pool, console
+        )
         loaded = perf_counter()
         evaluation = Evaluation(settings, pool, console)
-        report = evaluation.report(training, test)
+        feature_count = training.points.dims - sum(len(axes) - 1 for axes in training.one_hot_ranges)
+        report = evaluation.report(training, test) | {"predicts": outcome_name, "features": feature_count}
         console.clear()
         if process.timed:
             phases = f"read {loaded - started:.3f} s  score {perf_counter() - loaded:.3f} s"

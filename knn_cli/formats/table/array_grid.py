@@ -2,17 +2,14 @@
 
 import numpy as np
 
-from knn_cli.core.arrays import Array, as_matrix, to_buffer
+from knn_cli.core.arrays import as_matrix, to_buffer
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.core.strings import Strings
-from knn_cli.formats.table.cells import SHOWS_POINT
 from knn_cli.formats.table.grid import Grid, Words
 from knn_cli.formats.table.line_numbers import LineNumbers
 from knn_cli.formats.write.number_printer import shortest
-
-BLOCK_VALUES = 1 << 16  # so many are examined at a time, which keeps NumPy's temporary arrays small
 
 
 class ArrayGrid(Grid):
@@ -23,7 +20,8 @@ class ArrayGrid(Grid):
         self.width = points.dims
         self.values = points.values
         self._matrix = as_matrix(points)
-        self.word_counts, self.marks_shown = _summarise_columns(self._matrix)
+        self.empty_cell = np.nan
+        self.marks_shown = [0] * self.width
         self.line_numbers = LineNumbers(Buffer.of(b"l", [0, 1]))  # row 0 is called 1, and so on
         self._word_columns: set[int] = set()
 
@@ -50,17 +48,3 @@ class ArrayGrid(Grid):
     def with_decimal_mark(self, mark: str, pool: Pool) -> Grid:
         """Return this grid, as binary numbers have no decimal mark."""
         return self
-
-
-def _summarise_columns(matrix: Array) -> tuple[list[int], list[int]]:
-    """Return for each column how many NaNs it has, and SHOWS_POINT if it has a fraction or else 0."""
-    row_count, width = matrix.shape
-    nan_counts, has_fractions = np.zeros(width, int), np.zeros(width, bool)
-    step = BLOCK_VALUES // width + 1
-    for first in range(0, row_count, step):
-        block = matrix[first : first + step]
-        if np.isnan(block.min()):
-            nan_counts += np.isnan(block).sum(0)
-        if not has_fractions.all():
-            has_fractions |= (np.floor(block) < block).any(0)
-    return nan_counts.tolist(), np.where(has_fractions, SHOWS_POINT, 0).tolist()

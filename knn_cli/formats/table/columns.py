@@ -1,31 +1,52 @@
-"""A table as a list of columns, each with the summary from which its role is decided."""
+"""A table as a list of columns, each with a summary of its cells."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import starmap
 from math import isnan
 
 from knn_cli.core.pool import Pool
+from knn_cli.formats.table.cells import cell_number
 from knn_cli.formats.table.dialect import Dialect
 from knn_cli.formats.table.grid import Grid, Words
 from knn_cli.formats.table.header import MISSING
+from knn_cli.formats.table.matrix import replace_value, summarise_columns
 
 # Among numbers these can only mark a missing value. In a column of text they may be categories.
 MISSING_NUMBER = ("-", "--", ".", "None", "none", "NAN")
-# The first words of every column, so that missing values have the lowest codes. The empty word is code 0.
-MARKERS = [marker.encode() for marker in (*MISSING, *MISSING_NUMBER)]
-BLOCK_ROWS = 4096  # so many rows are quick to look at, and not worth a thread
+BLOCK_ROWS = 1024  # so many rows are quick to look at, and not worth a thread
+
+
+class Markers:
+    """The words that mark a missing value, with those that --na names. They get a column's lowest codes."""
+
+    def __init__(self, named: Sequence[str]) -> None:
+        self.named = named
+        self.words = [word.encode() for word in dict.fromkeys(["", *named, *MISSING, *MISSING_NUMBER])]
+        self.count_in_text = len({*named, *MISSING})
+        self.count_if_kept = len({"", *named})
 
 
 class Column:
-    """One column of a table. Its summaries are computed on first use. grid.py says what a word is."""
+    """One column of a table. grid.py says what a word is.
 
-    def __init__(self, dialect: Dialect, grid: Grid, index: int) -> None:
+    `low` and `high` bound its numbers, and are infinite if it has none.
+    """
+
+    def __init__(
+        self,
+        dialect: Dialect,
+        grid: Grid,
+        markers: Markers,
+        index: int,
+        summary: tuple[float, float, int, bool],
+    ) -> None:
         self.dialect = dialect
         self.grid = grid
+        self.markers = markers
         self.index = index  # in the table, from 0
         self.name = dialect.name_of(index)  # empty if it has none
+        self.row_count = grid.row_count
+        self.low, self.high, self.number_count, self.has_fractions = summary
         self.is_kept = False  # see Table.keep
         self.is_converted = False  # see Table.convert_to_words
 
@@ -47,119 +68,129 @@ class Column:
 
     @cached_property
     def words(self) -> Words:
-        """The column's words, which begin with the MARKERS whether those occur or not."""
-        return self.grid.words_in(self.index, MARKERS)
-
-    @cached_property
-    def number_count(self) -> int:
-        """How many cells are numbers."""
-        return self.grid.row_count - self.grid.word_counts[self.index]
+        """The column's words, which begin with the markers whether those occur or not."""
+        return self.grid.words_in(self.index, self.markers.words)
 
     @cached_property
     def text_count(self) -> int:
-        """How many cells are neither numbers nor any of the MARKERS."""
-        if self.number_count == self.grid.row_count:
-            return 0
-        return self.words.counts.total(len(MARKERS), self.words.counts.size)
+        """How many cells are neither numbers nor markers."""
+        return self.row_count - self.number_count - self._count_below(len(self.markers.words))
 
     @cached_property
     def is_text(self) -> bool:
         """Whether this is a column of text: it has more text than numbers or, if it is kept, any text."""
         if self.is_kept and not self.number_count:
-            return self.words.counts.total(1, self.words.counts.size) > 0
+            return self._count_below(self.markers.count_if_kept) < self.row_count
         return self.text_count > (0 if self.is_kept else self.number_count)
 
-    @cached_property
+    @property
     def is_integer(self) -> bool:
         """Whether this is a column of numbers, none of which has a fraction."""
-        if self.is_text:
-            return False
-        if not self.grid.marks_shown[self.index]:
-            return True
-        return all(value.is_integer() or isnan(value) for value in self.values)
+        return bool(self.number_count) and not (self.is_text or self.has_fractions)
 
-    @cached_property
+    @property
     def is_constant(self) -> bool:
         """Whether all cells that are not missing hold the same value."""
         return self.distinct_count(1) <= 1
 
-    def missing_codes(self, *, as_text: bool) -> range:
-        """Return the codes of the words that mark a missing value, among text or else among numbers.
+    @property
+    def missing_codes(self) -> range:
+        """The codes of the words that mark a missing value here."""
+        if not self.is_text:
+            return range(len(self.markers.words))
+        return range(self.markers.count_if_kept if self.is_kept else self.markers.count_in_text)
 
-        The caller says which, because a query table's column is read as its reference column is.
-        """
-        if not as_text:
-            return range(len(MARKERS))
-        return range(1 if self.is_kept else len(MISSING))
+    @property
+    def missing_count(self) -> int:
+        """How many cells hold one of the `missing_codes`."""
+        return self._count_below(len(self.missing_codes))
 
-    def missing_count(self, *, as_text: bool) -> int:
-        """Return how many cells hold one of the `missing_codes`."""
-        if self.number_count == self.grid.row_count:
-            return 0
-        return self.words.counts.total(0, self.missing_codes(as_text=as_text).stop)
+    def read_as(self, reference: "Column") -> "Column":
+        """Have this column of a query table read as text or as numbers, as its reference column is."""
+        self.is_kept, self.is_text = reference.is_kept, reference.is_text
+        return self
 
     def first_row_with(self, codes: range) -> int:
         """Return the first row whose word has one of those codes. There must be one."""
         return next(row for row, code in enumerate(self.words.codes.view()) if code in codes)
 
+    def categories(self) -> Iterator[tuple[int, str]]:
+        """Yield the code and the text of each word that occurs and marks no missing value."""
+        words, _, counts = self.words
+        codes = range(len(self.missing_codes), len(words))
+        return ((code, words[code].decode()) for code in codes if counts.view()[code])
+
+    def number_blocks(self) -> Iterator[set[float]]:
+        """Yield the different numbers in each block of rows, so that a search can stop early."""
+        for start in range(0, self.row_count, BLOCK_ROWS):
+            yield {value for value in set(self.values[start : start + BLOCK_ROWS]) if not isnan(value)}
+
     def distinct_count(self, max_count: int) -> int:
         """Count the different values that are not missing. Counting may stop anywhere above `max_count`."""
-        count = 0
-        if self.is_text:
-            counts = self.words.counts.part(self.missing_codes(as_text=True).stop, self.words.counts.size)
-            count += counts.size - counts.indices_of(0).size
+        count, numbers = 0, set[float]()
+        if self.is_text or self.is_converted:
+            counts = self.words.counts.part(len(self.missing_codes), self.words.counts.size)
+            count = counts.size - counts.indices_of(0).size
         if self.number_count and not self.is_converted:
-            count += len(self.distinct_numbers(max_count))
-        return count
+            for block in self.number_blocks():
+                numbers |= block
+                if len(numbers) > max_count:
+                    break
+        return count + len(numbers)
 
-    def distinct_numbers(self, max_count: int) -> set[float]:
-        """Return the different numbers. If there are more than `max_count`, the rest may be left out."""
-        seen: set[float] = set()
-        for start in range(0, self.grid.row_count, BLOCK_ROWS):
-            seen.update(value for value in set(self.values[start : start + BLOCK_ROWS]) if not isnan(value))
-            if len(seen) > max_count:
-                break
-        return seen
+    def has_distinct_integers(self) -> bool:
+        """Return whether every row holds an integer, and no two hold the same."""
+        if not (self.is_integer and self.number_count == self.row_count <= self.high - self.low + 1):
+            return False
+        if not self.is_converted and len(next(self.number_blocks())) < min(self.row_count, BLOCK_ROWS):
+            return False
+        return self.distinct_count(self.row_count) == self.row_count
 
-    def has_padded_numbers(self) -> bool:
-        """Return whether some sampled cell has a leading zero, as in 038.1, which marks it as a code."""
-        rows = range(0, self.grid.row_count, self.grid.row_count // BLOCK_ROWS + 1)
-        return any(re.match(r"0[0-9]", self.cell(row)) for row in rows)
+    def rows_counted_in_order(self) -> int:
+        """Return for how many rows the column counts 0, 1, 2 or 1, 2, 3 and so on, from the first row."""
+        first = self.values[0]
+        pairs = enumerate(self.values, int(first)) if first in (0, 1) else ()
+        return next(
+            (int(count - first) for count, value in pairs if value != count), self.row_count if pairs else 0
+        )
 
-    def _prepare_for_conversion(self) -> None:
-        """Settle `is_text` and `is_integer` while the numbers are there, and forget the cached words."""
-        _ = self.is_text, self.is_integer
-        vars(self).pop("words", None)
-        self.is_converted = True
+    def _count_below(self, code: int) -> int:
+        return (
+            self.words.counts.total(0, code) if self.number_count < self.row_count or self.is_converted else 0
+        )
 
 
 class Table:
-    """A file's cells, by column. `name` is the file's, for messages.
+    """A file's cells, by column. `name` is the file's, for messages. A number that --na names becomes empty.
 
     To save memory a table is changed in place, so its steps have an order:
     1. `keep`, before any column is asked whether it is text.
-    2. The questions that decide the roles, which may read both a column's `values` and its `words`.
+    2. The roles and the checks, which may read both a column's `values` and its `words`.
     3. `convert_to_words`, after which those columns' `values` mean nothing.
     4. Building the points, which uses up all the numbers. Only `words` that were read before remain.
     """
 
-    def __init__(self, name: str, dialect: Dialect, grid: Grid) -> None:
+    def __init__(self, name: str, dialect: Dialect, grid: Grid, markers: Markers, pool: Pool) -> None:
         self.name = name
         self.dialect = dialect
         self.grid = grid
-        self.columns = [Column(dialect, grid, index) for index in range(dialect.width)]
+        self._markers = markers
+        self._pool = pool
+        for marker in markers.named:
+            if (value := cell_number(marker)) is not None:
+                replace_value(grid.values, value, grid.empty_cell)
+        summaries = summarise_columns(grid.values, grid.width, pool)[: dialect.width]
+        self.columns = [Column(dialect, grid, markers, *each) for each in enumerate(summaries)]
 
-    def with_decimal_mark(self, mark: str, pool: Pool) -> "Table":
+    def with_decimal_mark(self, mark: str) -> "Table":
         """Return the table read again with that decimal mark. This one and its columns become invalid."""
-        table = Table(self.name, self.dialect, self.grid.with_decimal_mark(mark, pool))
+        grid = self.grid.with_decimal_mark(mark, self._pool)
+        table = Table(self.name, self.dialect, grid, self._markers, self._pool)
         table.keep(column.index for column in self.columns if column.is_kept)
         return table
 
     def keep(self, indexes: Iterable[int]) -> None:
-        """Take those columns as they are, as --keep asks. Among their text, only an empty cell is missing.
-
-        This changes what `Column.is_text` decides, so it must come before that is asked.
-        """
+        """Take those columns as they are, as --keep asks. Among their text, `NA` and its like are words."""
         for index in indexes:
             self.columns[index].is_kept = True
 
@@ -168,31 +199,33 @@ class Table:
         prefix, line_numbers = f"{self.name}: {self.dialect.row_noun}", self.grid.line_numbers
         return lambda row: f"{prefix} {line_numbers.line_of(row)}"
 
-    def convert_to_words(self, columns: list[Column], pool: Pool) -> None:
+    def convert_to_words(self, columns: list[Column]) -> None:
         """Turn the numbers in those columns into words, as they were written, and collect the words.
 
         Labels, categories and row names need this. The columns' `values` must not be read afterwards.
         """
-        with_numbers = [column for column in columns if column.number_count and not column.is_converted]
-        for column in with_numbers:
-            column._prepare_for_conversion()
-        self.grid.convert_to_words([column.index for column in with_numbers], pool)
-        self.collect_words(columns, pool)
-
-    def collect_words(self, columns: list[Column], pool: Pool) -> None:
-        """Compute `words` now, on all threads, for each of those columns that has any.
-
-        Building points overwrites the grid's values, after which words can no longer be found.
-        """
-        calls = [
-            (column.index, MARKERS)
+        pending = [
+            column
             for column in columns
-            if (column.is_converted or column.number_count < self.grid.row_count)
-            and "words" not in vars(column)
+            if not column.is_converted and (column.number_count or self._markers.named)
         ]
-        if self.grid.row_count > BLOCK_ROWS:
-            found = pool.map(self.grid.words_in, calls)
+        for column in pending:
+            _ = column.text_count, column.is_text  # which must be settled while the numbers are there
+            vars(column).pop("words", None)
+            column.is_converted = True
+        self.grid.convert_to_words([column.index for column in pending], self._pool)
+        self.collect_words(columns)
+
+    def collect_words(self, columns: list[Column]) -> None:
+        """Compute `words` now, on all threads, for each of those columns that has any."""
+        calls = [
+            (column.index, self._markers.words)
+            for column in columns
+            if (column.is_converted or column.number_count < column.row_count) and "words" not in vars(column)
+        ]
+        if len(calls) > 1 and self.grid.row_count > BLOCK_ROWS:
+            found = self._pool.map(self.grid.words_in, calls)
         else:
-            found = list(starmap(self.grid.words_in, calls))
+            found = [self.grid.words_in(*call) for call in calls]
         for (index, _), words in zip(calls, found, strict=True):
             self.columns[index].words = words

@@ -1,78 +1,93 @@
-"""Turns a table whose columns have their roles into a dataset."""
-
-from itertools import compress, count
+"""Turns tables whose columns have their roles into datasets."""
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Dataset, Labels, RowNames, Targets
 from knn_cli.core.errors import KnnError
-from knn_cli.formats.table.columns import Column, Table
+from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.feature_encoding import FeatureEncoding
+from knn_cli.formats.table.lat_lon import failed_look_ups
 from knn_cli.formats.table.matrix import copy_numbers, incomplete_rows
-from knn_cli.formats.table.outcomes import labels_of
+from knn_cli.formats.table.outcomes import in_classes_of, labels_of
+from knn_cli.formats.table.roles import OutcomeKind, Roles, TableUse
 
 
-def build_dataset(
-    table: Table,
-    own_columns: dict[Column, Column],
-    encoding: FeatureEncoding,
-    *,
-    outcome_column: Column | None,
-    identifier: Column | None,
-    regress: bool,
-    drops_missing: bool,
-) -> tuple[Dataset, int]:
-    """Return the table's rows, and the number of cells whose category the reference table lacks.
+class DatasetBuilder:
+    """Builds the reference table's dataset, and then its queries', on the same axes. It uses the tables up.
 
     Rows without their outcome are dropped, and with `drops_missing` so are rows that lack a feature.
-    `own_columns` maps the reference table's columns, `outcome_column` among them, to this table's. The
-    identifier, the labels and the features of text must have been converted to words. The grid's values may
-    be overwritten.
     """
-    features = [own_columns[column] for column in encoding.features]
-    own_outcome = own_columns[outcome_column] if outcome_column else None
-    lacks_outcome: list[bool] = []  # by row; empty if every row has its outcome
-    if outcome_column and own_outcome and own_outcome.missing_count(as_text=outcome_column.is_text):
-        missing_codes = own_outcome.missing_codes(as_text=outcome_column.is_text)
-        lacks_outcome = [code in missing_codes for code in own_outcome.words.codes.view()]
-    targets = None
-    if own_outcome and regress:  # before the points take the numbers' memory
-        grid = table.grid
-        targets = copy_numbers(grid.values, grid.width, {own_outcome.index: 0}, 1, may_overwrite=False).values
-    has_missing = encoding.has_missing(features)
-    points, unseen_cells = encoding.points_of(features)
 
-    kept_rows = None  # if all are kept
-    if has_missing and drops_missing:
-        incomplete = incomplete_rows(points)
-        for row in compress(count(), lacks_outcome):
-            incomplete.view()[row] = 1
-        kept_rows = incomplete.indices_of(0)
-    elif lacks_outcome:
-        kept_rows = Buffer.of(b"i", lacks_outcome).indices_of(0)
-    if kept_rows and not kept_rows.size:
-        raise KnnError(
-            "every row has a missing value; use --missing impute, or --ignore the emptiest columns"
+    def __init__(self, reference: Roles, use: TableUse, *, drops_missing: bool) -> None:
+        reference.table.convert_to_words([column for column in reference.features if column.is_text])
+        self.encoding = FeatureEncoding(reference.features)
+        self._reference = reference
+        self._use = use
+        self._drops_missing = drops_missing
+
+    def reference_dataset(self, names: Column | None) -> Dataset:
+        """Return the reference rows, named by that column if one is given."""
+        rows, dropped, _ = self._all_rows(self._reference, names)
+        return self._without(rows, dropped, self._reference, needs_rows=True)
+
+    def query_dataset(self, roles: Roles, names: Column | None, reference: Dataset) -> tuple[Dataset, int]:
+        """Return the queries, and the number of their cells whose category the reference table lacks."""
+        rows, dropped, unseen_cells = self._all_rows(roles, names)
+        if dropped and self._use.keeps_every_query:
+            # Any valid point will do in their place, as their answers are thrown away.
+            values, dims = rows.points.values.view(), rows.points.dims
+            for row in dropped:
+                values[row * dims : (row + 1) * dims] = reference.points.values.view()[:dims]
+            return rows.replace(unanswerable_rows=dropped), unseen_cells
+        rows = self._without(rows, dropped, roles, needs_rows=self._use.is_test)
+        if isinstance(rows.outcomes, Labels) and isinstance(reference.outcomes, Labels):
+            rows = rows.replace(outcomes=in_classes_of(reference.outcomes, rows.outcomes))
+        return rows, unseen_cells
+
+    def _all_rows(self, roles: Roles, names: Column | None) -> tuple[Dataset, list[int], int]:
+        """Return every row, without its label; the ascending rows to drop; and the count of unseen cells."""
+        table, outcome, targets = roles.table, roles.outcome, None
+        dropped = set(failed_look_ups(roles.features) if self._use.is_lat_lon else ())
+        if outcome and outcome.missing_count:
+            missing = outcome.missing_codes
+            dropped.update(row for row, code in enumerate(outcome.words.codes.view()) if code in missing)
+        if outcome and self._use.outcome_kind is OutcomeKind.TARGET:  # before the points take the memory
+            column = copy_numbers(
+                table.grid.values, table.grid.width, {outcome.index: 0}, 1, may_overwrite=False
+            )
+            targets = Targets(column.values, outcome.name)
+        words = [
+            *(column for column in roles.features if column.is_text),
+            names,
+            None if targets else outcome,
+        ]
+        table.convert_to_words([column for column in words if column])
+        has_missing = any(column.missing_count for column in roles.features)
+        points, unseen_cells = self.encoding.points_of(roles.features)
+        if has_missing and self._drops_missing:
+            dropped.update(incomplete_rows(points).view())
+        rows = Dataset(
+            points,
+            targets,
+            describe_row=table.row_describer(),
+            names=RowNames(names.name or "id", names.words.texts.take(names.words.codes)) if names else None,
+            one_hot_ranges=self.encoding.one_hot_ranges(),
+            has_missing=has_missing and not self._drops_missing,
+            is_table=True,
         )
+        return rows, sorted(dropped), unseen_cells
 
-    outcomes: Labels | Targets | None = None
-    if outcome_column and targets:
-        outcomes = Targets(targets.take(kept_rows) if kept_rows else targets, outcome_column.name)
-    elif own_outcome:
-        outcomes = labels_of(own_outcome, kept_rows)
-    dataset = Dataset(
-        points.take(kept_rows) if kept_rows else points,
-        outcomes,
-        source_rows=kept_rows,
-        describe_row=table.row_describer(),
-        names=_row_names(identifier) if identifier else None,
-        one_hot_ranges=encoding.one_hot_ranges(),
-        has_missing=has_missing and not drops_missing,
-        is_table=True,
-    )
-    return dataset, unseen_cells
-
-
-def _row_names(identifier: Column) -> RowNames:
-    """Return the identifier's cell in every source row, under the column's name or else "id"."""
-    words, codes, _ = identifier.words
-    return RowNames(identifier.name or "id", words.take(codes))
+    def _without(self, rows: Dataset, dropped: list[int], roles: Roles, *, needs_rows: bool) -> Dataset:
+        """Return the rows that are not dropped, with their labels if the table has any."""
+        if needs_rows and len(dropped) == rows.points.count:
+            raise KnnError(
+                "every row has a missing value; use --missing impute, or --ignore the emptiest columns"
+            )
+        if dropped:
+            is_dropped = Buffer.zeros(b"i", rows.points.count)
+            flags = is_dropped.view()
+            for row in dropped:
+                flags[row] = 1
+            rows = rows.take(is_dropped.indices_of(0))
+        if roles.outcome and not rows.outcomes:
+            return rows.replace(outcomes=labels_of(roles.outcome, rows.source_rows))
+        return rows

@@ -1,6 +1,7 @@
 """Works out a table's separator, its width, its title rows and its header from the first rows."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
@@ -8,7 +9,11 @@ from knn_cli.formats.table.cells import Splitter, cell_number
 from knn_cli.formats.table.header import is_header, is_text
 from knn_cli.formats.table.names import folded
 from knn_cli.formats.table.options import TableOptions
-from knn_cli.formats.table.sample import Sample, SampleRow, best_sample, commonest, is_number
+from knn_cli.formats.table.sample import SEPARATORS, Sample, SampleRow, best_sample, commonest, is_number
+
+# A line that starts with a lone # or with several, unless numbers alone follow, as they would in a row.
+COMMENT = rb"#(?:[ \t#](?:[^0-9\n]*|.*[A-Za-z\x80-\xff]{2}.*))?\r?(?=\n|\Z)"
+COMMENT_AT_TOP = re.compile(rb"\s*(%b)" % COMMENT)
 
 
 class Dialect:
@@ -23,8 +28,7 @@ class Dialect:
         data_start: int = 0,
         names: list[str] | None = None,
         header_line: int = 0,
-        title_lines: Sequence[int] = (),
-        has_row_names: bool = False,
+        skipped_lines: Iterable[int] = (),
         is_array: bool = False,
     ) -> None:
         self.separator = separator
@@ -33,8 +37,7 @@ class Dialect:
         self.data_start = data_start  # the offset in the text at which the data rows begin
         self.names = names  # the header's cells, or None if there is no header
         self.header_line = header_line  # from 1, or 0 if there is no header
-        self.title_lines = title_lines  # the lines above the table that were skipped as titles
-        self.has_row_names = has_row_names  # whether the first column is R's row names, which have no header
+        self.skipped_lines = list(skipped_lines)  # titles, comments and repeated headers
         self.is_array = is_array  # whether the file is binary, so that only the width means anything
 
     @property
@@ -53,7 +56,7 @@ class Dialect:
 
     def columns_named(self, name: str) -> list[int]:
         """Return the columns that have that name, whatever its letter case. Exact matches win, if any."""
-        alike = self._by_name.get(folded(name), [])
+        alike = self._by_name.get(folded(name.removeprefix("# ")), [])
         return [column for column in alike if self.name_of(column) == name] or alike
 
     def find(self, text: str, option: str) -> int:
@@ -100,7 +103,13 @@ def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None
 
     For a table of queries, `reference` is the reference table's dialect, which supplies hints.
     """
-    sample = _first_rows(data, options, reference)
+    start, comments = 0, []
+    for _ in range(min(options.skip, len(data))):
+        start = data.find(b"\n", start) + 1 or len(data)
+    while found := COMMENT_AT_TOP.match(data, start):
+        start = found.end()
+        comments.append(found)
+    sample = _first_rows(data, start, options, reference)
     if not sample.rows:
         return Dialect(sample.separator, 0, 0, data_start=len(data))
     line_of = Splitter(data, sample.separator).line_of
@@ -110,16 +119,17 @@ def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None
     below = [row.cells for row in sample.rows[top + 1 :]]
 
     has_header = is_header(cells, below, (reference and reference.names) or [])
-    has_row_names = (
-        bool(titles)
-        and options.header is not False
-        and not has_header
+    may_lie_above = options.header is not False and not has_header
+    if (
+        may_lie_above
+        and titles
         and _heads_row_names(titles[-1], [cells, *below], is_declared=bool(options.header))
-    )
-    if has_row_names:
+    ):
         first = titles.pop()
-        cells = ["", *first.cells]
-        has_header = True
+        cells, has_header = ["", *first.cells], True
+    elif may_lie_above and comments and (names := _names_in(comments[-1][1], sample.separator, width)):
+        first = SampleRow(comments[-1].start(1), comments.pop().end(), names, width)
+        cells, has_header = names, True
     elif options.header is not None:
         has_header = options.header
     if has_header is None:
@@ -138,19 +148,23 @@ def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None
         data_start=first.end if has_header else first.start,
         names=cells if has_header else None,
         header_line=line_of(first.start) if has_header else 0,
-        title_lines=[line_of(title.start) for title in titles],
-        has_row_names=has_row_names,
+        skipped_lines=map(line_of, [*(found.start(1) for found in comments), *(row.start for row in titles)]),
     )
 
 
-def _first_rows(data: bytes, options: TableOptions, reference: Dialect | None) -> Sample:
-    """Return the first rows below those that --skip drops, under the separator that splits them best."""
-    start = 0
-    for _ in range(min(options.skip, len(data))):
-        start = data.find(b"\n", start) + 1 or len(data)
+def _names_in(comment: bytes, separator: str, width: int) -> list[str]:
+    """Return the names in a comment that is a header as NumPy writes it, or an empty list for any other."""
+    text = comment.decode().lstrip("#").strip()
+    names = [name.strip(' "') for name in text.split(None if separator == " " else separator)]
+    return names if len(names) == width > 1 and all(map(is_text, names)) else []
+
+
+def _first_rows(data: bytes, start: int, options: TableOptions, reference: Dialect | None) -> Sample:
+    """Return the rows from that offset on, under the separator that is given or that splits them best."""
     # Only queries, which need no label or identifier, can make do with one column.
     min_width = 1 if reference and (reference.width <= 3 or options.features or options.ignore) else 2
-    sample = best_sample(data, start, min_width, reference.separator if reference else "\t")
+    separators = [reference.separator, *SEPARATORS] if reference else SEPARATORS
+    sample = best_sample(data, start, min_width, [options.delimiter] if options.delimiter else separators)
     if sample.fault:
         raise sample.fault
     return sample

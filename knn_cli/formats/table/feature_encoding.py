@@ -7,7 +7,6 @@ from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_DIMENSIONS
 from knn_cli.core.points import Points
 from knn_cli.formats.table.columns import Column
-from knn_cli.formats.table.feature_checks import categories_of
 from knn_cli.formats.table.matrix import MISSING_CATEGORY, UNSEEN_CATEGORY, copy_numbers, set_one_hot
 from knn_cli.formats.table.names import likeness
 
@@ -26,7 +25,7 @@ class FeatureEncoding:
     def __init__(self, features: list[Column]) -> None:
         self.features = features
         self.categories = {  # of each column of text, in the order of their axes
-            column: sorted({_composed(word) for _, word in categories_of(column)})
+            column: sorted({_composed(word) for _, word in column.categories()})
             for column in features
             if column.is_text
         }
@@ -63,11 +62,6 @@ class FeatureEncoding:
         """Return the axes of each column of text."""
         return [axes for column, axes in zip(self.features, self.axes, strict=True) if column.is_text]
 
-    def has_missing(self, columns: list[Column]) -> bool:
-        """Return whether any of those columns has a missing value."""
-        pairs = zip(self.features, columns, strict=True)
-        return any(own.missing_count(as_text=feature.is_text) for feature, own in pairs)
-
     def points_of(self, columns: list[Column]) -> tuple[Points, int]:
         """Return those columns as points, and the number of cells whose category the reference table lacks.
 
@@ -95,7 +89,7 @@ class FeatureEncoding:
         exact = {word: index for index, word in enumerate(self.categories[feature])}
         alike = {} if feature.is_kept else {likeness(word): index for word, index in exact.items()}
         categories, unseen_cells = [MISSING_CATEGORY] * len(own.words.texts), 0
-        for code, word in categories_of(own):
+        for code, word in own.categories():
             categories[code] = exact.get(_composed(word), alike.get(likeness(word), UNSEEN_CATEGORY))
             if categories[code] == UNSEEN_CATEGORY:
                 unseen_cells += own.words.counts.view()[code]

@@ -26,7 +26,7 @@ class Grid(Protocol):
     row_count: int
     width: int
     values: Buffer  # a float64 for each cell, row by row; NaN for a word
-    word_counts: list[int]  # for each column, how many of its cells were read as words
+    empty_cell: float  # the value that an empty cell has
     # For each column, the decimal marks that its numbers show, as the bits of cells.pxd. It is 0 if none
     # has a decimal mark.
     marks_shown: list[int]

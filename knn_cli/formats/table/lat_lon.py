@@ -1,40 +1,65 @@
 """Finds a table's latitude and longitude."""
 
-from knn_cli.core.errors import KnnError, counted
+import re
+
+from knn_cli.core.errors import KnnError, counted, quoted
 from knn_cli.formats.table.columns import Column
-from knn_cli.formats.table.diagnostics import describe_columns
-from knn_cli.formats.table.names import LATITUDES, LONGITUDES, folded, names_any
-
-HOW_TO_NAME = "name them, latitude first, as in --features lat,lon"
-
-
-def _named(columns: list[Column], words: set[str]) -> list[Column]:
-    """Return the columns of numbers that have one of those words in their names."""
-    return [column for column in columns if not column.is_text and names_any(column.name, words)]
+from knn_cli.formats.table.doubts import listed
+from knn_cli.formats.table.matrix import rows_holding
+from knn_cli.formats.table.names import LATITUDES, LONGITUDES, names_any
 
 
-def named_lat_lon(columns: list[Column]) -> list[Column]:
-    """Return the latitude and the longitude if their names leave no doubt, or else an empty list."""
-    latitudes, longitudes = _named(columns, LATITUDES), _named(columns, LONGITUDES)
+def named_lat_lon(columns: list[Column]) -> tuple[list[Column], list[Column]]:
+    """Return the columns that are named like a latitude, and those named like a longitude.
+
+    Plain words, as under `long_name`, rule a column out. Numbers that will not parse do not.
+    """
+
+    def named(words: set[str]) -> list[Column]:
+        return [
+            column
+            for column in columns
+            if names_any(column.name, words)
+            and (not column.is_text or all(re.search("[0-9]", word) for _, word in column.categories()))
+        ]
+
+    return named(LATITUDES), named(LONGITUDES)
+
+
+def lat_lon_by_name(columns: list[Column], flag: str) -> list[Column]:
+    """Return the latitude and the longitude. Unless their names settle it, raise KnnError that names `flag`."""
+    latitudes, longitudes = named_lat_lon(columns)
     if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes:
         return latitudes + longitudes
-    return []
+    candidates = [*dict.fromkeys(latitudes + longitudes)]
+    if not (latitudes and longitudes):
+        candidates = [column for column in columns if not column.is_text]
+    raise KnnError(
+        f"the names do not say which is the latitude and which the longitude, among {listed(candidates) or 'no numbers'}; "
+        f"name them, latitude first, as in {flag} LAT,LON"
+    )
 
 
-def in_lat_lon_order(features: list[Column], *, is_selected: bool) -> list[Column]:
-    """Return the two features with the latitude first, going by their names or else by their order.
+def in_lat_lon_order(features: list[Column], flag: str) -> list[Column]:
+    """Return the features with the latitude first: as they are, unless their names say the opposite.
 
-    Raise KnnError unless they are two columns of numbers. The names x and y are refused as ambiguous,
-    unless `is_selected` says that the order was chosen.
+    Raise KnnError unless they are two columns of numbers.
     """
-    if len(features) != 2 or any(column.is_text for column in features):
-        found = f"{counted(len(features), 'feature')} ({describe_columns(features)})"
+    if len(features) != 2:
         raise KnnError(
-            f"--metric haversine needs a latitude and a longitude, but the table has {found}; {HOW_TO_NAME}"
+            f"--metric haversine needs a latitude and a longitude, but the table has {counted(len(features), 'feature')} "
+            f"({listed(features)}); name them, latitude first, as in {flag} LAT,LON"
         )
-    if not is_selected and {folded(column.name) for column in features} == {"x", "y"}:
-        raise KnnError(
-            "maps put the longitude in x, but not every table does; say --features y,x or --features x,y"
-        )
-    is_reversed = _named(features, LATITUDES) == features[1:] or _named(features, LONGITUDES) == features[:1]
-    return features[::-1] if is_reversed else features
+    if texts := [
+        f"{column} holds {quoted(next(column.categories())[1])}" for column in features if column.is_text
+    ]:
+        raise KnnError(f"{' and '.join(texts)}; write decimal degrees, or name other columns with {flag}")
+    latitudes, longitudes = named_lat_lon(features)
+    return features[::-1] if latitudes == features[1:] or longitudes == features[:1] else features
+
+
+def failed_look_ups(lat_lon: list[Column]) -> list[int]:
+    """Return the rows at exactly 0,0, where geocoders put what they cannot find, if there are several."""
+    grid = lat_lon[0].grid
+    rows = rows_holding(grid.values, grid.width, [column.index for column in lat_lon], 0)
+    return rows if len(rows) > 1 and not any(column.is_kept for column in lat_lon) else []

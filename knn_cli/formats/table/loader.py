@@ -1,50 +1,39 @@
 """Loads a reference table, and perhaps a table of queries for it, as datasets.
 
-The steps are: split each file into cells, decide the reference columns' roles, find those columns in the
-query table, raise all that is in doubt as one error, and only then build the datasets.
-
-Roles belong to the reference table's columns. `own_columns` and `matched` map those to the columns of the
-table in hand, which for the reference table are the same ones.
+The steps are: split each file into cells, give the columns their roles, raise all that is in doubt as one
+error, and only then build the datasets.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import Enum
 from typing import NamedTuple
 
 from knn_cli.core.buffer import Buffer
-from knn_cli.core.dataset import Dataset, Labels
-from knn_cli.core.errors import InputError, KnnError
+from knn_cli.core.dataset import Dataset
+from knn_cli.core.errors import InputError, KnnError, quoted
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.formats.table import feature_checks
+from knn_cli.formats.table import cell_checks
+from knn_cli.formats.table.checks import column_doubts
 from knn_cli.formats.table.columns import Column, Table
-from knn_cli.formats.table.dataset_builder import build_dataset
+from knn_cli.formats.table.dataset_builder import DatasetBuilder
 from knn_cli.formats.table.decimal_mark import settle_decimal_mark
-from knn_cli.formats.table.diagnostics import Diagnostics
+from knn_cli.formats.table.doubts import Doubt, raise_if_any
 from knn_cli.formats.table.feature_encoding import FeatureEncoding
-from knn_cli.formats.table.matching import match_columns, query_identifier
-from knn_cli.formats.table.missing_values import report_missing_values
+from knn_cli.formats.table.matching import query_roles
 from knn_cli.formats.table.notes import describe_dataset, describe_form, describe_roles
 from knn_cli.formats.table.options import TableOptions
-from knn_cli.formats.table.outcomes import in_classes_of
 from knn_cli.formats.table.parsing import parse_table
 from knn_cli.formats.table.roles import (
     ColumnSelection,
+    OutcomeKind,
     Roles,
-    roles_with_outcome,
-    roles_without_outcome,
-    selected_columns,
+    TableUse,
+    decide_roles,
+    select_columns,
 )
+from knn_cli.formats.table.row_names import naming_column, numbering_doubts
 from knn_cli.formats.table.source import Source
-
-
-class OutcomeKind(Enum):
-    """What one column of the reference table holds, to be predicted."""
-
-    NONE = "none"
-    LABEL = "label"
-    TARGET = "target"
 
 
 class LoadedTables(NamedTuple):
@@ -54,6 +43,15 @@ class LoadedTables(NamedTuple):
     queries: Dataset  # without rows, if there is no table of queries
     encoding: FeatureEncoding
     notes: list[str]
+    outcome_name: str  # of the column that is predicted, if any
+
+
+class Reading(NamedTuple):
+    """How one table is understood, and what is in doubt about that."""
+
+    roles: Roles
+    names: Column | None  # the column that names its rows in the output
+    doubts: list[Doubt]
 
 
 @contextmanager
@@ -66,174 +64,152 @@ def errors_in(source_name: str) -> Iterator[None]:
 
 
 class TableLoader:
-    """Reads tables under one set of options. With `is_lat_lon`, the features are latitude and longitude."""
+    """Reads tables under one set of options, for one use."""
 
-    def __init__(
-        self, options: TableOptions, outcome_kind: OutcomeKind, pool: Pool, *, is_lat_lon: bool = False
-    ) -> None:
+    def __init__(self, options: TableOptions, use: TableUse, pool: Pool) -> None:
         self.options = options
-        self.outcome_kind = outcome_kind
+        self.use = use
         self.pool = pool
-        self.is_lat_lon = is_lat_lon
 
-    def load(
-        self, source: Source, query_source: Source | None = None, *, is_test: bool = False
-    ) -> LoadedTables:
-        """Load the tables, or raise KnnError. If `is_test`, the queries must have rows, and outcomes too."""
-        diagnostics = Diagnostics(source.name)
+    def load(self, source: Source, query_source: Source | None = None) -> LoadedTables:
+        """Load the tables, or raise KnnError."""
         with errors_in(source.name):
             table = _with_rows(parse_table(source, self.options, None, self.pool))
-            selection = selected_columns(table, self.options)
-        query_table = None
+            selection = select_columns(table, self.options)
+        query_table = queries = None
         if query_source:
             with errors_in(query_source.name):
                 query_table = parse_table(query_source, self.options, table, self.pool)
-                query_table = _with_rows(query_table) if is_test else query_table
+                query_table = _with_rows(query_table) if self.use.is_test else query_table
         with errors_in(source.name):
-            table.keep(selection.keep)
-            used = [index for index in range(table.dialect.width) if selection.may_use(index)]
-            table = settle_decimal_mark(table, used, [], self.options, diagnostics, self.pool)
-            roles = self._decide_roles(table, selection, query_table, diagnostics)
-        outcome_columns = [roles.outcome] if roles.outcome else []
-        features = [column for column in roles.features if column not in diagnostics.suspect_columns]
-        self._report_missing({column: column for column in (*outcome_columns, *features)}, diagnostics)
-        matched: dict[Column, Column] = {}
-        if query_table and query_table.dialect.width:
-            with errors_in(query_table.name):
-                needed = features + outcome_columns if is_test else features
-                query_table, matched = self._match(table, roles, needed, query_table, diagnostics)
-        diagnostics.raise_if_any()
-        return self._build(table, roles, query_table, matched, is_test=is_test)
+            reference = self._read_reference(table, selection, query_table)
+        doubts = [(table.name, reference.doubts)]
+        if query_table and query_table.columns:
+            try:
+                with errors_in(query_table.name):
+                    queries = self._read_queries(reference, selection, query_table)
+            except KnnError:
+                raise_if_any(doubts)  # settling those may settle this
+                raise
+            doubts.append((query_table.name, queries.doubts))
+        raise_if_any(doubts)
+        return self._build(reference, queries)
 
-    def _decide_roles(
-        self, table: Table, selection: ColumnSelection, query_table: Table | None, diagnostics: Diagnostics
-    ) -> Roles:
-        if self.outcome_kind is OutcomeKind.NONE:
-            return roles_without_outcome(table, selection, diagnostics, is_lat_lon=self.is_lat_lon)
-        regress = self.outcome_kind is OutcomeKind.TARGET
-        return roles_with_outcome(
-            table, selection, query_table, diagnostics, regress=regress, is_lat_lon=self.is_lat_lon
+    def _read_reference(self, table: Table, selection: ColumnSelection, query_table: Table | None) -> Reading:
+        usable = [column.index for column in table.columns if selection.may_use(column)]
+        table, doubts = settle_decimal_mark(table, usable, [], self.options)
+        if odd_row := cell_checks.odd_row_doubt(
+            [table.columns[at] for at in usable if not table.columns[at].is_text]
+        ):
+            raise KnnError(odd_row.cause)  # as it would make every other check go wrong
+        # Queries under other names say nothing about which column they lack.
+        hint = None if self.options.query_features and not selection.features else query_table
+        roles, outcome_doubts = decide_roles(table, selection, hint, self.use)
+        doubts += outcome_doubts + column_doubts(
+            roles, selection, self.use, is_outcome_certain=not outcome_doubts
         )
+        doubts += self._cell_doubts(
+            roles, roles, {doubt.column for doubt in doubts if doubt.offer != "--keep"}
+        )
+        identifier = self.options.id
+        if (
+            identifier
+            and selection.id is None
+            and not (query_table and query_table.dialect.columns_named(identifier))
+        ):
+            raise KnnError(f"--id {quoted(identifier)} is not one of the columns")
+        if roles.outcome or not self.use.prints_names or self.options.no_id:
+            return Reading(roles, None, doubts)
+        given = None if selection.id is None else table.columns[selection.id]
+        return self._named(roles, doubts, given, selection.ignore, "--id")
 
-    def _build(
-        self,
-        table: Table,
-        roles: Roles,
-        query_table: Table | None,
-        matched: dict[Column, Column],
-        *,
-        is_test: bool,
-    ) -> LoadedTables:
-        """Build the datasets and the notes, once nothing is in doubt. `matched` is as `_match` returns it."""
-        with errors_in(table.name):
-            reference, encoding = self._reference_dataset(table, roles)
-        phrases = [
-            *describe_roles(table, roles, regress=self.outcome_kind is OutcomeKind.TARGET),
-            *describe_form(table, None),
-            *describe_dataset(reference, table, roles),
+    def _read_queries(self, reference: Reading, selection: ColumnSelection, table: Table) -> Reading:
+        roles = query_roles(reference.roles, selection, table, self.options, self.use)
+        numeric = [column for column in reference.roles.features if not column.is_text]
+        table, doubts = settle_decimal_mark(
+            table, [column.index for column in roles.used() if not column.is_text], numeric, self.options
+        )
+        if table is not roles.table:
+            roles = query_roles(reference.roles, selection, table, self.options, self.use)
+        if odd_row := cell_checks.odd_row_doubt([column for column in roles.features if not column.is_text]):
+            raise KnnError(odd_row.cause)
+        suspects = {doubt.column for doubt in reference.doubts if doubt.offer != "--keep"}
+        doubts += self._cell_doubts(roles, reference.roles, suspects)
+        given = self._query_identifier(reference.roles, roles)
+        if not self.use.prints_names:
+            return Reading(roles, None, doubts)
+        reading = self._named(roles, doubts, given, set(), "--query-id")
+        if self.options.no_id and not given:
+            # The queries keep names that are theirs alone.
+            is_own = reading.names and not reference.roles.table.dialect.columns_named(reading.names.name)
+            return Reading(roles, reading.names if is_own and not reference.roles.outcome else None, doubts)
+        return reading
+
+    def _query_identifier(self, reference: Roles, queries: Roles) -> Column | None:
+        """Return the query column that --query-id names, or --id where that can mean no other table."""
+        dialect, name = queries.table.dialect, self.options.id
+        if self.options.query_id is not None:
+            return queries.table.columns[dialect.find(self.options.query_id, "--query-id")]
+        is_for_queries = reference.outcome or not reference.table.dialect.columns_named(name or "")
+        indexes = dialect.columns_named(name) if name and is_for_queries else []
+        return queries.table.columns[indexes[0]] if indexes else None
+
+    def _named(
+        self, roles: Roles, doubts: list[Doubt], given: Column | None, ignored: set[int], flag: str
+    ) -> Reading:
+        """Return the reading with its rows named by the `given` column, by one that is found, or by none."""
+        used = set(roles.used())
+        unused = [column for column in roles.table.columns if column not in used]
+        candidates = [column for column in unused if column.index not in ignored]
+        names = given or naming_column(
+            roles, candidates, may_be_text=self.use.outcome_kind is OutcomeKind.NONE
+        )
+        return Reading(roles, names, doubts if names else doubts + numbering_doubts(unused, flag))
+
+    def _cell_doubts(self, roles: Roles, reference: Roles, suspects: set[Column | None]) -> list[Doubt]:
+        """Check the cells of the columns in use, but for those whose reference column is in doubt already."""
+        pairs = zip([roles.outcome, *roles.features], [reference.outcome, *reference.features], strict=True)
+        references = {own: column for own, column in pairs if own and column and column not in suspects}
+        # A label may be any word, once it is certain which column holds it.
+        is_named_label = self.use.outcome_kind is OutcomeKind.LABEL and (
+            self.options.label or roles is not reference
+        )
+        numeric = [
+            own for own in references if not own.is_text and not (own is roles.outcome and is_named_label)
         ]
-        notes = [f"{table.name}: {'; '.join(phrases)}"]
-        queries = Dataset(Points(Buffer(b"d"), encoding.dims), is_table=True)
-        if query_table:
-            phrases = describe_form(query_table, table)
+        doubts = [cell_checks.number_doubt(own, references[own]) for own in numeric]
+        missing = self.options.missing
+        if self.use.is_lat_lon:
+            doubts += cell_checks.lat_lon_doubts(roles.features, reference.features, missing)
+        if not missing or (missing == "impute" and self.use.is_lat_lon):
+            columns = roles.features if missing else list(references)
+            doubts.append(
+                cell_checks.missing_value_doubt(columns, references, may_impute=not self.use.is_lat_lon)
+            )
+        return [doubt for doubt in doubts if doubt]
+
+    def _build(self, reference: Reading, queries: Reading | None) -> LoadedTables:
+        """Build the datasets and the notes, once nothing is in doubt."""
+        table, outcome = reference.roles.table, reference.roles.outcome
+        with errors_in(table.name):
+            builder = DatasetBuilder(reference.roles, self.use, drops_missing=self.options.missing == "drop")
+            rows = builder.reference_dataset(reference.names)
+        phrases = describe_roles(reference.roles, reference.names, self.use) + describe_form(table, None)
+        notes = {table.name: phrases + describe_dataset(rows, table)}
+        query_rows, query_notes = Dataset(Points(Buffer(b"d"), builder.encoding.dims), is_table=True), {}
+        if queries:
+            query_table = queries.roles.table
+            query_notes[query_table.name] = describe_form(query_table, table)
             if query_table.grid.row_count:
                 with errors_in(query_table.name):
-                    queries, unseen_cells = self._query_dataset(
-                        query_table, roles, matched, encoding, reference, is_test=is_test
-                    )
-                phrases += describe_dataset(queries, query_table, roles, unseen_cells)
-            if phrases:
-                notes.append(f"{query_table.name}: {'; '.join(phrases)}")
-        return LoadedTables(reference, queries, encoding, notes)
-
-    def _convert_words(
-        self, table: Table, own_columns: dict[Column, Column], roles: Roles, identifier: Column | None
-    ) -> None:
-        """Have the table's identifier, and those of `own_columns` that hold words, read as words."""
-        words = [own for column, own in own_columns.items() if self._holds_words(column, roles)]
-        table.convert_to_words([identifier, *words] if identifier else words, self.pool)
-
-    def _holds_words(self, column: Column, roles: Roles) -> bool:
-        """Return whether that reference column is read as words. Labels are, even if they are numbers."""
-        return column.is_text or (column is roles.outcome and self.outcome_kind is OutcomeKind.LABEL)
-
-    def _report_missing(self, own_columns: dict[Column, Column], diagnostics: Diagnostics) -> None:
-        """Report missing values in those columns, unless --missing says what to do about them."""
-        if not self.options.missing:
-            report_missing_values(own_columns, diagnostics, may_impute=not self.is_lat_lon)
-
-    def _match(
-        self, table: Table, roles: Roles, needed: list[Column], query_table: Table, diagnostics: Diagnostics
-    ) -> tuple[Table, dict[Column, Column]]:
-        """Find the reference columns in the query table, and check the cells of those that are `needed`.
-
-        Return the query table, which may have been read again, and its column for each reference column
-        that it has.
-        """
-        try:
-            matched = match_columns(table, roles, needed, query_table)
-        except KnnError:
-            if diagnostics.causes:  # settling those may settle this
-                return query_table, {}
-            raise
-        diagnostics.source_name = query_table.name
-        query_table.keep(matched[column].index for column in needed if column.is_kept and column.is_text)
-        numeric = [column for column in needed if not self._holds_words(column, roles)]
-        used = [matched[column].index for column in numeric]
-        query_table = settle_decimal_mark(query_table, used, numeric, self.options, diagnostics, self.pool)
-        # A table that was read again has new columns.
-        matched = {column: query_table.columns[own.index] for column, own in matched.items()}
-        for own in (matched[column] for column in numeric):
-            if own.text_count:
-                diagnostics.add(feature_checks.stray_text(own))
-        self._report_missing({column: matched[column] for column in needed}, diagnostics)
-        return query_table, matched
-
-    def _reference_dataset(self, table: Table, roles: Roles) -> tuple[Dataset, FeatureEncoding]:
-        """Return the reference rows, and the encoding of the features, which the queries must share."""
-        # Only a list of nearest rows prints the reference rows' names.
-        identifier = roles.identifiers[0] if roles.identifiers and not roles.outcome else None
-        own_columns = {column: column for column in (*roles.features, roles.outcome) if column}
-        self._convert_words(table, own_columns, roles, identifier)
-        encoding = FeatureEncoding(roles.features)
-        dataset, _ = build_dataset(
-            table,
-            own_columns,
-            encoding,
-            outcome_column=roles.outcome,
-            identifier=identifier,
-            regress=self.outcome_kind is OutcomeKind.TARGET,
-            drops_missing=self.options.missing == "drop",
+                    query_rows, unseen_cells = builder.query_dataset(queries.roles, queries.names, rows)
+                query_notes[query_table.name] += describe_dataset(query_rows, query_table, unseen_cells)
+        lines = [
+            f"{name}: {'; '.join(said)}" for name, said in (*notes.items(), *query_notes.items()) if said
+        ]
+        return LoadedTables(
+            rows, query_rows, builder.encoding, lines, (outcome.name or str(outcome)) if outcome else ""
         )
-        return dataset, encoding
-
-    def _query_dataset(
-        self,
-        query_table: Table,
-        roles: Roles,
-        matched: dict[Column, Column],
-        encoding: FeatureEncoding,
-        reference: Dataset,
-        *,
-        is_test: bool,
-    ) -> tuple[Dataset, int]:
-        """Return the queries, and the number of their cells whose category the reference table lacks."""
-        outcome_column = roles.outcome if is_test else None
-        identifier = None if is_test else query_identifier(query_table, roles, matched, self.options.id)
-        own_columns = {column: matched[column] for column in (*roles.features, outcome_column) if column}
-        self._convert_words(query_table, own_columns, roles, identifier)
-        dataset, unseen_cells = build_dataset(
-            query_table,
-            own_columns,
-            encoding,
-            outcome_column=outcome_column,
-            identifier=identifier,
-            regress=self.outcome_kind is OutcomeKind.TARGET,
-            drops_missing=False,
-        )
-        if isinstance(dataset.outcomes, Labels) and isinstance(reference.outcomes, Labels):
-            dataset = dataset.replace(outcomes=in_classes_of(reference.outcomes, dataset.outcomes))
-        return dataset, unseen_cells
 
 
 def _with_rows(table: Table) -> Table:

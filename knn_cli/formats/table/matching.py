@@ -2,89 +2,88 @@
 
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
 from knn_cli.formats.table.columns import Column, Table
-from knn_cli.formats.table.diagnostics import MAX_SHOWN, option_list
-from knn_cli.formats.table.identifiers import text_identifiers
-from knn_cli.formats.table.lat_lon import named_lat_lon
-from knn_cli.formats.table.names import names_key
-from knn_cli.formats.table.roles import Roles
+from knn_cli.formats.table.doubts import listed, option_list
+from knn_cli.formats.table.lat_lon import in_lat_lon_order, lat_lon_by_name
+from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.roles import ColumnSelection, Roles, TableUse, is_key
 
 
-def match_columns(
-    table: Table, roles: Roles, needed: list[Column], query_table: Table
-) -> dict[Column, Column]:
-    """Map the reference table's columns to the query table's. Raise InputError if a `needed` one is absent.
+def query_roles(
+    reference: Roles, selection: ColumnSelection, table: Table, options: TableOptions, use: TableUse
+) -> Roles:
+    """Return the roles of the query table's columns. Raise KnnError if one that is needed is not there.
 
-    Columns are matched by name if both tables have a header, and otherwise by position. A latitude and a
-    longitude may go by other names in the query table.
+    Columns go by name if both tables have a header, and otherwise by position. The features may instead be
+    named by --query-features, or be the query table's own latitude and longitude.
     """
-    names, query_names = table.dialect.names, query_table.dialect.names
-    if roles.is_lat_lon and names != query_names and (lat_lon := named_lat_lon(query_table.columns)):
-        rest = [column for column in needed if column not in roles.features]
-        own = [column for column in query_table.columns if column not in lat_lon]
-        matched = _by_name(table, rest, query_table) if names else dict(zip(rest, own[-1:], strict=False))
-        if set(rest) <= set(matched) and (names or len(own) == 1 or not rest):
-            return matched | dict(zip(roles.features, lat_lon, strict=True))
+    outcome = reference.outcome if use.is_test else None
+    own = _own_features(reference, selection, table, options, use)
+    needed = [column for column in (*reference.features, outcome) if column and column not in own]
+    names, query_names = reference.table.dialect.names, table.dialect.names
     if names and query_names and names != query_names:
-        return _by_name(table, needed, query_table)
-    # By position: the queries may have all columns, all but the outcome, the features alone, or the features
-    # with the outcome or the identifier.
-    everything = table.columns
-    layouts = [everything, [column for column in everything if column is not roles.outcome]]
-    for extra in ([], [roles.outcome] if roles.outcome else roles.identifiers[:1]):
-        layouts.append(sorted([*roles.features, *extra], key=lambda column: column.index))
-    for layout in layouts:
-        if len(layout) == query_table.dialect.width and set(needed) <= set(layout):
-            return dict(zip(layout, query_table.columns, strict=True))
-    expected = counted(len(everything), "column")
-    if roles.outcome and roles.outcome not in needed:
-        expected += f", or {len(everything) - 1} without the label"
-    line = (
-        query_table.grid.line_numbers.line_of(0)
-        if query_table.grid.row_count
-        else query_table.dialect.header_line
-    )
-    table_noun = "training" if roles.outcome else "first"
-    raise InputError(
-        line, f"expected {expected}, as in the {table_noun} table; found {query_table.dialect.width}"
-    )
+        matched = _by_name(reference.table, needed, table)
+    elif own and len(table.columns) != len(reference.table.columns):
+        others = [column for column in table.columns if column not in own.values()]
+        if outcome and len(others) != 1:
+            raise KnnError("the label's column is not certain; give both tables a header")
+        matched = {outcome: others[0]} if outcome else {}
+    else:
+        matched = _by_position(reference, needed, table)
+    matched |= own
+    features = [matched[column].read_as(column) for column in reference.features]
+    keys = [matched[column] for column in reference.identifiers if column in matched]
+    keys += filter(is_key, table.columns)
+    identifiers = [column for column in dict.fromkeys(keys) if column not in features]
+    return Roles(table, features, outcome and matched[outcome].read_as(outcome), identifiers)
 
 
-def _by_name(table: Table, needed: list[Column], query_table: Table) -> dict[Column, Column]:
+def _own_features(
+    reference: Roles, selection: ColumnSelection, table: Table, options: TableOptions, use: TableUse
+) -> dict[Column, Column]:
+    """Map the reference's features to query columns of other names, if the option or the metric calls for it."""
+    features, flag = reference.features, "--query-features"
+    own = [table.columns[index] for index in table.dialect.find_all(options.query_features, flag)]
+    if use.is_lat_lon:
+        has_same_names = all(column.name and table.dialect.columns_named(column.name) for column in features)
+        if not own and table.dialect.names and not has_same_names:
+            own = lat_lon_by_name(table.columns, flag)
+        return dict(zip(features, in_lat_lon_order(own, flag), strict=True)) if own else {}
+    if own and len(own) != len(features):
+        raise KnnError(f"{flag} names {counted(len(own), 'column')}, but the features are {listed(features)}")
+    if selection.features:
+        features = sorted(features, key=lambda column: selection.features.index(column.index))
+    return dict(zip(features, own, strict=False))
+
+
+def _by_name(reference: Table, needed: list[Column], table: Table) -> dict[Column, Column]:
     """Map each reference column to the query column of that name. The `needed` ones must have just one."""
-    found = {column: query_table.dialect.columns_named(column.name) for column in table.columns}
+    found = {column: table.dialect.columns_named(column.name) for column in reference.columns}
     for column in needed:
-        if len(found[column]) > 1 or len(table.dialect.columns_named(column.name)) > 1:
+        if len(found[column]) > 1 or len(reference.dialect.columns_named(column.name)) > 1:
             cause = f"the column {quoted(column.name)} is repeated, so columns cannot be matched"
-            raise InputError(query_table.dialect.header_line, cause)
+            raise InputError(table.dialect.header_line, cause)
     if absent := [column for column in needed if not found[column]]:
-        names = ", ".join(quoted(column.name) for column in absent[:MAX_SHOWN])
         cause = (
-            f"the column {names} of the training table is missing; --ignore {option_list(absent)} drops it"
+            f"the column {listed([quoted(column.name) for column in absent])} of {reference.name} is missing; "
+            f"--query-features names the features here, or --ignore {option_list(absent)} does without"
         )
-        raise InputError(query_table.dialect.header_line, cause)
-    return {column: query_table.columns[indexes[0]] for column, indexes in found.items() if len(indexes) == 1}
+        raise InputError(table.dialect.header_line, cause)
+    return {column: table.columns[indexes[0]] for column, indexes in found.items() if len(indexes) == 1}
 
 
-def query_identifier(
-    query_table: Table, roles: Roles, matched: dict[Column, Column], id_option: str | None
-) -> Column | None:
-    """Return the column that names the queries, or None. The reference table need not have it.
-
-    `id_option` is the value of --id. Raise KnnError if it names no column that could be meant.
-    """
-    candidates = [matched[column] for column in roles.identifiers if column in matched]
-    features = {matched[column] for column in roles.features}
-    if id_option and (indexes := query_table.dialect.columns_named(id_option)):
-        candidates = [query_table.columns[indexes[0]]]
-    elif id_option:
-        names_only_the_points = roles.outcome is None and roles.identifiers
-        if not (names_only_the_points or (candidates and id_option.strip().isdecimal())):
-            raise KnnError(f"--id {quoted(id_option)} is not one of the columns")
-    candidates += [
-        column for column in query_table.columns if names_key(column.name) and column not in features
-    ]
-    if query_table.dialect.has_row_names:
-        candidates.append(query_table.columns[0])
-    if roles.outcome is None:
-        candidates += text_identifiers([column for column in query_table.columns if column.is_text])
-    return candidates[0] if candidates and candidates[0] not in features else None
+def _by_position(reference: Roles, needed: list[Column], table: Table) -> dict[Column, Column]:
+    """Match all the columns, all but the outcome, the features, or those with the outcome or the identifier."""
+    everything, outcome = reference.table.columns, reference.outcome
+    layouts = [everything, [column for column in everything if column is not outcome]]
+    names = [*reference.identifiers, *(column for column in everything if column.is_text)]
+    for extra in ([], [outcome] if outcome else names[:1]):
+        layouts.append(sorted({*reference.features, *extra}, key=lambda column: column.index))
+    for layout in layouts:
+        if len(layout) == len(table.columns) and set(needed) <= set(layout):
+            return dict(zip(layout, table.columns, strict=True))
+    expected = counted(len(everything), "column")
+    if outcome and outcome not in needed:
+        expected += f", or {len(everything) - 1} without the label"
+    line = table.grid.line_numbers.line_of(0) if table.grid.row_count else table.dialect.header_line
+    cause = f"expected {expected}, as in {reference.table.name}; found {len(table.columns)}"
+    raise InputError(line, f"{cause} (--query-features names the features here)")

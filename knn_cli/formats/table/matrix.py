@@ -1,15 +1,74 @@
-"""Moves a table's feature columns into points, in which a missing value is NaN."""
+"""The loops over all of a table's values: summing its columns up, and moving its features into points."""
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Size, bint, double, nogil
+from cython import Py_ssize_t as Size, bint, declare, double, nogil
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
 from cython.cimports.libc.string import memmove
+
+from knn_cli.core.pool import Pool
 
 # Instead of a category's index: a category that the reference table lacks, and a missing value.
 UNSEEN_CATEGORY, MISSING_CATEGORY = -1, -2
+MIN_VALUES_PER_JOB = 200_000  # fewer are not worth a thread
+ROUNDER = declare(double, 2.0**52)  # adding it to a smaller magnitude rounds that to an integer
+
+
+def summarise_columns(values: Buffer, width: Size, pool: Pool) -> list[tuple[float, float, int, bool]]:
+    """Return each column's lowest number, its highest, how many it has, and whether any has a fraction."""
+    parts = pool.over_range(
+        lambda start, end: _summarise_rows(values, width, start, end).view(),
+        values.size // width,
+        MIN_VALUES_PER_JOB // width,
+    )
+    lows, highs, counts, fractions = (
+        zip(*[part[at * width : (at + 1) * width] for part in parts], strict=True) for at in range(4)
+    )
+    return list(
+        zip(map(min, lows), map(max, highs), map(int, map(sum, counts)), map(any, fractions), strict=True)
+    )
+
+
+def _summarise_rows(values: Buffer, width: Size, start: Size, end: Size) -> Buffer:
+    """Return four arrays of `width` in a row: lows, highs, counts, and the largest distances from integers."""
+    summary: Buffer = Buffer.zeros(b"d", 4 * width)
+    lows, highs = summary.doubles, summary.doubles + width
+    counts, fractions = summary.doubles + 2 * width, summary.doubles + 3 * width
+    with nogil:
+        for column in range(width):
+            lows[column], highs[column] = INFINITY, -INFINITY
+        for row in range(start, end):
+            cells = values.doubles + row * width
+            for column in range(width):  # every comparison with NaN is false, so words are passed over
+                value: double = cells[column]
+                lows[column] = value if value < lows[column] else lows[column]
+                highs[column] = value if value > highs[column] else highs[column]
+                counts[column] += 1.0 if value == value else 0.0
+                magnitude: double = fabs(value) if fabs(value) < ROUNDER else 0.0
+                fraction: double = fabs(magnitude + ROUNDER - ROUNDER - magnitude)
+                fractions[column] = fraction if fraction > fractions[column] else fractions[column]
+    return summary
+
+
+def replace_value(values: Buffer, old: double, new: double) -> None:
+    """Write `new` in place of every value that equals `old`."""
+    for at in range(values.size):
+        if values.doubles[at] == old:
+            values.doubles[at] = new
+
+
+def rows_holding(values: Buffer, width: Size, columns: list[int], value: double) -> list[int]:
+    """Return the rows in which each of one or two columns holds that value."""
+    first: Size = columns[0] % width
+    last: Size = columns[-1] % width
+    row: Size
+    return [
+        row
+        for row in range(values.size // width)
+        if values.doubles[row * width + first] == value and values.doubles[row * width + last] == value
+    ]
 
 
 def copy_numbers(
@@ -19,9 +78,7 @@ def copy_numbers(
 
     Any other axes are zero. With `may_overwrite`, the points take over the memory of `values` if they can.
     """
-    runs: list[
-        int
-    ] = []  # for each run of neighbouring columns: the first one, its axis, and the run's length
+    runs: list[int] = []  # for each run of neighbouring columns: its first, that one's axis, and its length
     for column, axis in axes.items():
         if not (0 <= column < width and 0 <= axis < dims):
             raise IndexError(f"column {column} of {width}, or axis {axis} of {dims}")
@@ -72,10 +129,10 @@ def set_one_hot(
 
 
 def incomplete_rows(points: Points) -> Buffer:
-    """Return an int32 for each row: 1 if some coordinate is missing, and otherwise 0."""
+    """Return the rows in which some coordinate is missing, which is NaN."""
     is_incomplete: Buffer = Buffer.zeros(b"i", points.count)
     for row in range(points.count):
         for axis in range(points.dims):
             value: double = points.values.doubles[row * points.dims + axis]
             is_incomplete.ints[row] |= isnan(value) != 0
-    return is_incomplete
+    return is_incomplete.indices_of(1)

@@ -1,33 +1,21 @@
-"""Tells what a column's name says about its role. Each `names_...` function asks "does it name a ...?"."""
+"""Tells what a column's name says about its role."""
 
 import re
 import unicodedata
 
-# CLASS_NAMES say that a column holds classes. TARGET_NAMES say only that it is to be predicted.
+# CLASS_NAMES say that a column holds classes. The other OUTCOME_NAMES say only that it is to be predicted.
 CLASS_NAMES = {"label", "labels", "class", "classes", "klasse", "classe", "clase", "类别", "标签", "分类"}
-TARGET_NAMES = {"target", "outcome", "survived", "y", "目标"}
-# An identifier's name starts or ends with a KEY_WORD, is a KEY_NAME, or is Chinese with a KEY_ENDING.
-KEY_WORDS = {"id", "uuid", "guid"}
-KEY_NAMES = {"userid", "rowid", "rownames", "identifier", "unnamed 0"}
-KEY_ENDINGS = ("编号", "序号", "学号", "工号", "id")
+OUTCOME_NAMES = CLASS_NAMES | {"target", "outcome", "survived", "目标"}
+AXIS_NAMES = {"x", "y", "z"}
 LATITUDES, LONGITUDES = {"lat", "latitude", "纬度"}, {"lon", "lng", "long", "longitude", "经度"}
-# These name an identifier only if its values bear that out.
-COUNTER_WORDS = {
-    "index",
-    "idx",
-    "row",
-    "no",
-    "nr",
-    "num",
-    "number",
-    "n",
-    "i",
-    "obs",
-    "case",
-    "sample",
-    "record",
-    "serial",
-}
+RADIANS = {"rad", "rads", "radian", "radians", "弧度"}
+# A key's name, as its words with spaces between them. The other pattern counts only for the first column.
+KEY = re.compile(
+    r"(id|uuid|guid)( .*)?|.* (id|uuid|guid)|userid|rowid|rownames|identifier|unnamed 0|.*([编序学工]号|[^\0-\x7f]id)"
+)
+FIRST_KEY = re.compile(
+    r"|index|idx|no|nr|obs|(row|serial|record)( no| num| number)?|(s|sl|sr|case|sample) (no|number)"
+)
 
 
 def folded(name: str) -> str:
@@ -45,15 +33,9 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
-def names_classes(name: str) -> bool:
-    """Return whether the name says that the column is to be predicted, and that it holds classes."""
-    return names_label(name) and bool(CLASS_NAMES & set(_words(name)))
-
-
-def names_label(name: str) -> bool:
-    """Return whether the name says that the column is to be predicted, as `class` and `target` do."""
-    words = set(_words(name))
-    return bool(words) and words <= CLASS_NAMES | TARGET_NAMES
+def is_made_of(name: str, words: set[str]) -> bool:
+    """Return whether the name has only words of that set, as `Class Label` has of CLASS_NAMES."""
+    return set() < set(_words(name)) <= words
 
 
 def names_any(name: str, words: set[str]) -> bool:
@@ -62,14 +44,10 @@ def names_any(name: str, words: set[str]) -> bool:
 
 
 def names_key(name: str) -> bool:
-    """Return whether the name is an identifier's, such as `id`, `PassengerId` or `Unnamed: 0`."""
-    words = _words(name)
-    if not words:
-        return False
-    in_chinese = not words[-1].removesuffix("id")[-1:].isascii() and words[-1].endswith(KEY_ENDINGS)
-    return in_chinese or bool({words[0], words[-1]} & KEY_WORDS) or " ".join(words) in KEY_NAMES
+    """Return whether the name is a key's, such as `id`, `PassengerId` or `Unnamed: 0`."""
+    return bool(KEY.fullmatch(" ".join(_words(name))))
 
 
-def names_counter(name: str) -> bool:
-    """Return whether the name suits a row number, such as `index` or `No.`. So do `#` and an empty name."""
-    return set(_words(name)) <= COUNTER_WORDS
+def names_row_number(name: str) -> bool:
+    """Return whether the name of a first column is a row number's, such as `No.`, `#` or none at all."""
+    return bool(FIRST_KEY.fullmatch(" ".join(_words(name))))

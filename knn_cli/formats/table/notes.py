@@ -2,51 +2,48 @@
 
 from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import counted
-from knn_cli.formats.table.columns import Table
-from knn_cli.formats.table.diagnostics import describe_columns
-from knn_cli.formats.table.roles import Roles
+from knn_cli.formats.table.columns import Column, Table
+from knn_cli.formats.table.doubts import listed
+from knn_cli.formats.table.roles import Roles, TableUse
 
 
-def describe_roles(table: Table, roles: Roles, *, regress: bool) -> list[str]:
+def describe_roles(roles: Roles, names: Column | None, use: TableUse) -> list[str]:
     """Say what is predicted, which columns are the features, and which are set aside."""
-    features = counted(len(roles.features), "feature")
-    if roles.outcome is None:
-        features = "the latitude and the longitude" if roles.is_lat_lon else features
-        lists_them = roles.is_lat_lon or not table.dialect.is_array
-        phrases = [f"{features} ({describe_columns(roles.features)})" if lists_them else features]
-        phrases += [f"rows are named by {column}" for column in roles.identifiers[:1]]
-        used = {*roles.features, *roles.identifiers[:1]}
-        groups = {"not used:": [column for column in table.columns if column not in used]}
-    else:
-        texts = [column for column in roles.features if column.is_text]
-        phrases = [
-            f"the {'target' if regress else 'label'} is {roles.outcome}",
-            f"{features}, with text in {describe_columns(texts)}" if texts else features,
-        ]
-        groups = {
-            "the latitude and the longitude are": roles.features if roles.is_lat_lon else [],
-            "not features, being identifiers:": roles.identifiers,
-            "empty:": roles.empty,
-        }
-    return phrases + [f"{words} {describe_columns(columns)}" for words, columns in groups.items() if columns]
+    features = "the latitude and the longitude" if use.is_lat_lon else counted(len(roles.features), "feature")
+    if use.is_lat_lon or not (roles.outcome or roles.table.dialect.is_array):
+        features += f" ({listed(roles.features)})"
+    elif texts := [column for column in roles.features if column.is_text]:
+        features += f", with text in {listed(texts)}"
+    phrases = [f"the {use.outcome_kind.value} is {roles.outcome}", features] if roles.outcome else [features]
+    identifiers = roles.identifiers if roles.outcome else []
+    placed = {*roles.used(), *identifiers, names}
+    groups = {
+        "rows are named by": [names] if names else [],
+        "not features, being identifiers:": identifiers,
+        "not used:": [column for column in roles.table.columns if column not in placed],
+    }
+    return phrases + [f"{words} {listed(columns)}" for words, columns in groups.items() if columns]
 
 
 def describe_form(table: Table, reference_table: Table | None) -> list[str]:
-    """Say which lines were taken as titles, and which as a header unless the reference table has one too."""
-    phrases = [f"title on line {line}" for line in table.dialect.title_lines]
+    """Say which lines were skipped, and which is the header unless the reference table has one too."""
+    phrases, skipped = [], [str(line) for line in table.dialect.skipped_lines]
+    if skipped:
+        phrases.append(f"skipped {'line' if len(skipped) == 1 else 'lines'} {listed(skipped)}, being no data")
     if table.dialect.names is not None and not (reference_table and reference_table.dialect.names):
         phrases.append(f"header on line {table.dialect.header_line}")
     return phrases
 
 
-def describe_dataset(dataset: Dataset, table: Table, roles: Roles, unseen_cells: int = 0) -> list[str]:
+def describe_dataset(dataset: Dataset, table: Table, unseen_cells: int = 0) -> list[str]:
     """Say how many rows were dropped, and how missing values and new categories are handled."""
-    reference_row = "training row" if roles.outcome else "point"
     phrases = []
     if dropped := table.grid.row_count - dataset.points.count:
         phrases.append(f"dropped {counted(dropped, 'row')} with missing values")
+    if dataset.unanswerable_rows:
+        phrases.append(f"no answer for {counted(len(dataset.unanswerable_rows), 'row')} with missing values")
     if dataset.has_missing:
         phrases.append("missing values are imputed")
     if unseen_cells:
-        phrases.append(f"{counted(unseen_cells, 'cell')} of a category that no {reference_row} has")
+        phrases.append(f"{counted(unseen_cells, 'cell')} of a category that the other table lacks")
     return phrases

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 NEEDS_TABLE = [(lambda self: not self.has_table(), "describes a table, and needs {table_flag}")]
+DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
 
@@ -21,6 +22,14 @@ def _decimal_mark(text: str) -> str:
     if text.lower() not in DECIMAL_MARKS:
         raise ValueError(f"expected point or comma, found {quoted(text)}")
     return DECIMAL_MARKS[text.lower()]
+
+
+def _delimiter(text: str) -> str:
+    """Check the value of --delimiter, and return the sign itself."""
+    sign = DELIMITERS.get(text.lower(), text)
+    if len(sign) != 1 or sign not in "\t !#$%&*,/:;=@\\^_|~":
+        raise ValueError(f"expected tab, space or one sign such as , or |, found {quoted(text)}")
+    return sign
 
 
 def _encoding(text: str) -> str:
@@ -59,10 +68,41 @@ class TableOptions(Options):
         metavar="COLUMN",
         refused_if=NEEDS_TABLE,
     )
+    no_id: bool = option(
+        "--no-id",
+        "Number the rows from 1, instead of naming them.",
+        default=False,
+        refused_if=[*NEEDS_TABLE, (lambda self: self.id is not None, "and --id exclude each other")],
+    )
+    query_features = _columns("--query-features", "The queries' own columns, in the order of the features.")
+    query_id: str | None = option(
+        "--query-id",
+        "The column that names the queries.",
+        check=str,
+        metavar="COLUMN",
+        refused_if=NEEDS_TABLE,
+    )
+    na: Sequence[str] = option(
+        "--na",
+        "One more marker of a missing value, such as -9999.",
+        (),
+        check=str.strip,
+        metavar="VALUE",
+        repeats=True,
+        refused_if=NEEDS_TABLE,
+    )
     missing: str | None = option(
         "--missing",
-        "Drop the table's rows with missing values, or fill in the median or commonest value.",
+        "Drop rows and queries with missing values, or fill in the median or commonest value.",
         choices=["drop", "impute"],
+        refused_if=NEEDS_TABLE,
+    )
+    delimiter: str | None = option(
+        "--delimiter",
+        "What separates cells: a sign such as , or |, or tab or space.  [default: detected]",
+        check=_delimiter,
+        metavar="SIGN",
+        heading=TABLE_FORM,
         refused_if=NEEDS_TABLE,
     )
     header: bool | None = option(

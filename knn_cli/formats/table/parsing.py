@@ -1,30 +1,77 @@
 """Splits a source into a table of cells."""
 
+import re
+
 from knn_cli.core.errors import InputError
 from knn_cli.core.pool import Pool
+from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 from knn_cli.formats.table.cells import Splitter
-from knn_cli.formats.table.columns import Table
-from knn_cli.formats.table.dialect import Dialect, detect_dialect, wrong_width
+from knn_cli.formats.table.columns import Markers, Table
+from knn_cli.formats.table.dialect import COMMENT, Dialect, detect_dialect, wrong_width
 from knn_cli.formats.table.grid import Grid
-from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.options import Markers, TableOptions
+from knn_cli.formats.table.sample import is_number
 from knn_cli.formats.table.source import Source, table_text
 from knn_cli.formats.table.text_grid import read_grid
 
 
 def parse_table(source: Source, options: TableOptions, reference_table: Table | None, pool: Pool) -> Table:
     """Return the source's cells. A table of queries takes hints about its form from its `reference_table`."""
+    markers = Markers(options.na)
     if source.array:
         from knn_cli.formats.table.array_grid import ArrayGrid
 
-        width = source.array.dims
-        return Table(source.name, Dialect(",", width, width, is_array=True), ArrayGrid(source.array))
+        dialect = Dialect(",", source.array.dims, source.array.dims, is_array=True)
+        return Table(source.name, dialect, ArrayGrid(source.array), markers, pool)
     text = table_text(source.data, options.encoding)
     dialect = detect_dialect(text, options, reference_table.dialect if reference_table else None)
-    splitter = Splitter(text, dialect.separator)
-    grid = read_grid(splitter, dialect.data_start, max(dialect.width, 1), options.decimal, pool)
-    if grid.first_ragged_row is not None:
-        raise _ragged_row_error(dialect, grid, grid.first_ragged_row)
-    return Table(source.name, dialect, grid)
+
+    def table_in(text: bytes) -> Table | InputError:
+        grid = read_grid(
+            Splitter(text, dialect.separator),
+            dialect.data_start,
+            max(dialect.width, 1),
+            options.decimal,
+            pool,
+        )
+        if grid.first_ragged_row is not None:
+            return _ragged_row_error(dialect, grid, grid.first_ragged_row)
+        return Table(source.name, dialect, grid, markers, pool)
+
+    table = table_in(text)
+    # A column of numbers alone shows that every line is a row, which spares a search of the text.
+    if isinstance(table, InputError) or all(
+        column.number_count < column.row_count for column in table.columns
+    ):
+        cleaned, lines = _without_other_lines(text, dialect)
+        dialect.skipped_lines += lines
+        table = table_in(cleaned) if lines else table
+    if isinstance(table, InputError):
+        raise table
+    return table
+
+
+def _without_other_lines(text: bytes, dialect: Dialect) -> tuple[bytes, list[int]]:
+    """Empty the lines among the rows that are comments or repeat the header. Return the text and those lines."""
+    header = text[: dialect.data_start].rstrip(b"\r\n").rpartition(b"\n")[2] if dialect.names else b"#"
+    other_line = re.compile(
+        rb"\n(?:(?:%b)?%b\r?(?=\n|\Z)|(%b))" % (BYTE_ORDER_MARK, re.escape(header), COMMENT)
+    )
+    pieces, lines, kept_from, seen, line, quotes = [], [], 0, 0, 1, 0
+    for found in other_line.finditer(text, max(dialect.data_start - 1, 0)):
+        start = found.start() + 1
+        line, quotes, seen = (
+            line + text.count(b"\n", seen, start),
+            quotes + text.count(b'"', seen, start),
+            start,
+        )
+        cells = (found[1] or b"").decode().split(dialect.separator)
+        is_row = len(cells) == dialect.width and any(is_number(cell.strip()) for cell in cells)
+        if not (is_row or quotes % 2):  # inside quotes it is a line of a cell
+            pieces.append(text[kept_from:start])
+            lines.append(line)
+            kept_from = seen = found.end()
+    return b"".join([*pieces, text[kept_from:]]), lines
 
 
 def _ragged_row_error(dialect: Dialect, grid: Grid, row: int) -> InputError:

@@ -41,15 +41,12 @@ def commonest(widths: Iterable[int]) -> int:
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def best_sample(data: bytes, start: int, min_width: int, likely_separator: str) -> Sample:
-    """Return the rows from offset `start` on, under the separator that splits them best.
+def best_sample(data: bytes, start: int, min_width: int, separators: list[str]) -> Sample:
+    """Return the rows from offset `start` on, under the first of the separators that splits them best.
 
-    `likely_separator` wins a tie. Any separator that leaves rows of fewer than `min_width` cells comes
-    last.
+    Any separator that leaves rows of fewer than `min_width` cells comes last.
     """
-    samples = [
-        _sample(data, start, separator) for separator in dict.fromkeys([likely_separator, *SEPARATORS])
-    ]
+    samples = [_sample(data, start, separator) for separator in dict.fromkeys(separators)]
     return min(samples, key=lambda sample: _penalties(sample, min_width))
 
 

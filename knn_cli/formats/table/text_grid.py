@@ -15,6 +15,7 @@ from cython import (
     cclass,
     cfunc,
     declare,
+    double,
     exceptval,
     final,
     gil,
@@ -37,9 +38,10 @@ from cython.cimports.knn_cli.formats.table.cells import NO_NUMBER, POINT, Cell, 
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import isnan
 
-from knn_cli.core.errors import KnnError
+from knn_cli.core.errors import InputError, KnnError
 from knn_cli.core.limits import MAX_ROWS
 from knn_cli.core.pool import Pool
+from knn_cli.formats.table.cells import cell_number
 from knn_cli.formats.table.grid import Words
 from knn_cli.formats.table.line_numbers import LineNumbers
 
@@ -63,11 +65,22 @@ def read_grid(splitter: Splitter, start: Size, width: Size, mark: str | None, po
     `mark` is the decimal mark. Without one, each number is read by the mark that it shows itself. The
     caller must check the grid's `first_ragged_row`.
     """
-    starts, line_numbers = _find_rows(splitter, start)
+    starts, line_numbers = _find_rows(splitter, start, width)
     return TextGrid(splitter, starts, line_numbers, width, mark, Buffer(b"d", starts.size * width), pool)
 
 
-def _find_rows(splitter: Splitter, at: Size) -> tuple[Buffer, LineNumbers]:
+def _are_rows(text: bytes, separator: int, width: int) -> bool:
+    """Return whether each line has that many cells, quotes aside, and all have a number in the same one."""
+    numeric = set(range(width))
+    for line in text.decode().splitlines():
+        cells = line.replace('"', "").split(None if separator == 32 else chr(separator))
+        if len(cells) != width:
+            return False
+        numeric = {at for at in numeric if cell_number(cells[at].strip()) is not None}
+    return bool(numeric)
+
+
+def _find_rows(splitter: Splitter, at: Size, width: Size) -> tuple[Buffer, LineNumbers]:
     """Return the offset at which each row begins, from `at` on, and the rows' lines.
 
     A line that holds nothing but blanks, separators and quotes is not a row.
@@ -88,6 +101,10 @@ def _find_rows(splitter: Splitter, at: Size) -> tuple[Buffer, LineNumbers]:
                 at = splitter.cell(at, address(cell))
             if at < 0:
                 raise splitter.unpaired_quotes(start)
+            if at > end + 1 and _are_rows(splitter.data[start:at], splitter.separator, width):
+                raise InputError(
+                    line, "a quote here makes one cell of several lines that look like rows; remove it"
+                )
         first = start
         while first < end and (text[first] <= 32 or text[first] == splitter.separator or text[first] == 34):
             first += 1
@@ -118,7 +135,7 @@ class TextGrid:
     row_count = declare(Size, visibility="readonly")
     width = declare(Size, visibility="readonly")
     values = declare(Buffer, visibility="readonly")
-    word_counts = declare(list, visibility="readonly")
+    empty_cell = declare(double, visibility="readonly")
     marks_shown = declare(list, visibility="readonly")
     line_numbers: Any = declare(object, visibility="readonly")
     # The first row with too few cells or too many, or None. If there is one, not all cells have been read.
@@ -144,31 +161,30 @@ class TextGrid:
         self.width = width
         self.mark = ord(mark) if mark else 0
         self.values = values
+        _mark_word(address(self.empty_cell), splitter.size)
         parts = pool.over_range(self._read_rows, self.row_count, MIN_CELLS_PER_JOB // width)
-        self.word_counts, self.marks_shown = [0] * width, [0] * width
-        for _, counts, marks in parts:
-            self.word_counts = [a + b for a, b in zip(self.word_counts, counts.view(), strict=True)]
+        self.marks_shown = [0] * width
+        for _, marks in parts:
             self.marks_shown = [a | b for a, b in zip(self.marks_shown, marks.view(), strict=True)]
-        self.first_ragged_row = min([row for row, _, _ in parts if row is not None], default=None)
+        self.first_ragged_row = min([row for row, _ in parts if row is not None], default=None)
 
     def with_decimal_mark(self, mark: str, pool: Pool) -> TextGrid:
         """Return the same cells, read again with that decimal mark into this grid's memory."""
         return TextGrid(self.splitter, self.starts, self.line_numbers, self.width, mark, self.values, pool)
 
-    def _read_rows(self, start: Size, end: Size) -> tuple[int | None, Buffer, Buffer]:
-        """Read those rows. Return the first ragged one or None, and their `word_counts` and `marks_shown`."""
-        word_counts: Buffer = Buffer.zeros(b"i", self.width)
+    def _read_rows(self, start: Size, end: Size) -> tuple[int | None, Buffer]:
+        """Read those rows. Return the first ragged one or None, and their `marks_shown`."""
         marks_shown: Buffer = Buffer.zeros(b"i", self.width)
         edges: Buffer = Buffer(b"i", 2 * self.width + 2)
         kinds: Buffer = Buffer(b"B", self.width)
         with nogil:
             while start < end:
                 if self.find_edges(start, edges.ints):
-                    self.read_plain_row(start, edges.ints, kinds.chars, word_counts.ints, marks_shown.ints)
-                elif not self.read_any_row(start, word_counts.ints, marks_shown.ints):
+                    self.read_plain_row(start, edges.ints, kinds.chars, marks_shown.ints)
+                elif not self.read_any_row(start, marks_shown.ints):
                     break
                 start += 1
-        return start if start < end else None, word_counts, marks_shown
+        return start if start < end else None, marks_shown
 
     @cfunc
     @nogil
@@ -208,10 +224,8 @@ class TextGrid:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def read_plain_row(
-        self, row: Size, edges: p_int, kinds: p_uchar, word_counts: p_int, marks_shown: p_int
-    ) -> void:
-        """Read a row whose `edges` are known, and add to the counts and marks. `kinds` is scratch space."""
+    def read_plain_row(self, row: Size, edges: p_int, kinds: p_uchar, marks_shown: p_int) -> void:
+        """Read a row whose `edges` are known, and add to the marks. `kinds` is scratch space."""
         start, out = self.starts.longs[row], self.values.doubles + row * self.width
         read_numbers(self.splitter.text + start, edges, self.width, out, kinds)
         seen: uchar = 0
@@ -220,14 +234,12 @@ class TextGrid:
         for column in range(self.width if seen else 0):
             # Look again at a cell that was refused, and at decimals until the column has shown a point.
             if kinds[column] & NOT_A_NUMBER or (kinds[column] == DECIMAL and not marks_shown[column] & POINT):
-                self.read_cell_at(
-                    start + edges[2 * column], out + column, word_counts + column, marks_shown + column
-                )
+                self.read_cell_at(start + edges[2 * column], out + column, marks_shown + column)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def read_any_row(self, row: Size, word_counts: p_int, marks_shown: p_int) -> bint:
+    def read_any_row(self, row: Size, marks_shown: p_int) -> bint:
         """Read a row cell by cell. Return False if it has too few, or extra ones that are not empty."""
         at, out, cell = self.starts.longs[row], self.values.doubles + row * self.width, declare(Cell)
         column: Size = 0
@@ -235,7 +247,7 @@ class TextGrid:
         while not cell.ends_row:
             following = self.splitter.cell(at, address(cell))
             if column < self.width:
-                self.store_cell(at, address(cell), out + column, word_counts + column, marks_shown + column)
+                self.store_cell(at, address(cell), out + column, marks_shown + column)
             elif cell.end > cell.start:
                 return False
             at, column = following, column + 1
@@ -245,22 +257,20 @@ class TextGrid:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def read_cell_at(self, at: Size, out: p_double, word_counts: p_int, marks_shown: p_int) -> void:
+    def read_cell_at(self, at: Size, out: p_double, marks_shown: p_int) -> void:
         """Split off the cell that begins at offset `at`, and store it as `store_cell` does."""
         cell = declare(Cell)
         self.splitter.cell(at, address(cell))
-        self.store_cell(at, address(cell), out, word_counts, marks_shown)
+        self.store_cell(at, address(cell), out, marks_shown)
 
     @inline
     @cfunc
     @nogil
     @exceptval(check=False)
-    def store_cell(
-        self, at: Size, cell: pointer[Cell], out: p_double, word_counts: p_int, marks_shown: p_int
-    ) -> void:
+    def store_cell(self, at: Size, cell: pointer[Cell], out: p_double, marks_shown: p_int) -> void:
         """Write the value of the cell that begins at offset `at` to `out`, or mark it as a word.
 
-        `word_counts` and `marks_shown` point at the entries of the cell's column, which are updated.
+        `marks_shown` points at the entry of the cell's column, which is updated.
         """
         first = self.splitter.text[cell.start]
         may_be_number: bint = cell.end > cell.start and ord("+") <= first <= ord("9")
@@ -271,7 +281,6 @@ class TextGrid:
         )
         if shown == NO_NUMBER:
             _mark_word(out, at)
-            word_counts[0] += 1
         else:
             marks_shown[0] |= shown
 

@@ -1,0 +1,178 @@
+"""The checks on a table's columns, once they have their roles. A check can only stop and ask."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import islice
+from math import isnan
+
+from knn_cli.core.errors import quoted
+from knn_cli.formats.table.columns import Column
+from knn_cli.formats.table.doubts import Doubt, option_list
+from knn_cli.formats.table.lat_lon import named_lat_lon
+from knn_cli.formats.table.names import AXIS_NAMES, folded, likeness
+from knn_cli.formats.table.roles import MIN_COUNTED_ROWS, ColumnSelection, OutcomeKind, Roles, TableUse
+
+FEW_CATEGORIES, MAX_CATEGORIES = 5, 1000  # a few are plausible even in a tiny table
+# In fewer rows than this, a feature may match the outcome by chance.
+MIN_LEAK_ROWS, MIN_LEAK_ROWS_PER_CLASS = 12, 4
+MAX_COUNTER_SPREAD = 1.1  # a counter's range over its length, once a few rows have been deleted
+# An unnamed first column is like a key if it seldom repeats, and has so many rows or so large values.
+MANY_ROWS, LONG_KEY, KEY_DISTINCTNESS = 20, 10_000, 0.85
+# A number with a currency sign before it, or a unit after it. The two groups capture those.
+MEASURE = re.compile(r"([$€£¥]?) ?[-+]?[0-9][0-9., ]*(%|[$€£]|[^\W\d_]{1,3}|°[CF]?)?")
+DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:.*)?")
+
+
+def column_doubts(
+    roles: Roles, selection: ColumnSelection, use: TableUse, *, is_outcome_certain: bool
+) -> list[Doubt]:
+    """Return the doubts about what the reference table's columns are. A kept column raises none."""
+    is_settled = bool(selection.features) or use.is_lat_lon
+    leaked = roles.outcome if is_outcome_certain else None
+    doubts: list[Doubt | None] = []
+    for column in (column for column in roles.features if not column.is_kept):
+        doubt = _text_doubt(column, is_settled=is_settled) if column.is_text else None
+        if not (doubt or is_settled or len(roles.features) == 1):
+            doubt = _counter_doubt(column, use) or (leaked and _leak_doubt(column, leaked, use))
+        doubts.append(doubt)
+    if roles.outcome and roles.outcome.is_text and not roles.outcome.is_kept:
+        doubts.append(_spelling_doubt(roles.outcome))
+    if not is_settled:
+        doubts += (_key_doubt(column, roles) for column in roles.identifiers if column.index != selection.id)
+        placed = {*roles.used(), *roles.identifiers}
+        texts = (column for column in roles.table.columns if selection.may_use(column) and column.is_text)
+        doubts += (_measure_doubt(column) for column in texts if column not in placed)
+    dialect = roles.table.dialect
+    if not (roles.outcome or dialect.names) and (dialect.separator, dialect.width) == (",", 2):
+        if dialect.skipped_lines and all(column.is_integer for column in roles.table.columns):
+            cause = "may head one column with decimal commas; write them as points, or drop it with --skip"
+            doubts.append(Doubt(f"line {dialect.skipped_lines[0]}: this {cause}"))
+    if not use.is_metric_given and all(named_lat_lon(roles.features)):
+        metrics = "--metric haversine gives kilometres, and --metric euclidean plain degrees"
+        doubts.append(Doubt(f"the features hold a latitude and a longitude: {metrics}"))
+    return [doubt for doubt in doubts if doubt]
+
+
+def _two_readings(column: Column, cause: str, dropping: str = "--ignore") -> Doubt:
+    name = option_list([column])
+    return Doubt(
+        f"{column} {cause}: {dropping} {name} sets it aside, and --keep {name} makes it a feature", column
+    )
+
+
+def _text_doubt(column: Column, *, is_settled: bool) -> Doubt | None:
+    """Doubt a column of text whose values are numbers or dates in disguise, too many, or spelled in two ways."""
+    words = [word for _, word in islice(column.categories(), MAX_CATEGORIES + 1)]
+    filled = column.row_count - column.missing_count
+    distinct = column.distinct_count(filled)
+    if doubt := _measure_doubt(column):
+        return doubt
+    if len(words) > 1 and all(map(DATE.fullmatch, words)):
+        return _two_readings(column, f"holds dates or times, such as {quoted(words[0])}")._replace(
+            offer="--ignore"
+        )
+    if not is_settled and (
+        distinct > min(max(filled / 2, FEW_CATEGORIES), MAX_CATEGORIES) or distinct == filled > 3
+    ):
+        cause = f"is nearly unique text, with {distinct} values in {filled} cells"
+        return _two_readings(column, cause)._replace(offer="--ignore")
+    return _spelling_doubt(column)
+
+
+def _measure_doubt(column: Column) -> Doubt | None:
+    """Doubt a column of text that may be meant as numbers: with a unit, or with a word for the missing ones."""
+    words = [word for _, word in islice(column.categories(), MAX_CATEGORIES + 1)]
+    affixes = {found.groups() if (found := MEASURE.fullmatch(word)) else None for word in words}
+    if len(words) > 1 and len(affixes) == 1 and None not in affixes:
+        return _two_readings(
+            column, f"holds numbers with a sign or a unit, such as {quoted(words[0])}; write them bare"
+        )
+    # Its first rows alone would be read as numbers, or its only word stands for no number at all.
+    if not isnan(column.values[0]) or (len(words) == 1 and column.number_count > 1):
+        return _two_readings(
+            column, f"holds both numbers and text, such as {quoted(words[0])} (--na names a missing value)"
+        )
+    return None
+
+
+def _spelling_doubt(column: Column) -> Doubt | None:
+    """Doubt the first two words that may have been meant as one, such as `pear` and `Pear`."""
+    seen: dict[str, str] = {}
+    for code, word in column.categories():
+        composed = unicodedata.normalize("NFC", word)
+        if (other := seen.setdefault(likeness(word), composed)) != composed:
+            place = column.place(column.first_row_with(range(code, code + 1)))
+            cause = (
+                f"{quoted(word)} and {quoted(other)} may be one value: spell them alike, or --keep them apart"
+            )
+            return Doubt(f"{place}: {cause}", column, "--keep")
+    return None
+
+
+def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
+    """Doubt a feature that may be an identifier. In a file sorted by class, even a row number gives it away."""
+    rows, is_bare_first = column.row_count, not (column.index or column.name)
+    if column.is_text or column.dialect.is_array or folded(column.name) in AXIS_NAMES:
+        return None
+    if is_bare_first and use.outcome_kind is not OutcomeKind.NONE:
+        # With more rows or with fewer, such a column could be taken as the identifier.
+        if column.rows_counted_in_order() >= min(max(rows, 2), MIN_COUNTED_ROWS):
+            return _two_readings(column, "starts by counting the rows, like an identifier", "--id")
+    is_long_enough = rows >= MIN_COUNTED_ROWS or (rows > 2 and column.low in (0, 1))
+    if (
+        is_long_enough
+        and column.high - column.low + 1 < MAX_COUNTER_SPREAD * rows
+        and column.has_distinct_integers()
+    ):
+        return _two_readings(column, "counts the rows, like an identifier", "--id")
+    if is_bare_first and column.is_integer:
+        is_long = column.low >= LONG_KEY
+        if (rows >= MANY_ROWS or (is_long and rows > 3)) and column.has_distinct_integers():
+            return _two_readings(column, "holds integers that all differ, like an identifier", "--id")
+        if is_long and rows >= MANY_ROWS and column.distinct_count(rows) > KEY_DISTINCTNESS * rows:
+            return _two_readings(column, "holds long integers that seldom repeat, like an identifier", "--id")
+    return None
+
+
+def _key_doubt(column: Column, roles: Roles) -> Doubt | None:
+    """Doubt a key by name whose values are not a key's."""
+    if (
+        not column.name
+        or column.high - column.low + 1 == column.number_count == column.row_count > MAX_CATEGORIES
+    ):
+        return None
+    if column.has_fractions and not column.is_text:
+        return _two_readings(column, "is named like a key, but holds fractions")
+    roles.table.convert_to_words([column])
+    counts = column.words.counts.part(len(column.missing_codes), column.words.counts.size)
+    if 2 * counts.indices_of(1).size < counts.total(0, counts.size):
+        return _two_readings(
+            column, "is named like a key, but repeats in most rows, as a measurement or a group does"
+        )
+    return None
+
+
+def _cell_keys(column: Column) -> Iterator[object]:
+    """Yield a key for each cell, which is equal for equal cells, and None for a missing value."""
+    if not column.is_text:
+        return (None if isnan(value) else value for value in column.values)
+    pairs, missing = zip(column.words.codes.view(), column.values, strict=True), column.missing_codes
+    return (value if code < 0 else None if code in missing else (code,) for code, value in pairs)
+
+
+def _leak_doubt(feature: Column, outcome: Column, use: TableUse) -> Doubt | None:
+    """Doubt a feature that equals the target, or that has one value of its own for each class of the label."""
+    is_target = use.outcome_kind is OutcomeKind.TARGET
+    outcome_of: dict[object, object] = {}
+    feature_of: dict[object, object] = {}
+    for own, answer in zip(_cell_keys(feature), _cell_keys(outcome), strict=True):
+        if own is None or answer is None:
+            continue
+        is_paired = outcome_of.setdefault(own, answer) == answer and feature_of.setdefault(answer, own) == own
+        if not is_paired or (is_target and own != answer):
+            return None
+    min_rows = max(MIN_LEAK_ROWS, 0 if is_target else len(outcome_of) * MIN_LEAK_ROWS_PER_CLASS)
+    if len(outcome_of) < 2 or outcome.row_count < min_rows:
+        return None
+    return _two_readings(feature, "is the label under another name")._replace(offer="--ignore")
