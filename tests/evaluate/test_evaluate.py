@@ -187,7 +187,7 @@ def test_a_rare_class_gains_nothing_by_coming_first():
     ],
 )
 def test_public_tables_need_options_and_then_give_the_known_scores(name, options, result):
-    assert "Try: --" in failure("evaluate", PUBLIC_DATA / "tables" / name)
+    assert " --" in failure("evaluate", PUBLIC_DATA / "tables" / name)
     (score,) = report(PUBLIC_DATA / "tables" / name, "-k", 5, *options.split())["scores"]
     assert (score.get("correct") or round(score["rmse"], 4), score["total"]) == result
 

@@ -46,7 +46,7 @@ ROWS_ABOVE = {
 # The options, two valid points, an invalid one, and what follows its line in the message.
 INVALID_POINTS = {
     "latitude": ("--metric haversine --features a,b", "10,20", "30,40", "95,20", ": "),
-    "zero": ("--metric cosine", "1,2", "3,1", "0,0", ": "),
+    "zero": ("--metric cosine", "1,5", "3,1", "0,0", ": "),
     "zero once scaled": ("--metric cosine --scale minmax", "4,9", "8,5", "2,3", ", once scaled: "),
 }
 

@@ -13,8 +13,9 @@ from knn_cli.core.observer import Observer
 from knn_cli.evaluate.evaluation import Evaluation
 from knn_cli.evaluate.settings import EvaluationSettings
 from knn_cli.formats.table.cells import Splitter
-from knn_cli.formats.table.loader import OutcomeKind, TableLoader
+from knn_cli.formats.table.loader import TableLoader
 from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import Source
 
 HEADER = ["size", "rooms", "colour", "outcome"]
@@ -47,7 +48,7 @@ def scores(data, missing=None, **options):
     settings = EvaluationSettings(ks=[range(1, 7)], **options)
     table_options = TableOptions(label="outcome", keep=["size", "rooms"], missing=missing)
     tables = TableLoader(
-        table_options, OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL, POOLS[2]
+        table_options, TableUse(OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL), POOLS[2]
     ).load(Source("table", data))
     return Evaluation(settings, POOLS[2], Observer()).report(tables.reference, None)["scores"]
 

@@ -32,6 +32,9 @@ SAVED_AS = {
     "trailing separators": lambda text: text.replace("\n", ",\n"),
     "no-break spaces": lambda text: text.replace(",", "\u00a0,").replace("red apple", "red\u00a0apple"),
     "spaces after quotes": lambda text: text.replace("red apple", '"red apple" ').replace("1.5,", '"1.5" ,'),
+    "comments": lambda text: "# Orchard, site A, v2\n#\n" + text.replace("\n", "\n# checked\n"),
+    "numpy's header": lambda text: "# " + text.replace("red apple", '"red apple"').replace(",", " "),
+    "joined files": lambda text: text.replace("\n8.", f"\n\ufeff{text.splitlines()[0]}\n8."),
     "bars": lambda text: text.replace(",", "|"),
     "capital header": lambda text: text.replace("width", "WIDTH"),
 }
@@ -98,14 +101,14 @@ def rows(spelling, count=30):
             "?,?,A/3,4,B/5,6,A",
             "line 1, column 1: '?' marks a missing value, and values are missing in column 2 too",
         ),
-        ("1,2,A/3,4,?/5,6,B", "line 2, column 3: '?' marks a missing value (--keep 3 makes it a value)"),
+        ("1,2,A/3,4,?/5,6,B", "but if such a word is a value, --keep 3"),
         ("1,2,A/3,4/5,6,A", "line 2, column 3: the row has 2 cells"),
         ("1,A/3,4,B/5,6,A", "line 1: the row has 2 cells"),
         ("1,2,A/3,4,B,9/5,6,A", "line 2, column 4: the row has 4 cells"),
         ("1,x,A/3,4,B/5,6,A", "line 1, column 2: expected a number, found 'x'"),
         ("x,A/3,B/5,A", "line 1, column 1: expected a number"),
         ("1,2,1/3,4,2/5,6,many", "line 3, column 3: expected a number, found 'many'"),
-        ("red,2,A/blue,4,B", "the label is not certain: it may be column 3 or column 1"),
+        ("red,2,A/blue,4,B", "the label is not certain: it may be column 1 or column 3"),
         ("1,200;A/2,500;B", "the comma in '1,200' could mark decimals or thousands"),
         ("940\tA/1.020\tB", "the point in '1.020' could mark decimals or thousands"),
         ("1,5;2.5;A/2;3;B", "has a decimal comma, but '2.5' at line 1, column 2 has a point"),
@@ -118,9 +121,8 @@ def rows(spelling, count=30):
         (rows("{key},{x},{word}"), "column 1 holds integers that all differ, like an identifier"),
         (rows("name{n},{x},{c}"), "column 1 is nearly unique text"),
         (rows("name{n},{x},{y}"), "is nearly unique text"),
-        (rows("{kind},{x},{c}"), "it may be column 3 or column 1"),
-        (rows("{c},{x},{y}"), "it may be column 1, unless --regress"),
-        (rows("{c},{x},0"), "it may be column 1. Try: --label 1"),
+        (rows("{c},{x},{y}"), "it may be column 1; name it with --label, or predict the measurements"),
+        (rows("{c},{x},0"), "it may be column 1; name it with --label"),
         (rows("{x},{y}"), "column 2 holds measurements, not classes: --regress"),
         ("code,x,y,kind/" + rows("{c},{x},{y},{word}"), "column 1 ('code') is the label under another name"),
         ("0,1,label\n" + "1.5,2.5,A\n" * 12, "--header or --no-header"),
@@ -153,7 +155,7 @@ def test_labels_differ_by_case_under_keep_but_never_by_unicode_form(train):
         (rows("{n},{x},{y},{word}", 6), "identifiers: column 1"),
         (",x,y,kind/" + rows("{key},{x},{y},{word}", 3), "identifiers: column 1"),
         *(
-            (f"x,{name},y,kind/" + rows("{x},7{c},{y},{word}", 4), f"identifiers: column 2 ('{name}')")
+            (f"x,{name},y,kind/" + rows("{x},{key},{y},{word}", 4), f"identifiers: column 2 ('{name}')")
             for name in ("id", "User ID", "patient_id", "PassengerId", "编号")
         ),
         ("acid,valid,kind/" + rows("{key},{y},{word}"), "2 features"),
@@ -161,7 +163,7 @@ def test_labels_differ_by_case_under_keep_but_never_by_unicode_form(train):
             '"len" "wid" "kind"/' + rows('"{key}" {x} {y} "{word}"', 4),
             "2 features; not features, being identifiers: column 1",
         ),
-        ("x,nothing,y,kind/" + rows("{x},,{y},{word}"), "2 features; empty: column 2 ('nothing')"),
+        ("x,nothing,y,kind/" + rows("{x},,{y},{word}"), "2 features; not used: column 2 ('nothing')"),
     ],
     ids=lambda value: value[:24],
 )
@@ -173,16 +175,18 @@ def test_what_is_certain_needs_no_option(table, note):
 
 def test_one_message_gives_all_the_options_that_are_needed(train):
     table = lines("who,age,sex,again,bought/" + rows("name{n},{x},{kind},{word},{c}") + "/zed,?,u,a,0")
-    message = failure("evaluate", stdin=table)
-    assert message.endswith("Try: --label bought --missing impute --ignore who,again\n")
-    assert "31 rows" in output("evaluate", *shlex.split(message.partition("Try: ")[2]), stdin=table)
+    assert "Try:" not in failure("evaluate", stdin=table)  # as the label is not certain
+    message = failure("evaluate", "--label", "bought", stdin=table)
+    assert message.endswith("Try: --ignore who,again --missing drop\n")
+    options = shlex.split(message.partition("Try: ")[2])
+    assert "30 rows" in output("evaluate", "--label", "bought", *options, stdin=table)
 
 
 def test_the_column_that_the_queries_lack_is_the_label(train):
     table = lines("id,won,kind,x/" + rows("{n},{c},{kind},{x}"))
     done = knn(*train(table), "--csv", stdin=lines('id,x,kind/007,0.5,u/"=a,b",12.5,new'))
     assert done.stdout == lines('id,won/007,0/"\'=a,b",1')
-    assert "1 cell of a category that no training row has" in done.stderr
+    assert "1 cell of a category that the other table lacks" in done.stderr
     assert "measurements, not classes" in failure(*train(table), stdin=lines("id,won,kind/1,0,u"))
 
 
@@ -213,7 +217,7 @@ def test_keep_and_features_override_what_was_detected(train):
             "low",
         ),
         ("x,c,class/1,u,a/?,u,b/9,v,c/2,v,d/6,,e", "--missing impute", "x,c/4,u/?,/6,u", "b/b/e"),
-        ("x,c,class/1,u,a/?,u,b/9,v,c/2,v,d/6,,e", "--missing drop", "x,c/1.6,U/,v", "a/d"),
+        ("x,c,class/1,u,a/?,u,b/9,v,c/2,v,d/6,,e", "--missing drop", "x,c/1.6,U/,v", "a/?"),
     ],
     ids=lambda value: value[:24],
 )

@@ -20,8 +20,9 @@ from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.detection import read_if_training_format
-from knn_cli.formats.table.loader import OutcomeKind, TableLoader
+from knn_cli.formats.table.loader import TableLoader
 from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import read_source
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rules import CheckRules
@@ -126,14 +127,23 @@ def exercise_tables(rng):
         header=rng.choice([None, None, True, False]), missing=rng.choice([None, "drop", "impute"])
     )
     outcome = rng.choice([OutcomeKind.NONE, OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL])
-    loader = TableLoader(choices, outcome, POOL, is_lat_lon=settings.build_metric().is_lat_lon)
+    loader = TableLoader(
+        choices,
+        TableUse(
+            outcome,
+            settings.build_metric().is_lat_lon,
+            is_test=outcome is not OutcomeKind.NONE and rng.random() < 0.3,
+            prints_names=True,
+        ),
+        POOL,
+    )
     if outcome is OutcomeKind.NONE:
         is_self_search = rng.random() < 0.5
-        reference, queries, _, _ = loader.load(first, None if is_self_search else second)
+        reference, queries, *_ = loader.load(first, None if is_self_search else second)
         problem = Problem(reference, reference if is_self_search else queries)
         answer_stream(settings, as_json=rng.random() < 0.5).solve([problem])
     else:
-        reference, queries, _, _ = loader.load(first, second, is_test=rng.random() < 0.3)
+        reference, queries, *_ = loader.load(first, second)
         printing = rng.choice(["as_json", "as_csv" if settings.regress else "probabilities"])
         answer_stream(settings, **{printing: True}).solve([Problem(reference, queries, 2)])
 

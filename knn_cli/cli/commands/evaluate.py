@@ -101,7 +101,8 @@ def evaluate(file: str, **values: Any) -> None:
         loaded = perf_counter()
         evaluation = Evaluation(settings, pool, console)
         feature_count = training.points.dims - sum(len(axes) - 1 for axes in training.one_hot_ranges)
-        report = evaluation.report(training, test) | {"predicts": outcome_name, "features": feature_count}
+        report = evaluation.report(training, test)
+        report |= {"predicts": outcome_name, "features": feature_count}
         console.clear()
         if process.timed:
             phases = f"read {loaded - started:.3f} s  score {perf_counter() - loaded:.3f} s"

@@ -3,7 +3,7 @@
 import re
 from math import inf
 
-from knn_cli.core.errors import quoted
+from knn_cli.core.errors import InputError, quoted
 from knn_cli.core.limits import EXACT_INTEGERS
 from knn_cli.formats.scan.stream import token_fault
 from knn_cli.formats.table.columns import Column
@@ -11,70 +11,111 @@ from knn_cli.formats.table.doubts import MAX_SHOWN, Doubt, listed, option_list
 from knn_cli.formats.table.lat_lon import failed_look_ups
 from knn_cli.formats.table.matrix import rows_holding
 from knn_cli.formats.table.names import RADIANS, names_any
+from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.roles import OutcomeKind, Roles, TableUse
 from knn_cli.formats.write.number_printer import shortest
 
 NINES = re.compile(r"-9[9.]*9|99+|999+\.9+")  # such as -9999, -99.9 and 999
 SPELLED_NUMBER = re.compile(r"[<>≤≥=~]* ?[0-9][0-9.]*(\+|-[0-9.]+| ?(or )?more)?")  # such as 3+ and <5
+MAX_ODD_ROWS = 3  # text in more rows belongs to its column
 MAX_LOST_SHARE = 0.2  # dropping more of a table's rows is not offered
 
 
-def odd_row_doubt(numeric: list[Column]) -> Doubt | None:
-    """Doubt a row that holds the first text of several columns of numbers, as a row of units does."""
-    first_rows = [(_first_text_row(column), column) for column in numeric if column.text_count]
-    for row, column in first_rows[:MAX_SHOWN]:
-        cells = [quoted(other.cell(row)) for other_row, other in first_rows if other_row == row]
-        if len(cells) > 1 and column.text_count == 1:
-            advice = "say --header" if row == 0 and not column.dialect.names else "remove it"
-            line = column.place(row).partition(",")[0]
-            return Doubt(f"{line} has {listed(cells)} in place of numbers; if it is no row of data, {advice}")
-    return None
+def refuse_odd_row(columns: list[Column]) -> None:
+    """Raise KnnError at a row, such as one of units, that has the first text of several columns of numbers.
+
+    It would make every other check go wrong, and is no reason to give a column up.
+    """
+    first_rows = {each: _first_text_row(each) for each in columns if each.text_count and not each.is_text}
+    for column, row in list(first_rows.items())[:MAX_SHOWN]:
+        cells = [quoted(other.cell(row)) for other, other_row in first_rows.items() if other_row == row]
+        if len(cells) > 1 and column.text_count <= MAX_ODD_ROWS:
+            mending = "say --header" if row == 0 and not column.dialect.names else "remove it"
+            ways = f"if it is no row of data, {mending}; --na names a missing value"
+            raise InputError(
+                column.grid.line_numbers.line_of(row), f"{listed(cells)} in place of numbers: {ways}"
+            )
 
 
-def number_doubt(column: Column, reference: Column) -> Doubt | None:
-    """Doubt a column of numbers that holds text, a marker of its own, or an integer that would be rounded."""
-    if column.text_count:
-        return _stray_text(column, may_keep=column is reference)
-    return None if column.is_kept else _nines(column, reference) or _rounded_integer(column, reference)
+def cell_doubts(
+    roles: Roles, reference: Roles, earlier: list[Doubt], options: TableOptions, use: TableUse
+) -> list[Doubt]:
+    """Return the doubts about one table's cells, but for columns that the `earlier` doubts may set aside."""
+    suspects = {column for doubt in earlier if doubt.offer != "--keep" for column in doubt.columns}
+    pairs = zip([roles.outcome, *roles.features], [reference.outcome, *reference.features], strict=True)
+    references = {own: column for own, column in pairs if own and column and column not in suspects}
+    # A label may be any word, once it is certain which column holds it.
+    is_any_word = use.outcome_kind is OutcomeKind.LABEL and (options.label or roles is not reference)
+    numeric = [own for own in references if not own.is_text and not (own is roles.outcome and is_any_word)]
+    doubts = _stray_text([own for own in numeric if own.text_count], may_keep=roles is reference)
+    plain = {own: references[own] for own in numeric if not (own.text_count or own.is_kept)}
+    doubts += _nines(plain)
+    doubts += filter(
+        None, (_rounded_integer(*pair) for pair in plain.items() if pair[0] is not roles.outcome)
+    )
+    if use.is_lat_lon:
+        doubts += _lat_lon_doubts(roles.features, reference.features, options.missing)
+    if not options.missing or (options.missing == "impute" and use.is_lat_lon):
+        incomplete = [
+            own for own in references if own.missing_count and not (options.missing and own is roles.outcome)
+        ]
+        doubts += (
+            [_missing_values(incomplete, references, may_impute=not use.is_lat_lon)] if incomplete else []
+        )
+    return doubts
 
 
 def _first_text_row(column: Column) -> int:
     return column.first_row_with(range(len(column.markers.words), len(column.words.texts)))
 
 
-def _stray_text(column: Column, *, may_keep: bool) -> Doubt:
-    row = _first_text_row(column)
-    ways = ["mend that line", "--na names it as a missing value"]
-    if row == 0 and not column.dialect.names:
-        ways.append("--header makes the row a header")
-    if may_keep:
-        ways.append(f"--keep {option_list([column])} takes the column as text")
-    cause = (
-        f"{column.place(row)}: {token_fault(column.cell(row).encode(), 'a number')} ({', or '.join(ways)})"
-    )
-    are_spellings = column.text_count > 1 and all(
-        SPELLED_NUMBER.fullmatch(word) for _, word in column.categories()
-    )
-    return Doubt(cause, column, "--keep" if may_keep and are_spellings else "")
+def _stray_text(columns: list[Column], *, may_keep: bool) -> list[Doubt]:
+    """Doubt the first word in each of those columns of numbers, once for all the columns that share it."""
+    by_word: dict[str, list[Column]] = {}
+    for column in columns:
+        by_word.setdefault(column.cell(_first_text_row(column)), []).append(column)
+    doubts = []
+    for word, (first, *others) in by_word.items():
+        row, keeping = _first_text_row(first), f"--keep {option_list([first, *others])}"
+        ways = ["mend that line", "--na names it as a missing value"]
+        ways += ["--header makes the row a header"] if row == 0 and not first.dialect.names else []
+        ways += [f"{keeping} makes categories of the numbers"] if may_keep else []
+        also = f", as in {listed(others)}" if others else ""
+        cause = f"{first.place(row)}: {token_fault(word.encode(), 'a number')}{also} ({', or '.join(ways)})"
+        words = (text for column in (first, *others) for _, text in column.categories())
+        are_spellings = may_keep and first.text_count > 1 and all(map(SPELLED_NUMBER.fullmatch, words))
+        doubts.append(Doubt(cause, [first, *others], "--keep" if are_spellings else ""))
+    return doubts
 
 
-def _nines(column: Column, reference: Column) -> Doubt | None:
-    """Doubt a repeated run of nines that lies farther from the other numbers than they lie apart."""
+def _nines(references: dict[Column, Column]) -> list[Doubt]:
+    """Doubt each run of nines that is repeated far outside a column, once for all the columns that share it."""
+    found: dict[float, list[tuple[Column, int]]] = {}
+    for column, reference in references.items():
+        for end in _far_nines(column, reference):
+            rows = rows_holding(column.grid.values, column.grid.width, [column.index], end)
+            found.setdefault(end, []).extend([(column, rows[0])] if len(rows) > 1 else [])
+    return [
+        Doubt(
+            f"{places[0][0].place(places[0][1])}: {shortest(end)} is repeated far outside the other numbers "
+            f"(--na {shortest(end)} marks it as missing, and "
+            f"--keep {option_list([references[column] for column, _ in places])} takes it as real)"
+        )
+        for end, places in found.items()
+        if places
+    ]
+
+
+def _far_nines(column: Column, reference: Column) -> list[float]:
+    """Return the column's extremes that are runs of nines, and lie farther from the rest than those lie apart."""
     ends = {end for end in (column.low, column.high) if abs(end) < inf and NINES.fullmatch(shortest(end))}
     low, high = (inf, -inf) if column is reference else (reference.low, reference.high)
-    suspects = set(ends)
+    far = sorted(ends)
     for block in column.number_blocks() if ends else ():
         low, high = min([low, *block - ends]), max([high, *block - ends])
-        suspects = {end for end in suspects if low > high or not 2 * low - high <= end <= 2 * high - low}
-        if not suspects:
+        if low <= high and not (far := [end for end in far if not 2 * low - high <= end <= 2 * high - low]):
             break
-    for end in sorted(suspects) if low <= high else ():
-        rows = rows_holding(column.grid.values, column.grid.width, [column.index], end)
-        if len(rows) > 1:
-            ways = f"--na {shortest(end)} marks it as missing, and --keep {option_list([reference])} as real"
-            return Doubt(
-                f"{column.place(rows[0])}: {shortest(end)} lies far out, in {len(rows)} rows ({ways})", column
-            )
-    return None
+    return far if low <= high else []
 
 
 def _rounded_integer(column: Column, reference: Column) -> Doubt | None:
@@ -85,13 +126,11 @@ def _rounded_integer(column: Column, reference: Column) -> Doubt | None:
         found = abs(value) >= EXACT_INTEGERS and re.fullmatch(r"([-+]?[0-9]+)(\.0*)?", column.cell(row))
         if found and int(found[1]) != value:
             ways = f"subtract a constant from the column, or --keep {option_list([reference])} rounds it"
-            return Doubt(
-                f"{column.place(row)}: the integer {found[1]} is too long to hold exactly ({ways})", column
-            )
+            return Doubt(f"{column.place(row)}: the integer {found[1]} is too long to hold exactly ({ways})")
     return None
 
 
-def lat_lon_doubts(
+def _lat_lon_doubts(
     features: list[Column], references: list[Column], missing_option: str | None
 ) -> list[Doubt]:
     """Return the doubts about a latitude and a longitude: that they are radians, or that 0,0 is no place."""
@@ -106,15 +145,9 @@ def lat_lon_doubts(
     return doubts
 
 
-def missing_value_doubt(
-    columns: list[Column], references: dict[Column, Column], *, may_impute: bool
-) -> Doubt | None:
-    """Doubt the first missing value in those columns, and name the others that have some."""
-    first_rows = {
-        column: column.first_row_with(column.missing_codes) for column in columns if column.missing_count
-    }
-    if not first_rows:
-        return None
+def _missing_values(columns: list[Column], references: dict[Column, Column], *, may_impute: bool) -> Doubt:
+    """Doubt the first missing value in those columns, which all have some, and name the other columns."""
+    first_rows = {column: column.first_row_with(column.missing_codes) for column in columns}
     column = min(first_rows, key=lambda each: (first_rows[each], each.index))
     cell = column.cell(first_rows[column])
     cause = f"{quoted(cell)} marks a missing value" if cell else "the cell is empty"
@@ -136,5 +169,5 @@ def missing_value_doubt(
     loses_few = sum(each.missing_count for each in first_rows) <= MAX_LOST_SHARE * column.row_count
     is_sure = not unsure and (loses_few or not may_impute)
     return Doubt(
-        f"{column.place(first_rows[column])}: {cause} ({ways})", None, "--missing drop" if is_sure else ""
+        f"{column.place(first_rows[column])}: {cause} ({ways})", (), "--missing drop" if is_sure else ""
     )

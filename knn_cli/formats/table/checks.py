@@ -7,7 +7,7 @@ from itertools import islice
 from math import isnan
 
 from knn_cli.core.errors import quoted
-from knn_cli.formats.table.columns import Column
+from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import Doubt, option_list
 from knn_cli.formats.table.lat_lon import named_lat_lon
 from knn_cli.formats.table.names import AXIS_NAMES, folded, likeness
@@ -16,6 +16,7 @@ from knn_cli.formats.table.roles import MIN_COUNTED_ROWS, ColumnSelection, Outco
 FEW_CATEGORIES, MAX_CATEGORIES = 5, 1000  # a few are plausible even in a tiny table
 # In fewer rows than this, a feature may match the outcome by chance.
 MIN_LEAK_ROWS, MIN_LEAK_ROWS_PER_CLASS = 12, 4
+FIRST_ROWS = 3  # the fewest by which a column's kind is held never to change
 MAX_COUNTER_SPREAD = 1.1  # a counter's range over its length, once a few rows have been deleted
 # An unnamed first column is like a key if it seldom repeats, and has so many rows or so large values.
 MANY_ROWS, LONG_KEY, KEY_DISTINCTNESS = 20, 10_000, 0.85
@@ -34,30 +35,38 @@ def column_doubts(
     for column in (column for column in roles.features if not column.is_kept):
         doubt = _text_doubt(column, is_settled=is_settled) if column.is_text else None
         if not (doubt or is_settled or len(roles.features) == 1):
-            doubt = _counter_doubt(column, use) or (leaked and _leak_doubt(column, leaked, use))
+            doubt = _counter_doubt(column, use) or (_leak_doubt(column, leaked, use) if leaked else None)
         doubts.append(doubt)
     if roles.outcome and roles.outcome.is_text and not roles.outcome.is_kept:
         doubts.append(_spelling_doubt(roles.outcome))
     if not is_settled:
         doubts += (_key_doubt(column, roles) for column in roles.identifiers if column.index != selection.id)
-        placed = {*roles.used(), *roles.identifiers}
-        texts = (column for column in roles.table.columns if selection.may_use(column) and column.is_text)
-        doubts += (_measure_doubt(column) for column in texts if column not in placed)
-    dialect = roles.table.dialect
-    if not (roles.outcome or dialect.names) and (dialect.separator, dialect.width) == (",", 2):
-        if dialect.skipped_lines and all(column.is_integer for column in roles.table.columns):
-            cause = "may head one column with decimal commas; write them as points, or drop it with --skip"
-            doubts.append(Doubt(f"line {dialect.skipped_lines[0]}: this {cause}"))
+        texts = (column for column in roles.unused() if column.is_text and selection.may_use(column))
+        doubts += (_measure_doubt(column) for column in texts if column not in roles.identifiers)
+    if not roles.outcome:
+        doubts.append(_split_decimals_doubt(roles.table))
     if not use.is_metric_given and all(named_lat_lon(roles.features)):
         metrics = "--metric haversine gives kilometres, and --metric euclidean plain degrees"
         doubts.append(Doubt(f"the features hold a latitude and a longitude: {metrics}"))
     return [doubt for doubt in doubts if doubt]
 
 
+def _split_decimals_doubt(table: Table) -> Doubt | None:
+    """Doubt two columns of integers under a title, which may be one column with decimal commas and a name."""
+    dialect = table.dialect
+    is_pairs = (dialect.separator, dialect.width) == (",", 2) and all(
+        column.is_integer for column in table.columns
+    )
+    if is_pairs and dialect.skipped_lines and not dialect.names:
+        ways = "write them as points, or drop it with --skip"
+        return Doubt(f"line {dialect.skipped_lines[0]}: this may head one column with decimal commas; {ways}")
+    return None
+
+
 def _two_readings(column: Column, cause: str, dropping: str = "--ignore") -> Doubt:
     name = option_list([column])
     return Doubt(
-        f"{column} {cause}: {dropping} {name} sets it aside, and --keep {name} makes it a feature", column
+        f"{column} {cause}: {dropping} {name} sets it aside, and --keep {name} makes it a feature", [column]
     )
 
 
@@ -89,7 +98,7 @@ def _measure_doubt(column: Column) -> Doubt | None:
             column, f"holds numbers with a sign or a unit, such as {quoted(words[0])}; write them bare"
         )
     # Its first rows alone would be read as numbers, or its only word stands for no number at all.
-    if not isnan(column.values[0]) or (len(words) == 1 and column.number_count > 1):
+    if not any(map(isnan, column.values[:FIRST_ROWS])) or (len(words) == 1 and column.number_count > 1):
         return _two_readings(
             column, f"holds both numbers and text, such as {quoted(words[0])} (--na names a missing value)"
         )
@@ -106,7 +115,7 @@ def _spelling_doubt(column: Column) -> Doubt | None:
             cause = (
                 f"{quoted(word)} and {quoted(other)} may be one value: spell them alike, or --keep them apart"
             )
-            return Doubt(f"{place}: {cause}", column, "--keep")
+            return Doubt(f"{place}: {cause}", [column], "--keep")
     return None
 
 
@@ -115,10 +124,10 @@ def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
     rows, is_bare_first = column.row_count, not (column.index or column.name)
     if column.is_text or column.dialect.is_array or folded(column.name) in AXIS_NAMES:
         return None
-    if is_bare_first and use.outcome_kind is not OutcomeKind.NONE:
-        # With more rows or with fewer, such a column could be taken as the identifier.
-        if column.rows_counted_in_order() >= min(max(rows, 2), MIN_COUNTED_ROWS):
-            return _two_readings(column, "starts by counting the rows, like an identifier", "--id")
+    # With more rows or with fewer, such a column could be taken as the identifier.
+    may_be_taken = is_bare_first and use.outcome_kind is not OutcomeKind.NONE
+    if may_be_taken and column.rows_counted_in_order() >= min(max(rows, 2), MIN_COUNTED_ROWS):
+        return _two_readings(column, "starts by counting the rows, like an identifier", "--id")
     is_long_enough = rows >= MIN_COUNTED_ROWS or (rows > 2 and column.low in (0, 1))
     if (
         is_long_enough
@@ -129,9 +138,13 @@ def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
     if is_bare_first and column.is_integer:
         is_long = column.low >= LONG_KEY
         if (rows >= MANY_ROWS or (is_long and rows > 3)) and column.has_distinct_integers():
-            return _two_readings(column, "holds integers that all differ, like an identifier", "--id")
+            return _two_readings(
+                column, "holds integers that all differ, like an identifier", "--id"
+            )
         if is_long and rows >= MANY_ROWS and column.distinct_count(rows) > KEY_DISTINCTNESS * rows:
-            return _two_readings(column, "holds long integers that seldom repeat, like an identifier", "--id")
+            return _two_readings(
+                column, "holds long integers that seldom repeat, like an identifier", "--id"
+            )
     return None
 
 

@@ -1,6 +1,7 @@
 """Puts all that is in doubt about some tables into one message."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
 from shlex import quote
 from typing import NamedTuple
@@ -15,10 +16,8 @@ class Doubt(NamedTuple):
     """A reason to stop and ask. Its `cause` names every way to settle it."""
 
     cause: str
-    column: Column | None = None  # the one column that it is about
-    offer: str = (
-        ""  # an option that settles it and cannot be wrong; with a `column`, it takes that as its value
-    )
+    columns: Sequence[Column] = ()  # whose own role it is about
+    offer: str = ""  # an option that settles it and cannot be wrong; any `columns` are its value
 
 
 def option_list(columns: list[Column]) -> str:
@@ -59,8 +58,8 @@ def raise_if_any(doubts_by_file: list[tuple[str, list[Doubt]]]) -> None:
         if doubts
     )
     offers: dict[str, list[Column]] = {}
-    for _, column, offer in (doubt for _, doubts in doubts_by_file for doubt in doubts):
-        offers.setdefault(offer, []).extend([column] if column else [])
+    for _, columns, offer in (doubt for _, doubts in doubts_by_file for doubt in doubts):
+        offers.setdefault(offer, []).extend(columns)
     if offers and "" not in offers:
         options = (
             f"{offer} {option_list(columns)}" if columns else offer for offer, columns in offers.items()

@@ -57,7 +57,7 @@ def choose_label(columns: list[Column], queries: Table | None) -> tuple[Column, 
         return candidates[0], []
     if not candidates and not (last.is_text or last.is_constant):
         return last, [_measurements(last)]
-    candidates = [*dict.fromkeys(candidates)] or [last]
+    candidates = sorted({*candidates}, key=lambda column: column.index) or [last]
     cause = f"the label is not certain: it may be {listed(candidates, ' or ')}; name it with --label"
     if not (named or last.is_text or last_classes or last.is_constant):
         cause += f", or predict the measurements in {last} with {AVERAGING}"

@@ -13,7 +13,7 @@ from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import InputError, KnnError, quoted
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.formats.table import cell_checks
+from knn_cli.formats.table.cell_checks import cell_doubts, refuse_odd_row
 from knn_cli.formats.table.checks import column_doubts
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.dataset_builder import DatasetBuilder
@@ -24,15 +24,8 @@ from knn_cli.formats.table.matching import query_roles
 from knn_cli.formats.table.notes import describe_dataset, describe_form, describe_roles
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.parsing import parse_table
-from knn_cli.formats.table.roles import (
-    ColumnSelection,
-    OutcomeKind,
-    Roles,
-    TableUse,
-    decide_roles,
-    select_columns,
-)
-from knn_cli.formats.table.row_names import naming_column, numbering_doubts
+from knn_cli.formats.table.roles import ColumnSelection, Roles, TableUse, decide_roles, select_columns
+from knn_cli.formats.table.row_names import query_names, reference_names
 from knn_cli.formats.table.source import Source
 
 
@@ -96,97 +89,42 @@ class TableLoader:
         return self._build(reference, queries)
 
     def _read_reference(self, table: Table, selection: ColumnSelection, query_table: Table | None) -> Reading:
-        usable = [column.index for column in table.columns if selection.may_use(column)]
-        table, doubts = settle_decimal_mark(table, usable, [], self.options)
-        if odd_row := cell_checks.odd_row_doubt(
-            [table.columns[at] for at in usable if not table.columns[at].is_text]
+        options = self.options
+        if (
+            options.id
+            and selection.id is None
+            and not (query_table and query_table.dialect.columns_named(options.id))
         ):
-            raise KnnError(odd_row.cause)  # as it would make every other check go wrong
+            raise KnnError(f"--id {quoted(options.id)} is not one of the columns")
+        usable = [column.index for column in table.columns if selection.may_use(column)]
+        table, doubts = settle_decimal_mark(table, usable, [], options)
+        refuse_odd_row([table.columns[index] for index in selection.features or usable])
         # Queries under other names say nothing about which column they lack.
-        hint = None if self.options.query_features and not selection.features else query_table
+        hint = None if options.query_features and not selection.features else query_table
         roles, outcome_doubts = decide_roles(table, selection, hint, self.use)
         doubts += outcome_doubts + column_doubts(
             roles, selection, self.use, is_outcome_certain=not outcome_doubts
         )
-        doubts += self._cell_doubts(
-            roles, roles, {doubt.column for doubt in doubts if doubt.offer != "--keep"}
+        doubts += cell_doubts(roles, roles, doubts, options, self.use)
+        names, name_doubts = (
+            reference_names(roles, selection, options) if self.use.prints_names else (None, [])
         )
-        identifier = self.options.id
-        if (
-            identifier
-            and selection.id is None
-            and not (query_table and query_table.dialect.columns_named(identifier))
-        ):
-            raise KnnError(f"--id {quoted(identifier)} is not one of the columns")
-        if roles.outcome or not self.use.prints_names or self.options.no_id:
-            return Reading(roles, None, doubts)
-        given = None if selection.id is None else table.columns[selection.id]
-        return self._named(roles, doubts, given, selection.ignore, "--id")
+        return Reading(roles, names, doubts + name_doubts)
 
     def _read_queries(self, reference: Reading, selection: ColumnSelection, table: Table) -> Reading:
-        roles = query_roles(reference.roles, selection, table, self.options, self.use)
+        options = self.options
+        roles = query_roles(reference.roles, selection, table, options, self.use)
         numeric = [column for column in reference.roles.features if not column.is_text]
-        table, doubts = settle_decimal_mark(
-            table, [column.index for column in roles.used() if not column.is_text], numeric, self.options
-        )
+        used = [column.index for column in roles.used() if not column.is_text]
+        table, doubts = settle_decimal_mark(table, used, numeric, options)
         if table is not roles.table:
-            roles = query_roles(reference.roles, selection, table, self.options, self.use)
-        if odd_row := cell_checks.odd_row_doubt([column for column in roles.features if not column.is_text]):
-            raise KnnError(odd_row.cause)
-        suspects = {doubt.column for doubt in reference.doubts if doubt.offer != "--keep"}
-        doubts += self._cell_doubts(roles, reference.roles, suspects)
-        given = self._query_identifier(reference.roles, roles)
-        if not self.use.prints_names:
-            return Reading(roles, None, doubts)
-        reading = self._named(roles, doubts, given, set(), "--query-id")
-        if self.options.no_id and not given:
-            # The queries keep names that are theirs alone.
-            is_own = reading.names and not reference.roles.table.dialect.columns_named(reading.names.name)
-            return Reading(roles, reading.names if is_own and not reference.roles.outcome else None, doubts)
-        return reading
-
-    def _query_identifier(self, reference: Roles, queries: Roles) -> Column | None:
-        """Return the query column that --query-id names, or --id where that can mean no other table."""
-        dialect, name = queries.table.dialect, self.options.id
-        if self.options.query_id is not None:
-            return queries.table.columns[dialect.find(self.options.query_id, "--query-id")]
-        is_for_queries = reference.outcome or not reference.table.dialect.columns_named(name or "")
-        indexes = dialect.columns_named(name) if name and is_for_queries else []
-        return queries.table.columns[indexes[0]] if indexes else None
-
-    def _named(
-        self, roles: Roles, doubts: list[Doubt], given: Column | None, ignored: set[int], flag: str
-    ) -> Reading:
-        """Return the reading with its rows named by the `given` column, by one that is found, or by none."""
-        used = set(roles.used())
-        unused = [column for column in roles.table.columns if column not in used]
-        candidates = [column for column in unused if column.index not in ignored]
-        names = given or naming_column(
-            roles, candidates, may_be_text=self.use.outcome_kind is OutcomeKind.NONE
+            roles = query_roles(reference.roles, selection, table, options, self.use)
+        refuse_odd_row(roles.features)
+        doubts += cell_doubts(roles, reference.roles, reference.doubts, options, self.use)
+        names, name_doubts = (
+            query_names(roles, reference.roles, options) if self.use.prints_names else (None, [])
         )
-        return Reading(roles, names, doubts if names else doubts + numbering_doubts(unused, flag))
-
-    def _cell_doubts(self, roles: Roles, reference: Roles, suspects: set[Column | None]) -> list[Doubt]:
-        """Check the cells of the columns in use, but for those whose reference column is in doubt already."""
-        pairs = zip([roles.outcome, *roles.features], [reference.outcome, *reference.features], strict=True)
-        references = {own: column for own, column in pairs if own and column and column not in suspects}
-        # A label may be any word, once it is certain which column holds it.
-        is_named_label = self.use.outcome_kind is OutcomeKind.LABEL and (
-            self.options.label or roles is not reference
-        )
-        numeric = [
-            own for own in references if not own.is_text and not (own is roles.outcome and is_named_label)
-        ]
-        doubts = [cell_checks.number_doubt(own, references[own]) for own in numeric]
-        missing = self.options.missing
-        if self.use.is_lat_lon:
-            doubts += cell_checks.lat_lon_doubts(roles.features, reference.features, missing)
-        if not missing or (missing == "impute" and self.use.is_lat_lon):
-            columns = roles.features if missing else list(references)
-            doubts.append(
-                cell_checks.missing_value_doubt(columns, references, may_impute=not self.use.is_lat_lon)
-            )
-        return [doubt for doubt in doubts if doubt]
+        return Reading(roles, names, doubts + name_doubts)
 
     def _build(self, reference: Reading, queries: Reading | None) -> LoadedTables:
         """Build the datasets and the notes, once nothing is in doubt."""

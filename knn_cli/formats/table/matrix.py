@@ -63,7 +63,6 @@ def rows_holding(values: Buffer, width: Size, columns: list[int], value: double)
     """Return the rows in which each of one or two columns holds that value."""
     first: Size = columns[0] % width
     last: Size = columns[-1] % width
-    row: Size
     return [
         row
         for row in range(values.size // width)

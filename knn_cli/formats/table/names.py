@@ -7,7 +7,10 @@ import unicodedata
 CLASS_NAMES = {"label", "labels", "class", "classes", "klasse", "classe", "clase", "类别", "标签", "分类"}
 OUTCOME_NAMES = CLASS_NAMES | {"target", "outcome", "survived", "目标"}
 AXIS_NAMES = {"x", "y", "z"}
-LATITUDES, LONGITUDES = {"lat", "latitude", "纬度"}, {"lon", "lng", "long", "longitude", "经度"}
+LATITUDES, LONGITUDES = (
+    {"lat", "latitude", "latitud", "纬度"},
+    {"lon", "lng", "long", "longitude", "longitud", "经度"},
+)
 RADIANS = {"rad", "rads", "radian", "radians", "弧度"}
 # A key's name, as its words with spaces between them. The other pattern counts only for the first column.
 KEY = re.compile(

@@ -16,11 +16,10 @@ def describe_roles(roles: Roles, names: Column | None, use: TableUse) -> list[st
         features += f", with text in {listed(texts)}"
     phrases = [f"the {use.outcome_kind.value} is {roles.outcome}", features] if roles.outcome else [features]
     identifiers = roles.identifiers if roles.outcome else []
-    placed = {*roles.used(), *identifiers, names}
     groups = {
         "rows are named by": [names] if names else [],
         "not features, being identifiers:": identifiers,
-        "not used:": [column for column in roles.table.columns if column not in placed],
+        "not used:": [column for column in roles.unused() if column not in (*identifiers, names)],
     }
     return phrases + [f"{words} {listed(columns)}" for words, columns in groups.items() if columns]
 

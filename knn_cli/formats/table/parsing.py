@@ -9,7 +9,7 @@ from knn_cli.formats.table.cells import Splitter
 from knn_cli.formats.table.columns import Markers, Table
 from knn_cli.formats.table.dialect import COMMENT, Dialect, detect_dialect, wrong_width
 from knn_cli.formats.table.grid import Grid
-from knn_cli.formats.table.options import Markers, TableOptions
+from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.sample import is_number
 from knn_cli.formats.table.source import Source, table_text
 from knn_cli.formats.table.text_grid import read_grid

@@ -63,6 +63,11 @@ class Roles(NamedTuple):
         """Return the outcome, if there is one, and the features."""
         return [self.outcome, *self.features] if self.outcome else self.features
 
+    def unused(self) -> list[Column]:
+        """Return the other columns, the identifiers among them."""
+        used = set(self.used())
+        return [column for column in self.table.columns if column not in used]
+
 
 def select_columns(table: Table, options: TableOptions) -> ColumnSelection:
     """Look up the columns that the options name, and keep those of --keep. Raise KnnError if that fails."""

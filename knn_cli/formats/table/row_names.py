@@ -2,33 +2,54 @@
 
 from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.doubts import Doubt, option_list
-from knn_cli.formats.table.roles import Roles
+from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.roles import ColumnSelection, Roles
+
+Naming = tuple[Column | None, list[Doubt]]
 
 
-def naming_column(roles: Roles, unused: list[Column], *, may_be_text: bool) -> Column | None:
-    """Return the first identifier that never repeats or else, if allowed, the first unused text if it does not.
+def reference_names(roles: Roles, selection: ColumnSelection, options: TableOptions) -> Naming:
+    """Return the column that names the neighbours. Where an outcome is predicted, none is ever printed."""
+    if roles.outcome or options.no_id:
+        return None, []
+    if selection.id is not None:
+        return roles.table.columns[selection.id], []
+    texts = [column for column in roles.unused() if column.is_text and selection.may_use(column)]
+    return _first_without_repeats(roles, texts, "--id")
 
-    Names are compared as they are written, and none is a missing value.
+
+def query_names(roles: Roles, reference: Roles, options: TableOptions) -> Naming:
+    """Return the column that names the queries. --id and --no-id reach them where they reach nothing else."""
+    table, shares_name = roles.table, reference.table.dialect.columns_named
+    if options.query_id is not None:
+        return table.columns[table.dialect.find(options.query_id, "--query-id")], []
+    namesakes = table.dialect.columns_named(options.id) if options.id else []
+    if options.id and namesakes and (reference.outcome or not shares_name(options.id)):
+        return table.columns[namesakes[0]], []
+    texts = [] if reference.outcome else [column for column in roles.unused() if column.is_text]
+    names, doubts = _first_without_repeats(roles, texts, "--query-id")
+    if options.no_id:  # the queries keep only names that are theirs alone
+        return (names if names and not (reference.outcome or shares_name(names.name)) else None), []
+    return names, doubts
+
+
+def _first_without_repeats(roles: Roles, texts: list[Column], flag: str) -> Naming:
+    """Return the first identifier that never repeats, or else the first of the texts if it does not.
+
+    Names are compared as they are written, and none is a missing value. Without any, doubt each column that
+    the rows' numbers could be mistaken for.
     """
-    texts = [column for column in unused if column.is_text and column not in roles.identifiers]
-    for column in roles.identifiers + (texts[:1] if may_be_text else []):
+    for column in roles.identifiers + [text for text in texts if text not in roles.identifiers][:1]:
         roles.table.convert_to_words([column])
         if column.words.counts.largest() <= 1:
-            return column
-    return None
-
-
-def numbering_doubts(unused: list[Column], flag: str) -> list[Doubt]:
-    """Return a doubt for each column that row numbers could be mistaken for. `flag` would name rows by it."""
-    return [
+            return column, []
+    return None, [
         Doubt(
             f"the rows would be numbered from 1, which could be mistaken for {column}: "
             f"{flag} {option_list([column])} names them by it, and --no-id numbers them"
         )
-        for column in unused
+        for column in roles.unused()
         if 0 <= column.low <= column.row_count > 1
         and column.has_distinct_integers()
-        and not (
-            column.low == 1 and not column.is_converted and column.rows_counted_in_order() == column.row_count
-        )
+        and not (column.low == 1 and column.rows_counted_in_order() == column.row_count)
     ]
