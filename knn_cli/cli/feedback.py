@@ -48,7 +48,10 @@ class FeedbackFolder:
 def _lines(runs: list[RunResult], tests: list[StoredTest]) -> Iterator[str]:
     """Yield the lines of one author's text. It names no other author."""
     first, passed = runs[0], sum(run.passed for run in runs)
-    yield f"{first.submission.name}: passed {passed} of {counted(len(tests), 'test')}"
+    mark = (
+        "no mark yet" if first.verdict.code == "NJ" else f"passed {passed} of {counted(len(tests), 'test')}"
+    )
+    yield f"{first.submission.name}: {mark}"
     if sources := first.submission.sources:
         yield f"Built from {abridged(sources.compiled_paths(), ', ')}. Limits for {limits_in_words(first)}."
     yield ""

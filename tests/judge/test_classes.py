@@ -9,12 +9,14 @@ import zipfile
 import pytest
 from helpers import SAMPLES, failure, knn, needs, unsanitized
 
-from knn_cli.judge.submissions.classroom import submissions_in, told_apart
+from knn_cli.core.observer import Observer
+from knn_cli.judge.submissions.classroom import read_submissions, told_apart
 
 TEST = SAMPLES / "hdu4347.in"
 ANSWER = json.dumps(TEST.with_suffix(".out").read_text())  # as a string literal, in any of the languages
 PYTHON = f"print({ANSWER}, end='')"
 C = f"#include <stdio.h>\nint main() {{ printf({ANSWER}); }}"
+READS = "int main() { getchar(); }"
 # Right programs in several files, with what editors and build tools leave among them.
 PROJECTS = {
     "C": {
@@ -46,7 +48,9 @@ PROJECTS = {
         "src/hw/TreeTest.java": "import org.junit.Test;",
     },
     "Rust": {
-        "src/main.rs": 'mod tree;\nfn main() { print!("{}", tree::ANSWER); }',
+        "Cargo.toml": '[package]\nname = "my-hw"',
+        "src/main.rs": 'fn main() { print!("{}", my_hw::tree::ANSWER); }',
+        "src/lib.rs": "pub mod tree;",
         "src/tree.rs": f"pub const ANSWER: &str = {ANSWER};",
         "target/debug/build/out.rs": "fn main() {}",
     },
@@ -88,6 +92,10 @@ def marks(folder, *arguments, **options):
     assert done.returncode == any(row["verdict"] != "AC" for row in rows), done.stderr
     assert len({row["submission"] for row in rows}) == len(rows)
     return {row["submission"]: row for row in rows}
+
+
+def submissions_in(path):
+    return read_submissions([path], Observer(), may_be_class=True).submissions
 
 
 def read_as(path):
@@ -233,7 +241,7 @@ def test_one_name_in_two_encodings_gets_two_rows(tmp_path):
                 "Li Dong_8_assignsubmission_file_/a.py": "",
                 "Li Dong_8_assignsubmission_onlinetext_/onlinetext.html": "",
             },
-            {"Li Dong_7": ["main.c", "kd.c"], "Li Dong_8": ["a.py"]},
+            {"Li Dong_7": ["main.c", "kd.c"], "Li Dong_8": ["Li Dong_8_assignsubmission_file_/a.py"]},
         ),
         (
             {"cs_101_2024001_main.py": "1", "cs_101_2024002_knn.py": "2"},
@@ -243,9 +251,21 @@ def test_one_name_in_two_encodings_gets_two_rows(tmp_path):
             },
         ),
         ({"bin/Debug/a.c": "int main() {}", "out.c": ""}, {"bin": ["Debug/a.c"], "out.c": ["out.c"]}),
+        (
+            {
+                "计科_2101_20210001_张三.c": READS,
+                "计科_2101_20210002_李四.c": READS,
+                "软工_2102_20210003_王五.c": READS,
+            },
+            {name: [name] for name in ("计科_2101_20210001_张三.c", "计科_2101_20210002_李四.c")}
+            | {"软工_2102_20210003_王五.c": ["王五.c"]},
+        ),
+        ({"main.c": READS, "li/Debug/a.c": READS}, {"li": ["Debug/a.c"], "main.c": ["main.c"]}),
+        ({"li.py": "input()", "thief.py": "import li"}, {"li.py": ["li.py"], "thief.py": ["thief.py"]}),
+        ({"a.c": '#include "kd.h"', "b.c": READS, "kd.h": ""}, {"a.c": ["a.c"], "b.c": ["b.c"]}),
         ({"main.py": "1", "li.py": "2"}, {"li.py": ["li.py"], "main.py": ["main.py"]}),
     ],
-    ids=["Canvas", "Moodle", "names like Canvas's", "students like build folders", "a student's main"],
+    ids=lambda files: next(iter(files)),
 )
 @pytest.mark.parametrize("saved", ["class", "class.zip", "in a folder.zip"])
 def test_a_students_files_make_one_submission(tmp_path, files, expected, saved):
@@ -255,14 +275,11 @@ def test_a_students_files_make_one_submission(tmp_path, files, expected, saved):
     assert read_as(tmp_path / saved) == expected
 
 
-READS = "int main() { getchar(); }"
-
-
 @pytest.mark.parametrize(
     ("files", "main"),
     [
         ({"kd.c": READS, "makedata.c": "int main() {}", "plot.py": ""}, "kd.c"),
-        ({"main.py": "print('Hi, PyCharm')", "knn.py": "input()"}, "knn.py"),
+        ({"main.py": "print('Hi, PyCharm')  # input()", "knn.py": "input()"}, "knn.py"),
         ({"knn.py": "import sys, 树, geo\nsys.stdin", "geo.py": "input()", "树.py": "input()"}, "knn.py"),
         ({"main.c": READS, "brute.c": f"{READS} "}, "main.c"),
         ({"kd.c": READS, "old/kd.c": READS, "kd.zip": zipped({"kd.c": READS})}, "kd.c"),
@@ -280,6 +297,51 @@ def test_the_solution_is_found_by_elimination_or_not_at_all(tmp_path, files, mai
 def test_one_authors_project_is_no_class(tmp_path):
     write(tmp_path, PROJECTS["C"] | {"README.md": ""})
     assert read_as(tmp_path) == {str(tmp_path): ["src/knn.c", "src/kd.c"]}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"knn.c": f'#include "kd.h"\n{READS}', "kd.h": "", "kd.c": "int x;"},
+        {"App.java": "void main() { new Kd(System.in); }", "Kd.java": "", "report.pdf": ""},
+        {"hw.sln": "", "hw/kd.c": READS, "hw/gen.c": "int main() {}", "x64/a.obj": "", "venv/a.py": ""},
+    ],
+)
+def test_files_that_make_one_program_are_one_submission(tmp_path, files):
+    assert list(read_as(write(tmp_path, files))) == [str(tmp_path)]
+
+
+def test_single_takes_each_path_as_one_submission_and_none_stops_another(tmp_path):
+    write(tmp_path, {"li/main.py": PYTHON, "li/old.py": "1", "wu/report.pdf": ""})
+    assert [row["verdict"] for row in marks(tmp_path, "li", "wu", "--single").values()] == ["AC", "NJ"]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_zip_members_of_one_name_get_a_row_each(tmp_path):
+    with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
+        archive.writestr("li.c", READS)
+        archive.writestr("li.c", C)
+    assert set(read_as(tmp_path / "class.zip")) == {"li.c", "li (2).c"}
+
+
+def test_projects_as_their_own_tools_build_them(tmp_path):
+    uses = "#include <queue>\n#include <cstdio>\n%s const char *answer();\nint main() { printf(answer()); }"
+    defines = f"const char *answer() {{ return {ANSWER}; }}"
+    files = {
+        "queue/main.cpp": uses % "",
+        "queue/queue.cpp": f"{defines}\n#ifdef KD_TEST\nint main() {{}}\n#endif",
+        "queue/test.cpp": "#include <catch.hpp>",
+        "mixed/test/main.cpp": uses % 'extern "C"',
+        "mixed/test/kd.c": defines,
+        "root/src/main.py": "import src.near, bin.kd",
+        "root/src/near.py": "",
+        "root/bin/kd.py": PYTHON,
+        "module/hw/__main__.py": "from . import kd",
+        "module/hw/kd.py": PYTHON,
+        "deep.py": f"import os\nfor _ in range(1500): os.mkdir('a'), os.chdir('a')\n{PYTHON}",
+    }
+    rows = marks(write(tmp_path, files), ".", "--jobs", 2)
+    assert [(row["verdict"], row["diagnosis"]) for row in rows.values()] == [("AC", "")] * 5
 
 
 def test_loose_sources_share_loose_headers_but_not_each_other(tmp_path):

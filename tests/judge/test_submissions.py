@@ -38,7 +38,7 @@ def java(body, name="Main"):
         (cpp(f'#ifndef ONLINE_JUDGE\nfreopen("out.txt", "w", stdout);\n#endif\nprintf({ANSWER});'), "AC", ""),
         (cpp(f"size = next = 1; printf({ANSWER});", "int size, next;"), "AC", ""),
         (cpp(f"printf({ANSWER});", "consteval int modern() { return 1; }"), "AC", ""),
-        (cpp(f'freopen("out.txt", "w", stdout); printf({ANSWER});'), "WA", "printed nothing"),
+        (cpp(f'freopen("out.txt", "w", stdout); printf({ANSWER});'), "WA", "-a.cpp:7: freopen puts a file"),
         (cpp("oops();\nagain();"), "CE", "-a.cpp:7:1: error:"),
         (cpp("vector<int>().at(3);"), "RE", "a sanitizer finds -a.cpp:7"),
     ],
@@ -86,7 +86,7 @@ def test_verdicts_on_python_sources(tmp_path, source, verdict, diagnosis):
     ("source", "verdict", "diagnosis"),
     [
         ("package hdu.p4347; // 最近点\n" + java(f"System.out.print({ANSWER});", "Solver"), "AC", ""),
-        (java("int x = 1"), "CE", "Main.java:3: error: ';' expected"),
+        (java("int x = 1 // 点"), "CE", "Main.java:3: error: ';' expected"),
         (
             java("new java.util.ArrayList<>().get(2);"),
             "RE",

@@ -25,8 +25,8 @@ from knn_cli.judge.run.stored_answers import StoredAnswers
 from knn_cli.judge.run.stored_tests import StoredTest, assignment_of, find_tests
 from knn_cli.judge.run.verdicts import OutputChecker
 from knn_cli.judge.run.workspace import Workspace
-from knn_cli.judge.submissions.classroom import submissions_in, told_apart
-from knn_cli.judge.submissions.submission import Submission, command_submission, is_container
+from knn_cli.judge.submissions.classroom import read_submissions, told_apart
+from knn_cli.judge.submissions.submission import Submission, command_submission
 from knn_cli.solve.settings import Settings
 
 
@@ -45,6 +45,9 @@ class JudgeOptions(Options):
         "--diff",
         "Compare with the stored answers alone, for an assignment that knn cannot solve.",
         default=False,
+    )
+    single: bool = option(
+        "--single", "Take each folder or zip as one submission, not as a class.", default=False
     )
     as_json: bool = option(
         "--json",
@@ -105,18 +108,15 @@ def judge(tests_path: str, paths: tuple[str, ...], command: list[str], **values:
         settings = judging_settings(values, assignment)
         checker = OutputChecker(settings, pool, accepts_pe=run_settings.accept_pe)
         answers = stack.enter_context(StoredAnswers(tests, checker, assignment, only_diff=options.diff))
-        submissions = [submission for path in paths for submission in submissions_in(path)]
+        submissions, is_class = read_submissions(paths, console, may_be_class=not options.single)
         if command:
             submissions.append(command_submission(command))
         if not submissions:
             submissions.append(_knn_itself(settings))
             run_settings = RunOptions(**{"memory_limit": UNLIMITED, **run_settings.given})
-        submissions, is_class = told_apart(submissions), any(map(is_container, paths))
+        submissions = told_apart(submissions)
         feedback = FeedbackFolder(options.feedback, submissions) if options.feedback else None
-        private_paths = [
-            *paths,
-            *(path for test in tests for path in (test.input_path, test.answer_path) if path),
-        ]
+        private_paths = [*paths, *(path for test in tests for path in test.files())]
         grader = Grader(
             run_settings.builder(submissions, private_paths, console, is_class=is_class),
             answers.verdict,

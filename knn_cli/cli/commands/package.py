@@ -96,7 +96,7 @@ def package(judge: str, tests_path: str, **values: Any) -> None:
         recorded = assignment_of(tests)
         problem = prepare_problem(tests, recorded, judging_settings(values, recorded), pool, console)
         package_format.check(problem, limits)  # most refusals need not wait for the solutions to run
-        test_paths = (path for test in tests for path in (test.input_path, test.answer_path) if path)
+        test_paths = (path for test in tests for path in test.files())
         builder = run_options.builder(solutions, [*options.solutions, *test_paths], console)
         runs = accepted_runs(solutions, problem, builder, workspace, pool, console)
         limits = limits.fitted_to(runs)

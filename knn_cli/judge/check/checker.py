@@ -40,7 +40,7 @@ class CheckedOutput:
     def finish(self) -> None:
         """After the last query, fault any text that is left over, and explain a fault in an empty output."""
         if self.fault and self.is_empty:
-            self.fault = Malformed("printed nothing; does it write to a file, through a leftover freopen?")
+            self.fault = Malformed("printed nothing")
         elif not self.fault and not self.printed.at_end():
             line, extra = self.printed.line_number(), quoted(self.printed.rest_of_line())
             self.fault = Malformed(f"extra output after the last answer, on line {line}: {extra}")

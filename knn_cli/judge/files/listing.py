@@ -28,12 +28,12 @@ def readable_path(path: str) -> str:
     return "/".join(map(readable_name, os.fsencode(path).split(b"/")))
 
 
-def unused_name(name: str, taken: set[str], fold: Callable[[str], str] = str) -> str:
+def unused_name(name: str, taken: set[str], fold: Callable[[str], str] = str, ending: str = "") -> str:
     """Return the name, with (2) or a higher number after it if it is taken, and add the result to `taken`.
 
-    Names are compared, and kept there, as `fold` gives them.
+    Names are compared, and kept there, as `fold` gives them. The `ending` goes after the number.
     """
-    names = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    names = (name + ending if number == 1 else f"{name} ({number}){ending}" for number in count(1))
     free = next(each for each in names if fold(each) not in taken)
     taken.add(fold(free))
     return free

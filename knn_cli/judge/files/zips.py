@@ -1,16 +1,18 @@
 """Reads zips as people's computers make them."""
 
+import posixpath
 import struct
 import zlib
 from io import BytesIO
+from lzma import LZMAError
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_ZIP_FILES
-from knn_cli.judge.files.listing import is_clutter, readable_name
+from knn_cli.judge.files.listing import is_clutter, readable_name, unused_name
 
 # What zipfile raises for a damaged zip, for one with a password, and for an unknown compression.
-ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, OSError, ValueError, struct.error, RuntimeError)
+ZIP_ERRORS = (BadZipFile, zlib.error, LZMAError, EOFError, OSError, ValueError, struct.error, RuntimeError)
 UTF8_FLAG = 1 << 11
 END_RECORD, DIRECTORY_RECORD = b"PK\5\6", b"PK\1\2"
 DIRECTORY_RECORD_BYTES, DIRECTORY_FLAGS, LOCAL_FLAGS = (
@@ -24,7 +26,7 @@ class Zip:
     """A zip, from its path or its bytes. `name` is for messages, and each fault raises KnnError.
 
     `members` holds all but the clutter by readable name, with `/` between folders and after a folder's name.
-    No name has `..` in it.
+    No name has `..` in it, and one that repeats gets a number.
     """
 
     def __init__(self, source: str | bytes, name: str) -> None:
@@ -38,8 +40,13 @@ class Zip:
             raise self._failure(error) from None
         if len(self._archive.infolist()) > MAX_ZIP_FILES:
             raise KnnError(f"{name} holds more than {MAX_ZIP_FILES} files")
-        named = ((_name_of(member), member) for member in self._archive.infolist())
-        self.members = {name: member for name, member in named if not any(map(is_clutter, name.split("/")))}
+        self.members: dict[str, ZipInfo] = {}
+        taken: set[str] = set()
+        for member in self._archive.infolist():
+            path = _name_of(member)
+            if not any(map(is_clutter, path.split("/"))):
+                stem, ending = posixpath.splitext(path)
+                self.members[path if member.is_dir() else unused_name(stem, taken, ending=ending)] = member
 
     def read(self, name: str) -> bytes:
         """Unpack the member with that name. The result is never longer than the member's `file_size`."""

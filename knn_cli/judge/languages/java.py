@@ -29,8 +29,8 @@ def path_for_class(path: str, files: Files) -> str | None:
     return posixpath.join(folder, f"{stem}.java")
 
 
-def main_class(out: str, main: str) -> str:
-    """Return the qualified name of a compiled class that has a main method.
+def main_class(out: str, main: str) -> list[str]:
+    """Return, as one word, the qualified name of a compiled class that has a main method.
 
     If several have one, the one that the main file is named for wins, and then Main.
     """
@@ -41,4 +41,4 @@ def main_class(out: str, main: str) -> str:
         if all(part in file.read_bytes() for part in MAIN_METHOD)
     ]
     best = min(files, key=lambda file: (file.name != preferred, file.name != "Main"), default=Path(preferred))
-    return ".".join(best.parts)
+    return [".".join(best.parts)]

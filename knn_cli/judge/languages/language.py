@@ -7,9 +7,13 @@ from typing import NamedTuple
 
 Files = dict[str, bytes]  # contents by relative path, with `/` between folders
 
-# One that is never closed matches too, or the search would take quadratic time.
-COMMENTS_AND_STRINGS = re.compile(
-    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|\'(?:\\.|[^\'\\\n])\'', re.DOTALL
+# A language's comments and, in the group, its strings. One that is never closed matches too, or the search
+# would take quadratic time. What a C file keeps for its own tests, under #ifdef, counts as a comment.
+STRINGS = rb"""("(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])')"""
+C_COMMENTS = re.compile(
+    rb"//[^\n]*|/\*.*?(?:\*/|\Z)|#\s*if(?: +0|(?:def| +defined)[ (]+\w*(?:TEST|DEBUG|LOCAL|DEMO|MAIN)).*?"
+    rb"(?:#\s*(?:endif|else)|\Z)|" + STRINGS,
+    re.DOTALL,
 )
 
 
@@ -42,11 +46,13 @@ class Language(NamedTuple):
     |---|---|
     | a tool's variable, such as `{CC}` | that program and its flags, a list |
     | `{main}`, `{main_path}` | the main file, as the compiler sees it and in full |
-    | `{sources}` | the source files that no other includes, a list |
-    | `{siblings}` | those of them that lie beside the main file, a list |
+    | `{sources}`, `{companions}` | the files to compile, in this language and in others; lists |
+    | `{siblings}` | the sources that lie beside the main file, a list |
+    | `{library}`, `{library_name}` | what `find_library` returns; lists, which may be empty |
     | `{folders}` | the folders that hold files, a list |
     | `{out}` | an empty folder for what is built |
-    | `{start}` | what `find_start` returns |
+    | `{start}` | what `find_start` returns, a list |
+    | `{roots}` | for `variables`: the folders from the main file's up, as a search path |
     | `{heap_mb}`, `{stack_kb}` | sizes that fit the memory limit; `variables` may use them too |
     """
 
@@ -58,6 +64,7 @@ class Language(NamedTuple):
     smallest_program: bytes  # if not even this compiles, the toolchain is at fault
     entry_point: bytes  # a regular expression for where a program starts
     input_sign: bytes  # one that matches somewhere in every program that reads stdin
+    comments: re.Pattern[bytes] = C_COMMENTS
     is_script: bool = False  # whether any file can be run, with or without an entry point
     # Gives the names of the files that a source includes or imports, with or without their endings.
     names_used: Callable[[bytes], list[bytes]] = lambda source: []
@@ -65,13 +72,17 @@ class Language(NamedTuple):
     companions: tuple[str, ...] = ()  # the endings of other languages' files that are compiled with it
     attachments: tuple[str, ...] = ()  # the endings of files that it reads but does not compile
     dialects: tuple[str, ...] = ("",)  # further arguments, tried in turn until one compiles
+    wrong_dialect: str = ""  # a regular expression for an error that says only that another dialect is needed
     variables: Mapping[str, str] = {}  # of the environment
     time_factor: int = 1  # multiplies the time limit
     memory_allowance_mb: int = 0  # is added to the memory limit, for the runtime
     # Gives the path to save a file under, from its own path and all the files, or None to leave it out.
     save_as: Callable[[str, Files], str | None] = lambda path, files: path
     # Gives what the runtime must be told to start, from `{out}` and `{main_path}`.
-    find_start: Callable[[str, str], str] = lambda out, main: ""
+    find_start: Callable[[str, str], list[str]] = lambda out, main: []
+    # Gives the name and the path of a library that `compile_library` must build first.
+    find_library: Callable[[str, Files], tuple[str, str] | None] = lambda main, files: None
+    compile_library: str = ""
     debugging: str = ""  # arguments for a build that names the line of a crash
     # Regular expressions for lines of stderr. The groups of the first crash that matches say what happened.
     crashes: tuple[str, ...] = ()
@@ -87,6 +98,11 @@ def ending_of(path: str) -> str:
     return ending if ending == ".C" else ending.lower()
 
 
-def code_only(source: bytes) -> bytes:
-    """Blank out the comments and strings of a source in a language that writes them as C does."""
-    return COMMENTS_AND_STRINGS.sub(b" ", source)
+def code_only(source: bytes, comments: re.Pattern[bytes] = C_COMMENTS) -> bytes:
+    """Blank out a source's comments and strings."""
+    return comments.sub(b" ", source)
+
+
+def without_comments(source: bytes, comments: re.Pattern[bytes]) -> bytes:
+    """Blank out a source's comments, and keep its strings and its lines."""
+    return comments.sub(lambda found: found[1] or b" " + b"\n" * found[0].count(b"\n"), source)

@@ -1,11 +1,16 @@
-"""What Python needs that other languages do not: its imports read, and a name that hides no module."""
+"""What Python needs that other languages do not: its imports read, and the right way to start it."""
 
 import posixpath
 import re
 import sys
+from pathlib import Path
 
 from knn_cli.judge.languages.language import Files
 
+COMMENTS = re.compile(
+    rb"""#[^\n]*|\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|("(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?)""",
+    re.DOTALL,
+)
 IMPORT = re.compile(rb"(?:^|[;:])[ \t]*((?:from[ \t]+\S+[ \t]+)?import\b[^\n#;]*)", re.MULTILINE)
 
 
@@ -20,3 +25,10 @@ def path_that_hides_nothing(path: str, files: Files) -> str:
     if len(files) == 1 and (stem in sys.stdlib_module_names or stem.encode() in imported_names(files[path])):
         return "solution.py"
     return path
+
+
+def script_or_module(out: str, main: str) -> list[str]:
+    """Return the arguments that start the main file: as a module of its folder if it has relative imports."""
+    file = Path(main)
+    is_module = re.search(rb"(?m)^from \.", file.read_bytes())
+    return ["-m", f"{file.parent.name}.{file.stem}"] if is_module else [main]

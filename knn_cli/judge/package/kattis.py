@@ -19,7 +19,7 @@ from knn_cli.judge.package.markup import as_latex
 from knn_cli.judge.package.problem import PackagedProblem, numbered
 from knn_cli.judge.package.statement import Statement
 from knn_cli.judge.run.runner import MEGABYTE
-from knn_cli.judge.submissions.project import is_named_main
+from knn_cli.judge.submissions.authors_files import is_named_main
 from knn_cli.judge.submissions.submission import Submission
 
 MIN_OUTPUT_MB = 8  # Kattis's own default for the limit on output

@@ -3,12 +3,11 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knn_cli.core.errors import KnnError
-from knn_cli.judge.languages.language import Language
+from knn_cli.judge.languages.language import Language, ending_of
 from knn_cli.judge.languages.toolchain import installed
 from knn_cli.judge.run.crashes import first_compiler_error, hints_on, sanitizer_finding
 from knn_cli.judge.run.programs import Program, command_program
@@ -50,19 +49,11 @@ class Build:
         self._out = os.path.join(folder, "out")
         self._main_path = os.path.join(folder, "src", sources.main)
         tools = {tool.variable: installed(tool) for tool in self._language.tools}
-        self._toolchain = (
-            sandbox.readable(path for tool in tools.values() for path in tool.paths) if sandbox else {}
-        )
-        sizes = _runtime_sizes(self._language, limits)
-        self._values = {name: tool.words for name, tool in tools.items()} | self._file_values()
-        self._values |= {name: [size] for name, size in sizes.items()}
-        self._variables = {"LANGUAGE": "en"}  # so that the compiler's first error can be found
-        for name, value in self._language.variables.items():
-            self._variables[name] = re.sub(r"\{(\w+)\}", lambda found: sizes.get(found[1], found[0]), value)
-        self._variables["LC_ALL"] = "C.UTF-8"  # for names outside ASCII
-        if sandbox:
-            folders = [os.path.dirname(tool.words[0]) for tool in tools.values()]
-            self._variables["PATH"] = os.pathsep.join(dict.fromkeys(folders + SYSTEM_PATH))
+        paths = (path for tool in tools.values() for path in tool.paths)
+        self._toolchain = sandbox.readable(paths) if sandbox else {}
+        self._values = {name: tool.words for name, tool in tools.items()}
+        self._values |= self._file_values() | _runtime_sizes(self._language, limits)
+        self._variables = self._environment([tool.words[0] for tool in tools.values()])
 
     def write_sources(self) -> None:
         """Save the sources in the folder. Call this once, before compiling."""
@@ -74,26 +65,50 @@ class Build:
 
     def compile(self, runner: Runner, more_arguments: str) -> Execution:
         """Run the compiler, and return how that went."""
-        command = self._words(f"{self._language.compile} {more_arguments}")
+        steps = [self._language.compile_library] if self._values["library"] else []
         folder = os.path.dirname(self._main_path)
         # Its caches are not kept, as one submission's compiler must not write what another's reads.
         with TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as home:
-            return self._execute(runner, command, os.devnull, COMPILER_LIMITS, folder, home, self._folder)
+            for step in [*steps, self._language.compile]:
+                command = _filled(f"{step} {more_arguments}", self._values)
+                compiled = self._execute(
+                    runner, command, os.devnull, COMPILER_LIMITS, folder, home, self._folder
+                )
+                if compiled.exit_code:
+                    break
+        return compiled
 
     def command(self) -> list[str]:
         """Return the command that runs what has been compiled."""
         for entry in os.scandir(self._out):
             if entry.is_file(follow_symlinks=False):
                 os.chmod(entry, 0o700)  # which a confined linker cannot do
-        return self._words(self._language.run, start=self._language.find_start(self._out, self._main_path))
+        start = self._language.find_start(self._out, self._main_path)
+        return _filled(self._language.run, self._values | {"start": start})
 
     def run(self, runner: Runner, command: list[str], input_path: str, limits: Limits) -> Execution:
-        """Run the command in an empty folder, with that file as its stdin."""
+        """Run the command in an empty folder, with that file as stdin. Paths in stderr become relative."""
         scratch = runner.empty_scratch()
         try:
-            return self._execute(runner, command, input_path, limits, scratch, scratch, scratch)
+            execution = self._execute(runner, command, input_path, limits, scratch, scratch, scratch)
         except KnnError as error:  # the compiler could start, so this is the doing of what it made
-            return Execution("", CANNOT_START, 0, 0, 0, str(error).replace(f"{self._out}/", "").encode(), b"")
+            execution = Execution("", CANNOT_START, 0, 0, 0, os.fsencode(str(error)), b"")
+        if not execution.stderr_end:
+            return execution
+        ours = re.escape(os.fsencode(self._folder)) + b"/(src|out)/"
+        return execution._replace(stderr_end=re.sub(ours, b"", execution.stderr_end))
+
+    def _environment(self, programs: list[str]) -> dict[str, str]:
+        """Return the variables of every command. English helps to find errors, and UTF-8 any file's name."""
+        variables = {"LANGUAGE": "en", "LC_ALL": "C.UTF-8"}
+        variables |= {
+            name: _filled_word(value, self._values)[0] for name, value in self._language.variables.items()
+        }
+        if self._sandbox:
+            variables["PATH"] = os.pathsep.join(
+                dict.fromkeys([*map(os.path.dirname, programs), *SYSTEM_PATH])
+            )
+        return variables
 
     def _execute(
         self,
@@ -114,35 +129,42 @@ class Build:
 
     def _file_values(self) -> dict[str, list[str]]:
         """Return what the templates' names for files stand for."""
-        main_folder = posixpath.dirname(self._sources.main)
+        _, files, main = self._sources
+        main_folder = posixpath.dirname(main)
 
         def relative(path: str) -> str:
             return "./" + posixpath.relpath(f"/{path}", f"/{main_folder}")  # so that none looks like a flag
 
-        compiled = self._sources.compiled_paths()
+        compiled, library = self._sources.compiled_paths(), self._language.find_library(main, files)
+        sources = [path for path in compiled if ending_of(path) not in self._language.companions]
+        roots = [
+            str(folder) for folder in Path(self._main_path).parents if folder.is_relative_to(self._folder)
+        ]
         return {
-            "main": [relative(self._sources.main)],
+            "main": [relative(main)],
             "main_path": [self._main_path],
-            "sources": [relative(path) for path in compiled],
-            "siblings": [relative(path) for path in compiled if posixpath.dirname(path) == main_folder],
-            "folders": sorted({relative(posixpath.dirname(path)) for path in ["", *self._sources.files]}),
+            "sources": [relative(path) for path in sources],
+            "companions": [relative(path) for path in compiled if path not in sources],
+            "siblings": [relative(path) for path in sources if posixpath.dirname(path) == main_folder],
+            "library": [relative(library[1])] if library else [],
+            "library_name": [library[0]] if library else [],
+            "folders": sorted({relative(posixpath.dirname(path)) for path in ["", *files]}),
+            "roots": [os.pathsep.join(roots)],
             "out": [self._out],
         }
 
-    def _words(self, template: str, start: str = "") -> list[str]:
-        return list(_filled(template, self._values | {"start": [start]}))
+
+def _filled(template: str, values: dict[str, list[str]]) -> list[str]:
+    return [filled for word in template.split() for filled in _filled_word(word, values)]
 
 
-def _filled(template: str, values: dict[str, list[str]]) -> Iterator[str]:
-    """Yield the template's words, with each that holds a name in braces once for each of its values."""
-    for word in template.split():
-        if found := re.search(r"\{(\w+)\}", word):
-            yield from (word.replace(found[0], value) for value in values[found[1]])
-        else:
-            yield word
+def _filled_word(word: str, values: dict[str, list[str]]) -> list[str]:
+    """Return the word as it is or, if it holds a name in braces, once for each of that name's values."""
+    found = re.search(r"\{(\w+)\}", word)
+    return [word.replace(found[0], value) for value in values[found[1]]] if found else [word]
 
 
-def _runtime_sizes(language: Language, limits: Limits) -> dict[str, str]:
+def _runtime_sizes(language: Language, limits: Limits) -> dict[str, list[str]]:
     """Return the heap and the stack that a runtime should be told to keep within.
 
     The heap gets a third of the allowance on top of the limit, as room for garbage. The stack is a little
@@ -151,8 +173,8 @@ def _runtime_sizes(language: Language, limits: Limits) -> dict[str, str]:
     memory_mb = min(limits.memory_mb, 1 << 20)
     stack_mb = min(max(memory_mb, 1), MAX_RUNTIME_STACK_MB)
     return {
-        "heap_mb": f"{memory_mb + language.memory_allowance_mb // 3:.0f}",
-        "stack_kb": f"{stack_mb * 1000:.0f}",
+        "heap_mb": [f"{memory_mb + language.memory_allowance_mb // 3:.0f}"],
+        "stack_kb": [f"{stack_mb * 1000:.0f}"],
     }
 
 
@@ -177,14 +199,18 @@ class Builder:
         for dialect in sources.language.dialects:
             compiled = build.compile(runner, dialect)
             if compiled.exceeded:
-                excess = "time" if compiled.exceeded == "wall" else compiled.exceeded
+                excess = "time" if compiled.exceeded == "sleep" else compiled.exceeded
                 raise CompileError(errors[0] if errors else f"the compiler ran out of {excess}")
             if not compiled.exit_code:
                 break
             errors.append(first_compiler_error(compiled.stderr_end, list(sources.files)))
         else:
             self._check_toolchain(sources.language, runner)
-            raise CompileError(errors[0])
+            wrong_dialect = sources.language.wrong_dialect
+            own_errors = (
+                error for error in errors if not (wrong_dialect and re.search(wrong_dialect, error))
+            )
+            raise CompileError("; ".join([next(own_errors, errors[0]), *hints_on(sources, b"")]))
         self._working_languages.add(sources.language.name)
         command = build.command()
 

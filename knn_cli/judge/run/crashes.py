@@ -8,7 +8,7 @@ import re
 import signal
 from collections.abc import Sequence
 
-from knn_cli.judge.languages.language import Language
+from knn_cli.judge.languages.language import Language, without_comments
 from knn_cli.judge.languages.registry import LANGUAGES, language_of
 from knn_cli.judge.run.runner import Execution
 from knn_cli.judge.submissions.sources import Sources
@@ -78,8 +78,9 @@ def hints_on(sources: Sources, compiler_stderr: bytes) -> list[str]:
         hints += [re.sub(r"^\./| \[-W.*", "", line)[:MAX_LINE_LENGTH] for line in warnings][:1]
     for sign, unless, advice in language.pitfalls:
         for path, source in sources.files.items():
-            if (found := re.search(sign, source)) and not re.search(unless, source):
-                line_number = source.count(b"\n", 0, found.start()) + 1
+            code = without_comments(source, language.comments) if re.search(sign, source) else b""
+            if (found := re.search(sign, code)) and not re.search(unless, source):
+                line_number = code.count(b"\n", 0, found.start()) + 1
                 hints.append(f"{posixpath.basename(path)}:{line_number}: {advice}")
                 break
     return hints

@@ -11,11 +11,11 @@ from knn_cli.judge.run.verdicts import Verdict
 def verdict_on_run(execution: Execution, program: Program, on_output: Callable[[bytes], Verdict]) -> Verdict:
     """Return the verdict on one run of the program. `on_output` gives that on what it printed."""
     limits = program.limits
-    if execution.exceeded in ("time", "wall"):
+    if execution.exceeded in ("time", "sleep"):
         if execution.exceeded == "time":
             cause = f"over the limit of {limits.seconds:g} s of CPU time"
         else:
-            cause = f"still waiting or asleep after {limits.wall_seconds:g} s"
+            cause = f"still waiting or asleep after {limits.cpu_and_sleep_seconds:g} s"
         if execution.output and on_output(execution.output).code == "AC":
             cause += "; its output was right, but the program did not end in time"
         return Verdict("TLE", cause)

@@ -29,7 +29,7 @@ class Limits(NamedTuple):
     stack_mb: float = 0  # 0 stands for the memory limit
 
     @property
-    def wall_seconds(self) -> float:
+    def cpu_and_sleep_seconds(self) -> float:
         """The limit on CPU time and time asleep together. Time spent waiting for a core is neither."""
         return 2 * self.seconds + 1
 
@@ -37,7 +37,7 @@ class Limits(NamedTuple):
 class Execution(NamedTuple):
     """What happened in one run of a command."""
 
-    exceeded: str  # the limit that it went over: "time", "wall", "memory" or "output", or empty if none
+    exceeded: str  # the limit that it went over: "time", "sleep", "memory" or "output", or empty if none
     exit_code: int  # if a signal ended it, that signal's number negated
     seconds: float  # of CPU time, with that of its descendants
     wall_seconds: float
@@ -81,7 +81,8 @@ class Runner:
             with suppress(OSError):  # an unconfined run may even have removed it
                 if not os.listdir(self._scratch):
                     return self._scratch
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            with suppress(RecursionError):  # the workspace removes what is nested too deeply for this
+                shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch = self.workspace.new_folder()
         return self._scratch
 
@@ -104,7 +105,7 @@ class Runner:
         request = (  # the arguments of Supervisor.run
             (command, input_path, folder, stack_bytes, variables or {}, rights),
             float(limits.seconds),
-            limits.wall_seconds,
+            limits.cpu_and_sleep_seconds,
             limits.memory_mb * MEGABYTE,
             int(limits.output_mb * MEGABYTE),
         )

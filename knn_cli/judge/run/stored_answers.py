@@ -84,10 +84,12 @@ class StoredAnswers:
             # Most stored answers are knn's own, which spares loading the checker.
             if expected is None or normalised(expected) == self._checker.answer(text):
                 return ""
+        except InputError as error:
+            return str(error)
         except UsageError:
             raise
-        except KnnError as error:
-            return str(error)
+        except KnnError as error:  # it reads, but the rules in force give it no answer
+            raise KnnError(f"{error}; use --diff to compare with the stored answers alone") from None
         code, diagnosis = self._checker.verdict_by_solving(text, expected, trusts_input=True)
         if code != "WA":
             return ""

@@ -34,8 +34,13 @@ class StoredTest(NamedTuple):
     name: str  # for reports: its input's path within the folder or zip, without the ending
     input_path: str
     answer_path: str | None
-    purpose_path: str | None = None  # a file of its own, or else a record in the same folder
+    purpose_path: str | None = None  # a file of its own, which outranks the record
     record_path: str | None = None  # the nearest in its folder or above
+    lies_with_record: bool = False  # whether that is in its own folder, and so gives its purpose
+
+    def files(self) -> list[str]:
+        """Return the paths of the input and the answer, which a submission must not be able to read."""
+        return [self.input_path, self.answer_path] if self.answer_path else [self.input_path]
 
     def input(self) -> bytes:
         """Read the input."""
@@ -48,7 +53,7 @@ class StoredTest(NamedTuple):
 
     def purpose(self) -> str:
         """Read the words that say what the test is for, as one line. They may be empty."""
-        if self.purpose_path == self.record_path and (record := self.record()):
+        if not self.purpose_path and self.lies_with_record and (record := self.record()):
             text = record.purposes.get(posixpath.basename(self.name), "")
         else:
             text = _read(self.purpose_path).decode(errors="replace")
@@ -110,8 +115,8 @@ def _paired(names: Iterable[str]) -> Iterator[StoredTest]:
             # A bare number alone may be anything, such as a compiled program.
             if answer or test != name or posixpath.basename(posixpath.dirname(name)) == "tests":
                 records = _record_names(name)
-                purpose = first_present([test + PURPOSE_ENDING, records[0]])
-                yield StoredTest(test, name, answer, purpose, first_present(records))
+                purpose, is_beside = first_present([test + PURPOSE_ENDING]), bool(first_present(records[:1]))
+                yield StoredTest(test, name, answer, purpose, first_present(records), is_beside)
 
 
 def _record_names(name: str) -> list[str]:
@@ -128,6 +133,7 @@ def _on_disk(test: StoredTest, paths: dict[str, str]) -> StoredTest:
         paths.get(test.answer_path or ""),
         paths.get(test.purpose_path or ""),
         paths.get(test.record_path or ""),
+        test.lies_with_record,
     )
 
 
@@ -161,7 +167,7 @@ def _tests_in_zip(path: str, workspace: Workspace) -> list[StoredTest]:
 
     archive = Zip(path, path)
     tests = list(_paired(archive.members))
-    needed = {name for test in tests for name in test[1:] if name}
+    needed = {name for test in tests for name in (*test.files(), test.purpose_path, test.record_path) if name}
     if sum(archive.members[name].file_size for name in needed) > MAX_ZIP_BYTES:
         raise KnnError(f"{path} unpacks to more than {MAX_ZIP_BYTES >> 30} GB")
     folder = workspace.new_folder()

@@ -2,12 +2,11 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from threading import Lock
 
-# A script that waits for the end of its stdin, and then removes a folder.
-SWEEPER = "import sys; sys.stdin.read(); import shutil; shutil.rmtree(sys.argv[1], ignore_errors=True)"
+# A script that waits for the end of its stdin, and then removes a folder, however deep it is.
+SWEEPER = 'read -r _; rm -rf -- "$0" 2>/dev/null; :'
 
 
 class Workspace:
@@ -37,6 +36,6 @@ class Workspace:
         with self._root_lock:
             if not self._root:
                 self._root = tempfile.mkdtemp(prefix="knn-")
-                command = [sys.executable, "-I", "-S", "-c", SWEEPER, self._root]
+                command = ["/bin/sh", "-c", SWEEPER, self._root]
                 self._sweeper = subprocess.Popen(command, stdin=self._watched, start_new_session=True)
         return tempfile.mkdtemp(dir=self._root)

@@ -1,65 +1,78 @@
 """Turns a class's folder or zip into submissions, one for each student."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
 from knn_cli.core.errors import KnnError
-from knn_cli.judge.files.listing import is_clutter, natural_order, readable_path, unused_name
+from knn_cli.core.observer import Observer
+from knn_cli.judge.files.listing import readable_path, unused_name
+from knn_cli.judge.languages.language import ending_of
 from knn_cli.judge.languages.registry import LANGUAGE_NAMES, language_of
+from knn_cli.judge.submissions.authors_files import AuthorsFiles, is_named_main
+from knn_cli.judge.submissions.entries import Entry, entries_of
 from knn_cli.judge.submissions.exports import by_student
-from knn_cli.judge.submissions.handed_in import Listing, folder_listing, on_disk, read_files, zip_listing
-from knn_cli.judge.submissions.project import Project, is_named_main
+from knn_cli.judge.submissions.handed_in import (
+    BUILD_FOLDER,
+    Listing,
+    StoredFile,
+    read_files,
+    with_its_headers,
+)
 from knn_cli.judge.submissions.sources import Sources
 from knn_cli.judge.submissions.submission import (
     Submission,
     container_listing,
     is_container,
-    sources_of_file,
+    sources_of,
     submission_at,
 )
 
-
-class Entry(NamedTuple):
-    """A file or a folder that lies directly in the class's."""
-
-    name: str
-    list_files: Callable[
-        [str], Listing
-    ]  # given what to call it if it is a file; may raise KnnError or OSError
-    path: str = ""  # if it is a source file on disk, where headers may lie beside it
+ARCHIVE_ENDINGS = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz")
+# What lies at the top of a project, and not of a class.
+PROJECT_SIGN = re.compile(
+    r"src|CMakeLists\.txt|[Mm]akefile|pom\.xml|build\.gradle.*|Cargo\.toml|go\.mod|package\.json|pyproject\.toml"
+    r"|.*\.(sln|vcxproj|cbp|dev|iml)"
+)
+UNREADABLE = (KnnError, OSError, RecursionError)  # the last for folders nested very deeply
 
 
-def submissions_in(path: str) -> list[Submission]:
-    """Return a submission for each student in a folder or a zip, or the one in any other file.
+class HandedIn(NamedTuple):
+    """The submissions that the paths on a command line stand for."""
 
-    A student's fault goes into that submission. Raise KnnError only if there is nothing at all to judge.
+    submissions: list[Submission]
+    has_class: bool
+
+
+def read_submissions(paths: Sequence[str], observer: Observer, *, may_be_class: bool) -> HandedIn:
+    """Return a submission for each student of each class, and one for any other path.
+
+    A fault goes into its submission, and stops no other. Raise KnnError for one in the only path.
     """
-    if not (os.path.exists(path) and is_container(path)):
-        return [submission_at(path)]
-    entries = list(_entries_on_disk(path) if os.path.isdir(path) else _entries_in_zip(path))
-    if _is_one_project(path, entries):
-        return [submission_at(path)]
-    entries.sort(key=lambda entry: natural_order(entry.name))
-    above = os.path.join(readable_path(path), "")
-    submissions = [
-        _submission(above + student, {name: entries[index] for name, index in indexes.items()})
-        for student, indexes in by_student([entry.name for entry in entries])
-    ]
-    if not submissions:
-        raise KnnError(f"{readable_path(path)} holds no source file in {LANGUAGE_NAMES}")
-    # A header that lies loose in the class's folder is no student, if a loose source includes it.
-    loose = {above + entry.name for entry in entries if entry.path}
-    included = {
-        above + file
-        for name, sources, *_ in submissions
-        if name in loose and sources
-        for file in sources.files
-        if not language_of(file)
-    }
-    return [submission for submission in submissions if submission.name not in included]
+    submissions, has_class = [], False
+    for path in paths:
+        try:
+            entries = (
+                entries_of(path) if may_be_class and os.path.exists(path) and is_container(path) else None
+            )
+            if entries is None or _is_one_project(path, entries):
+                submissions.append(submission_at(path))
+                if entries:
+                    observer.note(
+                        f"{readable_path(path)} holds just one program, so it is one submission and no class"
+                    )
+            elif entries:
+                submissions += _students(os.path.join(readable_path(path), ""), entries)
+                has_class = True
+            else:
+                raise KnnError(f"{readable_path(path)} holds no source file in {LANGUAGE_NAMES}")
+        except KnnError as error:
+            if len(paths) == 1 or not os.path.exists(path):
+                raise
+            submissions.append(Submission(readable_path(path), fault=str(error)))
+    return HandedIn(submissions, has_class)
 
 
 def told_apart(submissions: list[Submission]) -> list[Submission]:
@@ -79,63 +92,88 @@ def told_apart(submissions: list[Submission]) -> list[Submission]:
     return [submission._replace(identical_to=twins.get(submission.name, "")) for submission in named]
 
 
-def _entries_on_disk(folder: str) -> Iterator[Entry]:
-    def list_files(path: str, name: str) -> Listing:
-        return folder_listing(path) if os.path.isdir(path) else {name: on_disk(path)}
-
-    for name in sorted(os.listdir(folder)):
-        if not is_clutter(name):
-            path = os.path.join(folder, name)
-            is_source = language_of(name) and os.path.isfile(path)
-            yield Entry(readable_path(name), partial(list_files, path), path if is_source else "")
-
-
-def _entries_in_zip(path: str) -> Iterator[Entry]:
-    def by_top_name(listing: Listing) -> dict[str, Listing]:
-        """Group the files by their first name. A file that is not in a folder has the empty path there."""
-        groups: dict[str, Listing] = {}
-        for file_path, file in listing.items():
-            top, slash, rest = file_path.partition("/")
-            if top:
-                groups.setdefault(top, {}).update({rest: file} if rest or not slash else {})
-        return groups
-
-    def list_files(group: Listing, name: str) -> Listing:
-        return {file_path or name: file for file_path, file in group.items()}
-
-    groups = by_top_name(zip_listing(path, readable_path(path)))
-    # Zipping the class's folder puts that folder at the top, unlike the export of a class of one.
-    while len(groups) == 1:
-        ((top, group),) = groups.items()
-        if not group or "" in group or "_assignsubmission_" in top:
-            break
-        groups = by_top_name(group)
-    return (Entry(name, partial(list_files, group)) for name, group in groups.items())
-
-
 def _is_one_project(path: str, entries: list[Entry]) -> bool:
-    """Return whether this is one author's project and no class: it has a `main` or `src`, and one program."""
-    if len(entries) > 1 and any(entry.name == "src" or is_named_main(entry.name) for entry in entries):
-        with suppress(KnnError, OSError):
-            return len(Project(read_files(container_listing(path))).main_files()) == 1
+    """Return whether the entries are the parts of one program, and none can be another student's."""
+    if len(entries) < 2 or any(ending_of(entry.name) in ARCHIVE_ENDINGS for entry in entries):
+        return False
+    has_sign = any(PROJECT_SIGN.fullmatch(entry.name) or is_named_main(entry.name) for entry in entries)
+    folders = [entry for entry in entries if entry.is_folder]
+    if folders and not has_sign:
+        return False
+    with suppress(*UNREADABLE):
+        files = AuthorsFiles(read_files(container_listing(path)))
+        if not has_sign:
+            return sum(1 for entry in entries if language_of(entry.name)) > 1 and files.is_one_whole()
+        main, *rivals = files.possible_solutions()
+        used = {name for file in files.program_from(main).files for name in file.split("/")}
+        return not rivals and not any(
+            any(map(language_of, folder.list_files(folder.name)))
+            for folder in folders
+            if not (
+                folder.name in used
+                or folder.name in ("test", "tests")
+                or BUILD_FOLDER.match(f"{folder.name}/")
+            )
+        )
     return False
 
 
-def _submission(name: str, entries: dict[str, Entry]) -> Submission:
-    """Return the submission that is made of those entries, each under the name that its author gave it."""
+def _students(above: str, entries: list[Entry]) -> list[Submission]:
+    """Return a submission for each student. A loose header that a loose source includes is no student."""
+    loose = {entry.name: entry for entry in entries if not (entry.is_folder or language_of(entry.name))}
+    included: set[str] = set()
+
+    def loose_header(name: str) -> StoredFile | None:
+        if name not in loose:
+            return None
+        included.add(name)
+        return loose[name].list_files(name)[name]
+
+    def sources(parts: dict[str, Entry]) -> Sources:
+        (name, first), *others = parts.items()
+        if others or first.is_folder or not language_of(name):
+            return AuthorsFiles(read_files(_listing(parts))).solution()
+        return sources_of(with_its_headers(name, first.list_files(name)[name], loose_header))
+
+    submissions = {}
+    for position, (name, parts) in enumerate(_grouped(entries)):
+        try:
+            submissions[position, name] = Submission(above + name, sources(parts))
+        except UNREADABLE as error:
+            cause = (
+                str(error)
+                if isinstance(error, KnnError)
+                else f"it cannot be read: {getattr(error, 'strerror', error)}"
+            )
+            submissions[position, name] = Submission(above + name, fault=cause)
+    return [submission for (_, name), submission in submissions.items() if name not in included]
+
+
+def _grouped(entries: list[Entry]) -> Iterator[tuple[str, dict[str, Entry]]]:
+    """Yield each student's name, and their entries under the names that they gave them.
+
+    Entries that only look like one student's stay apart if they hold several solutions.
+    """
+    for student in by_student([entry.name for entry in entries]):
+        parts = {name: entries[index] for name, index in student.entries.items()}
+        if len(parts) > 1 and not student.is_certain and _holds_several_solutions(parts):
+            yield from ((entry.name, {entry.name: entry}) for entry in parts.values())
+        else:
+            yield student.name, parts
+
+
+def _holds_several_solutions(parts: dict[str, Entry]) -> bool:
     try:
-        return Submission(name, _sources(entries))
-    except KnnError as error:
-        return Submission(name, fault=str(error))
-    except OSError as error:
-        return Submission(name, fault=f"it cannot be read: {error.strerror}")
+        return len(AuthorsFiles(read_files(_listing(parts))).possible_solutions()) > 1
+    except UNREADABLE:
+        return True
 
 
-def _sources(entries: dict[str, Entry]) -> Sources:
-    (name, first), *others = entries.items()
-    if first.path and not others and name == first.name:
-        return sources_of_file(first.path)
-    listing: Listing = {}
-    for name, entry in entries.items():
-        listing |= entry.list_files(name)
-    return Project(read_files(listing)).solution()
+def _listing(parts: dict[str, Entry]) -> Listing:
+    """List the entries as one author's files. Several folders keep their names to stay apart."""
+    has_several_folders = sum(1 for entry in parts.values() if entry.is_folder) > 1
+    return {
+        f"{name}/{path}" if entry.is_folder and has_several_folders else path: file
+        for name, entry in parts.items()
+        for path, file in entry.list_files(name).items()
+    }

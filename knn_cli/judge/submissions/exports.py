@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from typing import NamedTuple
 
 # A file in a flat export, or a student's folder for one kind of submission.
 MOODLE = re.compile(r"(?P<student>.+_\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
@@ -9,11 +10,16 @@ MOODLE = re.compile(r"(?P<student>.+_\d+)_assignsubmission_[a-z]+_?(?P<file>.*)"
 CANVAS = re.compile(r"(?P<student>(?P<name>.*?)_(?:(?i:late)_)?\d{3,})_\d{4,}_(?P<file>.+)")
 
 
-def by_student(names: list[str]) -> list[tuple[str, dict[str, int]]]:
-    """Return each student's name for reports, and the indexes of their entries by the name to give each.
+class Student(NamedTuple):
+    """The entries that seem to be one student's."""
 
-    A student with one entry is named for that entry.
-    """
+    name: str  # for reports; with just one entry, that entry's
+    entries: dict[str, int]  # their indexes, by the name that the student gave each
+    is_certain: bool  # names of Canvas's form may also be a class's number and each student's
+
+
+def by_student(names: list[str]) -> list[Student]:
+    """Group the entries with those names."""
     # Names such as cs_101_2024001_li.c have Canvas's form too, but all start alike.
     is_canvas = len({found["name"] for name in names if (found := CANVAS.fullmatch(name))}) > 1
     students: dict[str | int, dict[str, int]] = {}
@@ -28,6 +34,10 @@ def by_student(names: list[str]) -> list[tuple[str, dict[str, int]]]:
             student = index
         students.setdefault(student, {})[name] = index
     return [
-        (str(student) if len(entries) > 1 else names[min(entries.values())], entries)
+        Student(
+            str(student) if len(entries) > 1 else names[min(entries.values())],
+            entries,
+            is_certain=bool(MOODLE.fullmatch(names[min(entries.values())])),
+        )
         for student, entries in students.items()
     ]

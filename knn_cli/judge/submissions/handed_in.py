@@ -15,8 +15,8 @@ from knn_cli.judge.check.rejections import abridged
 from knn_cli.judge.files.listing import is_clutter, natural_order, readable_path
 from knn_cli.judge.languages.language import Files, ending_of
 from knn_cli.judge.languages.registry import LANGUAGE_NAMES, LANGUAGES, language_of
-from knn_cli.judge.submissions.project import has_entry_point
-from knn_cli.judge.submissions.sources import names_used
+from knn_cli.judge.submissions.authors_files import has_entry_point
+from knn_cli.judge.submissions.sources import names_used, stem_of
 
 MAX_ZIPS = 20  # among one author's files
 USEFUL_ENDINGS = {ending for language in LANGUAGES for ending in language.endings + language.attachments}
@@ -53,8 +53,8 @@ def folder_listing(folder: str) -> Listing:
     for above, folders, names in os.walk(root, onerror=refuse):
         folders[:] = (name for name in folders if not (is_clutter(name) or GENERATED.match(f"{name}/")))
         for path in (os.path.join(above, name) for name in names if not is_clutter(name)):
-            if os.path.isfile(path) and os.path.realpath(path).startswith(root):
-                listing[readable_path(path.removeprefix(root))] = on_disk(path)
+            if file := file_within(root, path.removeprefix(root)):
+                listing[readable_path(path.removeprefix(root))] = file
     return listing
 
 
@@ -74,43 +74,55 @@ def read_files(listing: Listing) -> Files:
     unpacked = dict(_unpacked(listing))
     useful = {path: file for path, file in unpacked.items() if ending_of(path) in USEFUL_ENDINGS}
     written = {path: file for path, file in useful.items() if not BUILD_FOLDER.search(path)}
-    if any(map(language_of, written)):
-        useful = written
-    elif not any(map(language_of, useful)):
+    if not any(map(language_of, useful)):
         names = abridged(sorted(map(posixpath.basename, unpacked), key=natural_order), ", ")
         raise KnnError(f"it has no source in {LANGUAGE_NAMES}, only {names}" if names else "it is empty")
+    files = _read_within_limits(written if any(map(language_of, written)) else useful)
+    # A build folder's file is the author's after all if a source needs it.
+    lacking = {posixpath.basename(name) for path in files for name in names_used(path, files[path])}
+    lacking -= {name for path in files for name in (posixpath.basename(path), stem_of(path))}
+    needed = {
+        path: file for path, file in useful.items() if {posixpath.basename(path), stem_of(path)} & lacking
+    }
+    return files | _read_within_limits(needed)
+
+
+def _read_within_limits(listing: Listing) -> Files:
     if (
-        len(useful) > MAX_SUBMISSION_FILES
-        or sum(file.size for file in useful.values()) > MAX_SUBMISSION_BYTES
+        len(listing) > MAX_SUBMISSION_FILES
+        or sum(file.size for file in listing.values()) > MAX_SUBMISSION_BYTES
     ):
         raise KnnError(f"its sources pass {MAX_SUBMISSION_FILES} files or {MAX_SUBMISSION_BYTES >> 20} MB")
-    return {path: _as_compilers_read(useful[path].read()) for path in sorted(useful, key=natural_order)}
+    return {path: _as_compilers_read(listing[path].read()) for path in sorted(listing, key=natural_order)}
 
 
-def with_its_headers(path: str) -> Listing:
-    """List a source file, first, and what it includes from its own folder or below, other programs aside."""
-    language, (folder, name) = language_of(path), os.path.split(path)
-    listing = {readable_path(name): on_disk(path)}
+def with_its_headers(name: str, file: StoredFile, find: Callable[[str], StoredFile | None]) -> Listing:
+    """List a lone source file, first, and what it includes, other programs aside.
+
+    `find` gives the file at a path relative to the source's folder, if that one may be included.
+    """
+    language, listing, pending = language_of(name), {name: file}, [name]
     if not (language and language.includes_text):
         return listing
-
-    def may_be_included(relative: str) -> bool:
-        full = os.path.join(folder, relative)
-        if relative.startswith(("/", "../")) or not os.path.isfile(full):
-            return False
-        if language_of(relative):
-            return not has_entry_point(relative, on_disk(full).read())
-        return ending_of(relative) in language.attachments
-
-    pending = list(listing)
     while pending and listing[user := pending.pop()].size <= MAX_SUBMISSION_BYTES:
         for used in sorted(names_used(user, _as_compilers_read(listing[user].read()))):
             for base in (posixpath.dirname(user), ""):
-                relative = posixpath.normpath(posixpath.join(base, used))
-                if relative not in listing and may_be_included(relative):
-                    listing[relative] = on_disk(os.path.join(folder, relative))
-                    pending.append(relative)
+                path = posixpath.normpath(posixpath.join(base, used))
+                is_wanted = path not in listing and (
+                    ending_of(path) in language.attachments or language_of(path)
+                )
+                if is_wanted and (found := find(path)) and not has_entry_point(path, found.read()):
+                    listing[path] = found
+                    pending.append(path)
     return listing
+
+
+def file_within(folder: str, path: str) -> StoredFile | None:
+    """Return the file at that relative path, unless there is none or it really lies outside the folder."""
+    root = os.path.join(os.path.realpath(folder), "")
+    real_path = os.path.realpath(os.path.join(root, path))
+    is_inside = real_path.startswith(root) and not path.startswith(("/", "../"))
+    return on_disk(real_path) if is_inside and os.path.isfile(real_path) else None
 
 
 def _unpacked(listing: Listing) -> Iterator[tuple[str, StoredFile]]:

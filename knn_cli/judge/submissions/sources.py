@@ -44,7 +44,11 @@ def references(files: Files) -> dict[str, set[str]]:
     Folders are ignored. A name stands for every file so named, with any ending of the same language added.
     """
     by_name: dict[tuple[str, str], set[str]] = {}
-    languages = {path: language.name if (language := language_of(path)) else "" for path in files}
+    # Text is included by its full name, so <queue> does not stand for queue.cpp.
+    languages = {
+        path: language.name if (language := language_of(path)) and not language.includes_text else ""
+        for path in files
+    }
     for path, language_name in languages.items():
         by_name.setdefault((posixpath.basename(path), ""), set()).add(path)
         if language_name:

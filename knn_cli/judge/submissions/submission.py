@@ -1,21 +1,25 @@
 """One thing to judge, and how a path becomes one."""
 
 import os
+import posixpath
 import shlex
+from functools import partial
 from typing import NamedTuple
 
 from knn_cli.core.errors import KnnError, UsageError
 from knn_cli.judge.files.listing import readable_path
 from knn_cli.judge.languages.language import ending_of
 from knn_cli.judge.languages.registry import LANGUAGE_NAMES, language_of
+from knn_cli.judge.submissions.authors_files import AuthorsFiles
 from knn_cli.judge.submissions.handed_in import (
     Listing,
+    file_within,
     folder_listing,
+    on_disk,
     read_files,
     with_its_headers,
     zip_listing,
 )
-from knn_cli.judge.submissions.project import Project
 from knn_cli.judge.submissions.sources import Sources
 
 
@@ -44,10 +48,9 @@ def container_listing(path: str) -> Listing:
     return folder_listing(path) if os.path.isdir(path) else zip_listing(path, readable_path(path))
 
 
-def sources_of_file(path: str) -> Sources:
-    """Return the program that starts in that source file."""
-    listing = with_its_headers(path)
-    return Project(read_files(listing)).program_from(next(iter(listing)))
+def sources_of(listing: Listing) -> Sources:
+    """Return the program that starts in the listing's first file."""
+    return AuthorsFiles(read_files(listing)).program_from(next(iter(listing)))
 
 
 def submission_at(path: str) -> Submission:
@@ -60,9 +63,12 @@ def submission_at(path: str) -> Submission:
         raise UsageError(f"{name} does not exist; a command goes after `--`")
     try:
         if is_container(path):
-            return Submission(name, Project(read_files(container_listing(path))).solution())
+            return Submission(name, AuthorsFiles(read_files(container_listing(path))).solution())
         if language_of(path):
-            return Submission(name, sources_of_file(path))
+            find = partial(file_within, os.path.dirname(path))
+            return Submission(
+                name, sources_of(with_its_headers(posixpath.basename(name), on_disk(path), find))
+            )
     except KnnError as error:
         raise KnnError(str(error) if str(error).startswith(name) else f"{name}: {error}") from None
     if os.access(path, os.X_OK):

@@ -69,11 +69,12 @@ class Supervisor:
         signal.signal(signal.SIGCHLD, lambda number, frame: None)
 
     def run(
-        self, launch: Launch, max_cpu: float, max_wall: float, max_memory: float, max_output: int
+        self, launch: Launch, max_cpu: float, max_with_sleep: float, max_memory: float, max_output: int
     ) -> Reply:
         """Run a command until it ends or goes over a limit, and then kill whatever is left of it.
 
-        Limits are in seconds and in bytes. `max_wall` bounds the sum of its CPU time and its time asleep.
+        Limits are in seconds and in bytes. `max_with_sleep` bounds the sum of its CPU time and its time
+        asleep.
         """
         capture = Capture(self.output_file, max_output)
         reaped_before, started, used = reaped_seconds(), perf_counter(), Meter(self.processes)
@@ -83,7 +84,7 @@ class Supervisor:
                 "output": capture.remaining_bytes < 0,
                 "memory": used.peak_bytes > max_memory,
                 "time": used.cpu_seconds > max_cpu,
-                "wall": used.cpu_seconds + used.asleep_seconds > max_wall,
+                "sleep": used.cpu_seconds + used.asleep_seconds > max_with_sleep,
             }
             return next((name for name, excess in excesses.items() if excess), "")
 

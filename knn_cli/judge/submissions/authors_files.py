@@ -1,25 +1,27 @@
 """Picks the program out of the files that one author handed in, by elimination and never by a guess."""
 
+import posixpath
 import re
 
 from knn_cli.core.errors import KnnError
 from knn_cli.judge.check.rejections import abridged
 from knn_cli.judge.files.listing import natural_order
-from knn_cli.judge.languages.language import Files, code_only, ending_of
+from knn_cli.judge.languages.language import Files, code_only, ending_of, without_comments
 from knn_cli.judge.languages.registry import language_of
 from knn_cli.judge.submissions.sources import Sources, references, stem_of
 
 MAIN_STEMS = ("main", "solution", "__main__")
 # Unit tests and a project's own tooling, which need libraries that a judge does not have.
 TOOLING = re.compile(
-    r"(^|/)((?i:tests?)[/_]|(setup|conftest|__init__)\.)|(_test|[a-z]Tests?|\.test|\.config)\.\w+$"
+    r"(^|/)((?i:tests?)[/_]|Test[A-Z]|(setup|conftest|__init__)\.)|(_test|[a-z]Tests?|\.test|\.config)\.\w+$"
 )
+BARE_TEST_STEMS = ("test", "tests")  # such a file is as often the program itself, if one can start in it
 
 
 def has_entry_point(path: str, source: bytes) -> bool:
     """Return whether the file is a source that says where a program starts, as a main function does."""
     language = language_of(path)
-    return bool(language and re.search(language.entry_point, code_only(source)))
+    return bool(language and re.search(language.entry_point, code_only(source, language.comments)))
 
 
 def is_named_main(path: str) -> bool:
@@ -27,8 +29,8 @@ def is_named_main(path: str) -> bool:
     return stem_of(path).lower() in MAIN_STEMS
 
 
-class Project:
-    """One author's files, at least one of which is a source. They may make several programs."""
+class AuthorsFiles:
+    """The files that one author handed in, which include a source. They may make several programs."""
 
     def __init__(self, files: Files) -> None:
         self._files = files
@@ -36,33 +38,51 @@ class Project:
         self._references = references(files)
         self._with_entry_point = {path for path in files if has_entry_point(path, files[path])}
         self._reading_input = {
-            path for path, language in self._languages.items() if re.search(language.input_sign, files[path])
+            path
+            for path, language in self._languages.items()
+            if re.search(language.input_sign, without_comments(files[path], language.comments))
         }
+        # The folder that holds all the sources may have any name, even `test`.
+        above = posixpath.commonpath([posixpath.dirname(path) for path in self._languages])
+        self._tooling = {path for path in files if TOOLING.search(path.removeprefix(above))}
 
     def main_files(self) -> list[str]:
-        """Return the files in which a program could start, unit tests aside.
+        """Return the files in which a program could start.
 
         A file that another uses is only a part of that one, unless it has an entry point and reads input.
         """
         paths = sorted(self._languages, key=lambda path: (path.count("/"), natural_order(path)))
-        paths = [path for path in paths if self._can_start(path)] or paths
-        paths = [path for path in paths if not TOOLING.search(path)] or paths
-        parts = {used for path in self._files if not TOOLING.search(path) for used in self._references[path]}
+        paths = [
+            path for path in paths if self._languages[path].is_script or path in self._with_entry_point
+        ] or paths
+        parts = {used for path in self._files.keys() - self._tooling for used in self._references[path]}
         parts -= self._with_entry_point & self._reading_input
         return [path for path in paths if path not in parts or is_named_main(path)] or paths
 
-    def solution(self) -> Sources:
-        """Return the one program that can be the solution. Raise KnnError if several can.
-
-        Copies count once, and a program that reads no input is ruled out. Of those left, one named main wins.
-        """
-        paths = list({self._files[path]: path for path in reversed(self.main_files())}.values())[::-1]
+    def possible_solutions(self) -> list[str]:
+        """Return the main files but for those that read no input, and for unit tests."""
+        paths = self.main_files()
         paths = [path for path in paths if self._needed_by(path) & self._reading_input] or paths
+        return [path for path in paths if path not in self._tooling] or paths
+
+    def solution(self) -> Sources:
+        """Return the one possible solution, or of several the one named main, or else raise KnnError.
+
+        Copies of one file count once.
+        """
+        paths = list({self._files[path]: path for path in reversed(self.possible_solutions())}.values())[::-1]
         main, *rivals = [path for path in paths if is_named_main(path)] or paths
         if rivals:
             names = abridged([main, *rivals], ", ")
             raise KnnError(f"it holds several programs ({names}); keep one, or give only one the name main")
         return self.program_from(main)
+
+    def is_one_whole(self) -> bool:
+        """Return whether the sources are plainly one program: it reads input, and it names all the others."""
+        main, *others = self.main_files()
+        stems = {stem_of(path) for path in self._used_by(main)}  # so a header stands for its source
+        is_whole = all(stem_of(path) in stems for path in self._languages)
+        return is_whole and not others and main in self._reading_input
 
     def program_from(self, main: str) -> Sources:
         """Return the program that starts in that source file."""
@@ -75,28 +95,30 @@ class Project:
         new_main = new_paths[main] or main
         return Sources(language, saved | {new_main: files[main]}, new_main)
 
-    def _can_start(self, path: str) -> bool:
-        return self._languages[path].is_script or path in self._with_entry_point
-
     def _in_language_of(self, main: str) -> set[str]:
         language = self._languages[main]
         endings = language.endings + language.companions + language.attachments
         return {path for path in self._files if ending_of(path) in endings}
 
-    def _needed_by(self, main: str) -> set[str]:
-        """Return the main file with all that it uses and, if it is compiled, all that is linked with it."""
-        usable, needed, pending = self._in_language_of(main), {main}, [main]
+    def _used_by(self, main: str) -> set[str]:
+        """Return the main file, with all that it includes or imports, at any remove."""
+        usable, used, pending = self._in_language_of(main), {main}, [main]
         while pending:
-            more = (self._references[pending.pop()] & usable) - needed
-            needed |= more
+            more = (self._references[pending.pop()] & usable) - used
+            used |= more
             pending += more
+        return used
+
+    def _needed_by(self, main: str) -> set[str]:
+        """Return what the main file uses and, if it is compiled, all that is linked with it."""
+        needed = self._used_by(main)
         if self._languages[main].is_script:
             return needed
         texts = {self._files[path] for path in needed}
-        for path in sorted(usable - needed - self._with_entry_point):
+        for path in sorted(self._in_language_of(main) - needed - self._with_entry_point - self._tooling):
             # A second copy of a source would define everything twice.
             is_copy = path in self._languages and self._files[path] in texts
-            if not (is_copy or TOOLING.search(path)):
+            if not (is_copy or stem_of(path).lower() in BARE_TEST_STEMS):
                 needed.add(path)
                 texts.add(self._files[path])
         return needed
