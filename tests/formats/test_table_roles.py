@@ -15,7 +15,9 @@ from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import Source
 
-DEPOTS = "depot_no,town,lat,lon/3,Aldmoor,51.2,-1.4/1,Brenwick,53.1,-2.2/2,Corfield,55,-3.1/4,Aldmoor,51.25,-1.3"
+DEPOTS = (
+    "depot_no,town,lat,lon/3,Aldmoor,51.2,-1.4/1,Brenwick,53.1,-2.2/2,Corfield,55,-3.1/4,Aldmoor,51.25,-1.3"
+)
 HOMES = "home,lat,lon/h1,51.21,-1.39/h2,55.1,-3"
 GEO = "--metric haversine --id depot_no"
 
@@ -93,7 +95,12 @@ def near(tmp_path):
         (DEPOTS, "home,no,lat,lon/h1,12,51.21,-1.39", f"{GEO} --query-id no", "12>3"),
         ("u,v/0,9/9,0", "p,q/9,0", "--features v,u --query-features p,q", "1>1"),
         ("# lon lat/10 70/14 70/10 72", None, "--metric haversine", "1>2 2>1 3>1"),
-        ("name,long_name,lat,lon/a,Aa,70,10/b,Bb,70,14/c,Cc,72,10", None, "--metric haversine", "a>b b>a c>a"),
+        (
+            "name,long_name,lat,lon/a,Aa,70,10/b,Bb,70,14/c,Cc,72,10",
+            None,
+            "--metric haversine",
+            "a>b b>a c>a",
+        ),
         ("name,lat,lon/a,70,10/b,70,14/c,72,10", None, "--metric euclidean", "a>c b>a c>a"),
         ("code,v/NA,1/nan,2/DE,9", None, "", "NA>nan nan>NA DE>nan"),
         ("id,v/999,1/5,2/7,9", None, "--na 999", "999>5 5>999 7>5"),
@@ -118,7 +125,12 @@ def test_rows_are_named_and_placed_by_the_rule(near, points, queries, options, p
         (DEPOTS, "start_lat,start_lon,end_lat,end_lon/51,-1,55,-3", GEO, ["--query-features"]),
         (DEPOTS, "a,b/51,-1", GEO, ["--query-features"]),
         ("name,POINT_X,POINT_Y/a,10,70/b,14,70", None, "--metric haversine", ["--features LAT,LON"]),
-        ("lat,lon,u,v/51°12'N,1°24'W,2,30/55°00'N,3°06'W,9,80", None, "--metric haversine", ["'lat'", "'lon'"]),
+        (
+            "lat,lon,u,v/51°12'N,1°24'W,2,30/55°00'N,3°06'W,9,80",
+            None,
+            "--metric haversine",
+            ["'lat'", "'lon'"],
+        ),
         ("lat_rad,lon_rad/1.22,0.17/1.25,0.24", None, "--metric haversine", ["radians"]),
         ("name,lat,lon/a,70,10/b,70,14", None, "", ["--metric haversine", "--metric euclidean"]),
         ("event,ns/a,1700000000000000001/b,1700000000000000090", None, "", ["line 2", "1700000000000000001"]),
@@ -167,7 +179,11 @@ def test_a_counter_is_asked_about_at_every_length(count):
         (table("a,b,class", "{x},{few},{c}") + "1.5,5,NA\n", "--keep class", ""),
         (table("a,b,class/cm,cm,", "{x},{few},{c}"), "line 2: 'cm', 'cm' in place of numbers", ""),
         (table("a,class/cm,", "{x},{c}"), "line 2, column 1", ""),
-        (table("region,a,plan,score", "{few},{x},{c},{few}"), "column 1 ('region') or column 3 ('plan') or", ""),
+        (
+            table("region,a,plan,score", "{few},{x},{c},{few}"),
+            "column 1 ('region') or column 3 ('plan') or",
+            "",
+        ),
         (table("site,a,sold", "US,{x},{few}"), "the label is not certain", ""),
         (table("a,kids,class", "{x},{few},{c}") + "1.5,3+,a\n2.5,3+,b\n", "'3+'", "--keep kids"),
         (table("a,fat,class", "{x},Low Fat,{c}") + "1.5,low fat,a\n", "may be one value", "--keep fat"),
@@ -184,7 +200,9 @@ def test_a_question_offers_only_what_cannot_be_wrong(text, phrase, offer):
 
 def test_y_is_no_labels_name_and_the_report_says_what_it_predicts():
     text = table("y,z,price", "{x},{few},1{n}0")
-    assert output("evaluate", "--regress", stdin=text).startswith("price from 2 features: leave-one-out, 24 rows\n")
+    assert output("evaluate", "--regress", stdin=text).startswith(
+        "price from 2 features: leave-one-out, 24 rows\n"
+    )
     report = json.loads(output("evaluate", "--regress", "--json", stdin=text))
     assert (report["predicts"], report["features"]) == ("price", 2)
 

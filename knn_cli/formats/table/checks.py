@@ -138,13 +138,9 @@ def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
     if is_bare_first and column.is_integer:
         is_long = column.low >= LONG_KEY
         if (rows >= MANY_ROWS or (is_long and rows > 3)) and column.has_distinct_integers():
-            return _two_readings(
-                column, "holds integers that all differ, like an identifier", "--id"
-            )
+            return _two_readings(column, "holds integers that all differ, like an identifier", "--id")
         if is_long and rows >= MANY_ROWS and column.distinct_count(rows) > KEY_DISTINCTNESS * rows:
-            return _two_readings(
-                column, "holds long integers that seldom repeat, like an identifier", "--id"
-            )
+            return _two_readings(column, "holds long integers that seldom repeat, like an identifier", "--id")
     return None
 
 
