@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -48,6 +49,11 @@ def accept_ctrl_c():
     """Restore SIGINT and SIGHUP in a child, as a test run in the background inherits them ignored."""
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def within_memory(megabytes):
+    """Return a `preexec_fn` that limits a child's address space, as `ulimit -v` does."""
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
 
 
 def lines(text):

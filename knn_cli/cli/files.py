@@ -3,12 +3,19 @@
 import os
 
 from knn_cli.cli.output_file import Uninterrupted
-from knn_cli.cli.streams import open_input
+from knn_cli.cli.streams import open_input, open_raw
+from knn_cli.formats.scan.binary import read_block, read_text
 
 
 def read_input(path: str) -> bytes:
-    """Return all of that file, or of stdin for `-`."""
+    """Return all the text of that file, or of stdin for `-`, unpacked. Raise InputError if it is binary."""
     with open_input(path) as source:
+        return read_text(read_block(source), source)
+
+
+def read_output(path: str) -> bytes:
+    """Return the very bytes that a program printed to that file, or to stdin for `-`."""
+    with open_raw(path) as source:
         return source.read()
 
 

@@ -11,6 +11,15 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 BUFFER_BYTES = 1 << 16
+SIGNATURE_BYTES = 10
+# How each compressed format starts. `BZh` alone could begin a table, so the mark after it counts too.
+SIGNATURES = {
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ\0": "xz",
+    **{
+        b"BZh%d%b" % (level, rest): "bzip2" for level in range(1, 10) for rest in (b"1AY&SY", b"\x17rE8P\x90")
+    },
+}
 
 
 class BlockingFile(FileIO):
@@ -39,6 +48,40 @@ class BlockingFile(FileIO):
         select.select(reading, writing, [])
 
 
+class InputFile(BlockingFile):
+    """A file or pipe whose first bytes can be looked at before they are read."""
+
+    _held: bytes | None = None  # taken from a pipe but not yet read; empty if that was the pipe's end
+
+    def compression(self) -> str | None:
+        """Return the compression that the first bytes show, if any. Call it before reading.
+
+        It waits for more only while those bytes may begin a signature, as the writer may be waiting too.
+        """
+        if self.seekable() and not self.isatty():
+            start = os.pread(self.fileno(), SIGNATURE_BYTES, self.tell())
+        else:
+            start = more = self.read(BUFFER_BYTES)
+            while more and any(signature.startswith(start) for signature in SIGNATURES):
+                more = self.read(BUFFER_BYTES - len(start))
+                start += more
+            self._held = start
+        return next((name for signature, name in SIGNATURES.items() if start.startswith(signature)), None)
+
+    def read(self, size: int | None = -1) -> bytes:
+        """Read as a BlockingFile does, beginning with any bytes that `compression` took."""
+        if self._held is None or size is None or size < 0:
+            return super().read(size)
+        data, self._held = self._held[:size], self._held[size:] or None
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        """Read into the buffer, and return the number of bytes. A buffered reader calls this."""
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 def hold_closed_streams() -> None:
     """Fill the descriptor of each closed standard stream, so that no file opened later becomes that stream.
 
@@ -50,9 +93,19 @@ def hold_closed_streams() -> None:
             os.set_inheritable(descriptor, True)  # noqa: FBT003 (it takes no keywords)
 
 
-def open_input(path: str) -> BinaryIO:
+def open_raw(path: str) -> InputFile:
     """Open a file for reading, without a buffer. `-` is stdin, which stays open when this is closed."""
-    return BlockingFile(0 if path == "-" else path, "r", closefd=path != "-")
+    return InputFile(0 if path == "-" else path, "r", closefd=path != "-")
+
+
+def open_input(path: str) -> BinaryIO:
+    """Open a file as `open_raw` does. If it is compressed, unpack it as it is read."""
+    file = open_raw(path)
+    if compression := file.compression():
+        from knn_cli.cli.compression import UnpackedFile
+
+        return UnpackedFile(file, "stdin" if path == "-" else path, compression)  # type: ignore[return-value]
+    return file
 
 
 def open_descriptor(descriptor: int) -> BinaryIO:

@@ -6,6 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.limits import (
+    EXACT_INTEGERS,
+    LARGEST_MAGNITUDE,
+    MAGNITUDES,
+    ROUNDED_INTEGER,
+    SMALLEST_MAGNITUDE,
+)
 from knn_cli.core.points import Points
 
 Array = NDArray[Any]
@@ -31,3 +38,29 @@ def to_buffer(code: bytes, array: Array) -> Buffer:
 def to_points(matrix: Array) -> Points:
     """Copy a two-dimensional array into new points, one for each row. The values are not checked."""
     return Points(to_buffer(b"d", matrix), matrix.shape[1])
+
+
+def first_unusable(values: Array) -> tuple[int, int, str] | None:
+    """Return the row and column of a matrix's first value that cannot be a coordinate, and the reason."""
+    if values.dtype.kind == "f":
+        if values.itemsize < 8 and np.isfinite(values).all():
+            return None
+        magnitudes = abs(values if values.itemsize >= 8 else values.astype(float))
+        is_unusable = (magnitudes > LARGEST_MAGNITUDE) | (
+            (magnitudes < SMALLEST_MAGNITUDE) & (magnitudes > 0)
+        )
+        cause = f"must be {MAGNITUDES}"
+    else:
+        if (
+            values.itemsize < 8
+            or max(int(values.max(initial=0)), -int(values.min(initial=0))) <= EXACT_INTEGERS
+        ):
+            return None
+        # float64 holds an integer if 53 bits span it, from its highest set bit to its lowest.
+        bits = abs(values).astype(np.uint64)
+        is_unusable = bits // np.maximum(bits & -bits, 1) >= EXACT_INTEGERS
+        cause = ROUNDED_INTEGER
+    if not is_unusable.any():
+        return None
+    row, column = np.argwhere(is_unusable)[0]
+    return row, column, cause

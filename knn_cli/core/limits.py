@@ -21,6 +21,9 @@ SMALLEST_REDUCED, LARGEST_REDUCED = 1e-290, 1e305
 
 # float64 holds every integer up to here.
 EXACT_INTEGERS = 2**53
+# Those that it holds up to here are ranked exactly too, if no reduced distance reaches the second limit.
+LARGEST_INTEGER, LARGEST_WIDE_REDUCED = 2**64, 2**126
+ROUNDED_INTEGER = "is an integer past 2^53 that float64 would round; subtract an offset, or use a larger unit"
 
 MEAN_TOLERANCE = 1e-6  # how far a printed mean may be from the true one, absolutely or relatively
 

@@ -146,7 +146,7 @@ def test_too_many_neighbours_give_all_points_and_one_note():
 
 
 def test_printed_points_keep_their_exact_value():
-    text = lines("3 2/+007 -0/0.12345678901234567890123 1.500/12345678901234567891 25E-8/1/0 1/3")
+    text = lines("3 2/+007 -0/0.12345678901234567890123 1.500/12345678901234567891.0 25E-8/1/0 1/3")
     assert solve(text) == lines(
         "the closest 3 points are:/0.12345678901234567890123 1.5/7 0/12345678901234567891 2.5e-07"
     )

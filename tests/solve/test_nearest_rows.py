@@ -113,7 +113,7 @@ def test_arrays_train_and_are_scored(save):
     [
         (np.array([[None]]), "", "real numbers, not object"),
         (np.ones((2, 2), complex), "", "real numbers"),
-        (np.ones(3), "", "two dimensions"),
+        (np.ones((2, 2, 2)), "", "two dimensions"),
         (np.ones((0, 2)), "", "no data rows"),
         (np.array([[1, 2], [3, np.inf]], "f4"), "", "row 2, column 2: inf"),
         (np.array([[1, 2], [1e-200, 3]], order="F"), "", "row 2, column 1: 1e-200"),

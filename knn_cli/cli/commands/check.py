@@ -6,12 +6,12 @@ import click
 
 from knn_cli.cli.click_options import PATH, Command, Values
 from knn_cli.cli.console import failure_line, printable
-from knn_cli.cli.files import read_input
+from knn_cli.cli.files import read_input, read_output
 from knn_cli.cli.judging import ANSWER_RULES, judging_settings
 from knn_cli.cli.output_file import refuse_to_overwrite
 from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.cli.streams import open_input, write_error
-from knn_cli.core.errors import KnnError, counted
+from knn_cli.core.errors import InputError, KnnError, counted
 from knn_cli.core.options import Options, option
 from knn_cli.core.pool import Pool
 from knn_cli.judge.check.checker import check_outputs
@@ -39,11 +39,14 @@ def _check_files(paths: dict[str, str], rules: CheckRules, values: Values) -> tu
     Raise KnnError if the input or the answer file is at fault.
     """
     settings = judging_settings(values)
-    answer = read_input(paths["answer"]) if paths.get("answer") else b""
+    try:
+        answer = read_input(paths["answer"]) if paths.get("answer") else b""
+    except InputError as error:
+        raise KnnError(f"the jury's answer is not right: {error}") from None
     has_answer = bool(answer.strip())  # a judge that has none passes an empty file
     with open_input(paths["input"]) as source, Pool(ProcessOptions.from_values(values).threads) as pool:
         try:
-            text = read_input(paths["output"])
+            text = read_output(paths["output"])
         except FileNotFoundError:
             return MALFORMED, f"{paths['output']} does not exist"
         # The same bytes need checking only once.

@@ -5,6 +5,7 @@ cdef enum:  # a token's kind, as bits
     WORD = 4  # not spelled as a number
     TOO_LONG = 8  # over MAX_TOKEN_BYTES
     ENDS_LINE = 16  # the last token on its line; only a Chunk sets this
+    ROUNDED = 32  # with DECIMAL: an integer in plain digits that float64 cannot hold exactly
     NOT_A_NUMBER = OUT_OF_RANGE | WORD | TOO_LONG
 
 cdef unsigned char read_token(unsigned char* token, Py_ssize_t length, double* value) noexcept nogil

@@ -33,17 +33,20 @@ from cython.cimports.knn_cli.formats.scan.number_parser import (
     INTEGER,
     NOT_A_NUMBER,
     OUT_OF_RANGE,
+    ROUNDED,
     TOO_LONG,
     WORD,
 )
 from cython.cimports.libc.math import fabs
+from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.stdlib import strtod
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memcmp, memcpy, memset, strspn
 
 from knn_cli.core import limits
 
 MIN_MAGNITUDE = declare(double, limits.SMALLEST_MAGNITUDE)
 MAX_MAGNITUDE = declare(double, limits.LARGEST_MAGNITUDE)
+EXACT_BELOW = declare(double, limits.EXACT_INTEGERS)
 MAX_LENGTH = declare(Size, limits.MAX_TOKEN_BYTES)
 assert MAX_LENGTH <= 4096, "read_token copies a token to the stack"
 
@@ -153,6 +156,24 @@ def _wide_value(mantissa: Bits, exponent: Size) -> double:
 @cfunc
 @nogil
 @exceptval(check=False)
+def _is_rounded(start: p_char, end: p_char, mantissa: Bits, overflow: bint, magnitude: double) -> bint:
+    """Return whether a token is an integer in plain digits that differs from the `magnitude` read for it.
+
+    Its digits make `mantissa`, unless they `overflow`.
+    """
+    first: p_char = start + strspn(start, b"+-0")
+    if first + strspn(first, b"0123456789") != end:
+        return False
+    if not overflow:
+        return cast(Bits, magnitude) != mantissa
+    digits = declare("char[320]")  # enough for any float64
+    length: Size = snprintf(digits, 320, b"%.0f", magnitude)
+    return length != end - first or memcmp(digits, first, length) != 0
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
 def _read_long_number(
     start: p_uchar, at: p_uchar, end: p_uchar, mantissa: Bits, overflow: bint, exponent: Size, out: p_double
 ) -> uchar:
@@ -182,7 +203,12 @@ def _read_long_number(
         else:
             value = _wide_value(mantissa, exponent)
     out[0] = value if value >= 0 else fabs(strtod(cast(p_char, start), NULL))
-    return DECIMAL if MIN_MAGNITUDE <= out[0] <= MAX_MAGNITUDE else OUT_OF_RANGE
+    if MIN_MAGNITUDE <= out[0] < EXACT_BELOW:
+        return DECIMAL
+    if not MIN_MAGNITUDE <= out[0] <= MAX_MAGNITUDE:
+        return OUT_OF_RANGE
+    is_rounded: bint = _is_rounded(cast(p_char, start), cast(p_char, end), mantissa, overflow, out[0])
+    return DECIMAL | ROUNDED if is_rounded else DECIMAL
 
 
 @cfunc
@@ -265,3 +291,9 @@ def read_number(token: bytes) -> float | None:
     if kind == OUT_OF_RANGE:
         return float("inf")
     return None if kind & NOT_A_NUMBER else value
+
+
+def is_rounded_integer(token: bytes) -> bool:
+    """Return whether the token is an integer in plain digits that float64 cannot hold exactly."""
+    value = declare(double)
+    return read_token(cast(p_uchar, token), len(token), address(value)) & ROUNDED != 0

@@ -20,13 +20,20 @@ from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.strings import Strings
 from cython.cimports.knn_cli.formats.scan.chunk import Chunk
 from cython.cimports.knn_cli.formats.scan.label_table import LabelTable
-from cython.cimports.knn_cli.formats.scan.number_parser import DECIMAL, ENDS_LINE, NOT_A_NUMBER, TOO_LONG
+from cython.cimports.knn_cli.formats.scan.number_parser import (
+    DECIMAL,
+    ENDS_LINE,
+    NOT_A_NUMBER,
+    ROUNDED,
+    TOO_LONG,
+)
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import floor
 from cython.cimports.libc.string import memcpy
 
 from knn_cli.core.dataset import Spellings
 from knn_cli.core.errors import InputError, counted, quoted
+from knn_cli.core.limits import ROUNDED_INTEGER
 from knn_cli.formats.scan.stream import TokenStream, is_binary
 
 GROWTH = declare(Size, 8)  # arrays grow by this factor: untouched memory costs nothing, but moving it does
@@ -141,7 +148,7 @@ class _RowReader:
         line_end: uchar = ENDS_LINE if self.row_per_line else 0
         # The last coordinate must end its line if there is no tail, must not if a label or a target
         # follows, and may if a count does.
-        last_mask: uchar = NOT_A_NUMBER | (0 if self.has_count else line_end)
+        last_mask: uchar = NOT_A_NUMBER | ROUNDED | (0 if self.has_count else line_end)
         last_kind: uchar = 0 if self.tail else line_end
         out = self.values.doubles + row * dims + column
         is_valid: bint = True
@@ -151,7 +158,7 @@ class _RowReader:
                 run_kinds: uchar = 0
                 for token in range(at, at + run):
                     run_kinds |= kinds[token]
-                if not run_kinds & (NOT_A_NUMBER | line_end):
+                if not run_kinds & (NOT_A_NUMBER | ROUNDED | line_end):
                     memcpy(out, numbers + at, run * 8)
                     out += run
                     at += run
@@ -159,7 +166,7 @@ class _RowReader:
             kind = kinds[at]
             if column < dims:
                 if column < dims - 1:
-                    is_valid = kind & (NOT_A_NUMBER | line_end) == 0
+                    is_valid = kind & (NOT_A_NUMBER | ROUNDED | line_end) == 0
                 else:
                     is_valid = kind & last_mask == last_kind
                 out[0] = numbers[at]
@@ -200,6 +207,8 @@ class _RowReader:
         if self.row_per_line and found != width and not (self.has_count and found == self.dims):
             amount = counted(found, "value") if found < width else "more"
             return stream.fault(f"{noun} {self.row + 1} should have {layout}, but the line has {amount}")
+        if kind & ROUNDED and not in_tail:
+            return stream.fault(f"{quoted(token)} {ROUNDED_INTEGER}")
         if in_tail and self.has_count and not kind & NOT_A_NUMBER:
             return stream.fault(
                 f"a neighbour count must be a whole number of at least 1, found {quoted(token)}"

@@ -62,6 +62,7 @@ class TokenStream:
         self.ahead: list[Job | Chunk] = []  # the chunks after it, or the jobs that are scanning them
         self.spare: list[Chunk] = []  # finished chunks, whose memory is used again
         self.carry = b""  # the last token read, held back until it is known where it and its line end
+        self.start = b""  # the first read, which shows whether a faulty input is text at all
         self.bytes_read = 0
         self.has_ended = False
         self.may_block = not source.seekable()
@@ -95,6 +96,10 @@ class TokenStream:
 
     def fault(self, cause: str) -> InputError:
         """Return an error with that cause, at the line of the next token or else at the end of the input."""
+        from knn_cli.formats.scan.binary import BLOCK_BYTES, binary_fault
+
+        if error := binary_fault(self.start[:BLOCK_BYTES]):
+            return error
         if self.more():
             return InputError(self.chunk.line_of(self.chunk.position), cause)
         if self.chunk.count:
@@ -135,7 +140,8 @@ class TokenStream:
         """
         max_ahead = depth + min(2 * self.pool.threads - 1, MAX_CHUNKS_AHEAD)
         while not self.has_ended and len(self.ahead) < max_ahead:
-            if self.may_block and not self._arrives_within(0):
+            # The source may hold its first bytes already, where `select` cannot see them.
+            if self.may_block and self.bytes_read and not self._arrives_within(0):
                 if len(self.ahead) > depth:
                     break
                 if not self._arrives_within(IDLE_SECONDS):
@@ -163,7 +169,7 @@ class TokenStream:
         if len(body) < SMALL_CHUNK_BYTES or self.bytes_read == len(body):
             head, body = b"", head + body
             if self.bytes_read == len(body):
-                body = body.removeprefix(BYTE_ORDER_MARK)
+                self.start = body = body.removeprefix(BYTE_ORDER_MARK)
         size, self.carry = (len(body), b"") if self.has_ended else _split_last_token(body)
         if size < 0:  # the carried token may go on, so split again with it
             head, body = b"", head + body

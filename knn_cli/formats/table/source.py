@@ -4,16 +4,14 @@ import os
 import re
 from collections.abc import Callable
 from importlib import import_module
-from io import BytesIO
 from typing import BinaryIO, NamedTuple
 
 from knn_cli.core.errors import InputError, KnnError
 from knn_cli.core.points import Points
+from knn_cli.formats.scan.binary import BINARY, BLOCK_BYTES, read_block, read_text, wide_encoding
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 
-GZIP_START = b"\x1f\x8b"
 MAGIC_BYTES = 8  # at the start of a file, by which its format is recognised
-SNIFFED_BYTES = 1 << 16  # at the start of a file, which are searched for signs of its kind
 NO_BREAK_SPACES = ["\u00a0", "\u202f"]
 # Files that are often mistaken for tables: a pattern that recognises each, and what to say about it.
 OTHER_FILES = {
@@ -34,7 +32,7 @@ class ArrayFormat(NamedTuple):
     """A binary format of points. Its `module`, in this package, is imported only for a file in that format.
 
     The module's `read_array(start, file)` gets the first MAGIC_BYTES and the file behind them, and returns
-    Points.
+    the Points and whether the array has just one dimension.
     """
 
     module: str
@@ -50,45 +48,27 @@ class Source(NamedTuple):
     name: str
     data: bytes
     array: Points | None = None
+    is_vector: bool = False  # whether the array has one dimension, and was taken as one row
 
 
 def read_source(name: str, file: BinaryIO) -> Source:
-    """Read a file, which may be unbuffered or compressed. An array goes straight into its points."""
-    position = file.tell() if file.seekable() else None
-    start = b""
-    while len(start) < MAGIC_BYTES and (more := file.read(MAGIC_BYTES - len(start))):
-        start += more
+    """Read a file, which may be unbuffered. An array goes straight into its points."""
+    start = read_block(file, MAGIC_BYTES)
     for array_format in ARRAY_FORMATS:
         if array_format.recognises(name, start):
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin beside ours
             reader = import_module(f"knn_cli.formats.table.{array_format.module}")
-            return Source(name, b"", reader.read_array(start, file))
-    if position is not None:  # joining would copy the whole file
-        file.seek(position)
-        start = b""
-    data = start + file.read()
-    if not data.startswith(GZIP_START):
-        return Source(name, data)
-    data = _gunzipped(data)
-    is_array = any(array_format.recognises(name, data[:MAGIC_BYTES]) for array_format in ARRAY_FORMATS)
-    return read_source(name, BytesIO(data)) if is_array else Source(name, data)
+            return Source(name, b"", *reader.read_array(start, file))
+    start += read_block(file, BLOCK_BYTES - MAGIC_BYTES)
+    _refuse(OTHER_FILES, start)
+    return Source(name, read_text(start, file))
 
 
 def _refuse(kinds: dict[bytes, str], data: bytes) -> None:
     """Raise KnnError if the start of the data matches the pattern of one of those kinds of file."""
     for pattern, kind in kinds.items():
-        if re.search(pattern, data[:SNIFFED_BYTES]):
+        if re.search(pattern, data[:BLOCK_BYTES]):
             raise KnnError(f"this is {kind}")
-
-
-def _gunzipped(data: bytes) -> bytes:
-    import gzip
-    import zlib
-
-    try:
-        return gzip.decompress(data)
-    except (OSError, EOFError, zlib.error) as error:
-        raise KnnError(f"the gzip data is damaged: {error}") from None
 
 
 def table_text(data: bytes, encoding: str) -> bytes:
@@ -97,13 +77,12 @@ def table_text(data: bytes, encoding: str) -> bytes:
     The result has no byte-order mark and no NUL. Its lines end in LF or CRLF, and no-break spaces have
     become plain ones.
     """
-    _refuse(OTHER_FILES, data)
     if encoding != "utf-8" or not data.isascii():
         try:
             text = data.decode(encoding)
         except UnicodeError as error:
             line = len(data[: getattr(error, "start", 0) + 1].splitlines())
-            likely = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "gbk or --encoding cp1252"
+            likely = wide_encoding(data) or "gbk or --encoding cp1252"
             cause = f"the text is not {encoding.upper()}; name its encoding, as in --encoding {likely}"
             raise InputError(line, cause) from None
         for space in NO_BREAK_SPACES:
@@ -111,9 +90,10 @@ def table_text(data: bytes, encoding: str) -> bytes:
         data = text.encode(errors="replace").removeprefix(BYTE_ORDER_MARK)
     if b"\0" in data:
         line = data.count(b"\n", 0, data.find(b"\0")) + 1
-        raise InputError(line, "this is not plain text; if it is UTF-16, say --encoding utf-16-le")
+        wide = wide_encoding(data)
+        raise InputError(line, f"the text is {wide.upper()}; say --encoding {wide}" if wide else BINARY)
     _refuse(OTHER_TEXTS, data)
     data = data.removesuffix(b"\x1a")
-    if re.search(rb"\r[^\r\n]", data[:SNIFFED_BYTES]):
+    if re.search(rb"\r[^\r\n]", data[:BLOCK_BYTES]):
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data

@@ -1,9 +1,11 @@
 """Words the messages for a wrong list of points. `point_lists.py` decides that a list is wrong."""
 
 from decimal import Decimal, localcontext
+from functools import cached_property
 from math import isfinite
 
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import Spellings
 from knn_cli.core.errors import counted, quoted
 from knn_cli.core.metrics.metric import LINF, Metric
 from knn_cli.core.points import Points
@@ -28,11 +30,18 @@ def quoted_heading(count: int) -> str:
 class PointDiagnoses:
     """Describes faults in the answers to one problem. A `place` says where, as in "case 1, query 2"."""
 
-    def __init__(self, prepared: Prepared, metric: Metric) -> None:
+    def __init__(self, prepared: Prepared, metric: Metric, spellings: Spellings | None) -> None:
         self.arithmetic = prepared.arithmetic
         self.points = prepared.scaled.points
         self.embedded_queries = prepared.embedded.queries
         self.metric = metric
+        self.spellings = spellings
+
+    @cached_property
+    def _floats(self) -> set[float]:
+        """The coordinates that the input writes with a fraction or an exponent."""
+        tokens = bytes(self.spellings.text.view()).split(b"\0") if self.spellings else []
+        return {float(token) for token in tokens if token.strip(b"+-0123456789")}
 
     def has_integer_points(self) -> bool:
         """Return whether every coordinate of every point is an integer. It scans them all."""
@@ -47,6 +56,14 @@ class PointDiagnoses:
         plain = canonical(token)
         if token != plain and plain.removeprefix(b"-").isdigit():
             raise Malformed(f"{place}: printed {quoted(token)}; a judge's diff accepts only {quoted(plain)}")
+
+    def require_float(self, token: bytes, place: str) -> None:
+        """Raise Rejection unless an integer that float64 rounds stands for one of the input's floats.
+
+        The input's integers are all exact, so it would otherwise pass for one that it differs from.
+        """
+        if float(token) not in self._floats:
+            raise Rejection(f"{place}: printed {quoted(token)}, which is no coordinate of the input")
 
     def wrong_count(
         self, place: str, printed: Printed, number_count: int, promised_count: int, our_count: int

@@ -23,7 +23,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.formats.scan.number_parser import INTEGER, TOO_LONG, WORD, read_token
+from cython.cimports.knn_cli.formats.scan.number_parser import INTEGER, ROUNDED, TOO_LONG, WORD, read_token
 from cython.cimports.knn_cli.judge.check.printed import Printed
 from cython.cimports.knn_cli.search.exact.error_models import ErrorModel, Interval
 from cython.cimports.knn_cli.search.kernels.distances import distances_from
@@ -74,7 +74,9 @@ class PointListComparator:
 
     def __init__(self, solver: Solver, case_number: Size, rules: CheckRules) -> None:
         self.solver = solver
-        self.diagnoses = PointDiagnoses(solver.prepared, solver.settings.build_metric())
+        self.diagnoses = PointDiagnoses(
+            solver.prepared, solver.settings.build_metric(), solver.problem.reference.spellings
+        )
         self.case_number = case_number
         self.own_ties = rules.own_ties
         self.plain_integers = rules.plain_integers and self.diagnoses.has_integer_points()
@@ -150,6 +152,8 @@ class PointListComparator:
             # An integer is plain for certain if, after any minus, it starts with a digit from 1 to 9.
             if self.plain_integers and (kind != INTEGER or token[value < 0] <= ord("0")):
                 self.diagnoses.require_plain(cast(p_char, token)[:length], self.place(number_count // dims))
+            if kind & ROUNDED:
+                self.diagnoses.require_float(cast(p_char, token)[:length], self.place(number_count // dims))
             if number_count < self.printed_values.size:
                 self.printed_values.doubles[number_count] = value
             number_count += 1

@@ -6,4 +6,5 @@ OUT_OF_RANGE: int
 WORD: int
 TOO_LONG: int
 ENDS_LINE: int
+ROUNDED: int
 NOT_A_NUMBER: int
