@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from knn_cli.core.limits import EXACT_INTEGERS
+from knn_cli.core.limits import EXACT_INTEGERS, LARGEST_WIDE_REDUCED
 from knn_cli.core.metrics.p_norms import PNorm
 from knn_cli.search.exact import units
 from knn_cli.search.index import UNLIMITED
@@ -113,6 +113,8 @@ def _find_unit(
         if places == units.NOT_SHORT or (places and are_computed):
             return None
         magnitude = max(magnitude, part_magnitude)
+    if places and magnitude > EXACT_INTEGERS:  # its units could outgrow 128 bits
+        return None
     magnitude *= 10**places
     fits_from_zero = magnitude < units.DIGITS_BELOW
     if not queries.count or (
@@ -125,8 +127,9 @@ def _find_unit(
     differences = tuple(
         [float(max(high - query_low, query_high - low)) for low, high, query_low, query_high in axes]
     )
-    outgrows = reduced_distance(metric, differences, (0.0,) * len(differences)) >= EXACT_INTEGERS
-    if outgrows and (places or are_computed or metric.power > 2):
+    farthest = reduced_distance(metric, differences, (0.0,) * len(differences))
+    outgrows = farthest >= EXACT_INTEGERS
+    if outgrows and (places or are_computed or metric.power > 2 or farthest >= LARGEST_WIDE_REDUCED):
         return None
     origin = None if fits_from_zero else [(min(axis) + max(axis)) // 2 for axis in axes]
     return Unit(places, outgrows_float64=outgrows, origin=origin)

@@ -1,6 +1,6 @@
 """Converts short decimals to integer multiples of their smallest unit, in which float64 is exact.
 
-A number is *short* if it is an integer up to 2^53, or the nearest float64 to digits / 10^places with digits
+A number is *short* if it is an integer up to 2^64, or the nearest float64 to digits / 10^places with digits
 below 2^51. No two such decimals share a float64, and rounding value * 10^places finds the digits. `places`
 always means decimal places here.
 """
@@ -33,7 +33,7 @@ from knn_cli.core import limits
 
 NOT_SHORT = -1
 DIGITS_BELOW = 2.0**51  # a short decimal's digits, read as an integer, stay below this
-LARGEST_INTEGER = declare(double, limits.EXACT_INTEGERS)
+LARGEST_INTEGER = declare(double, limits.LARGEST_INTEGER)
 MAX_DECIMAL_PLACES = declare(int32, 22)  # 10^22 is the last power of ten that float64 holds
 BLOCK_VALUES = declare(Size, 512)  # values tested together, without a branch
 
@@ -64,7 +64,7 @@ def _is_multiple(x: double, per_unit: double) -> bint:
 @exceptval(check=False)
 def _decimal_places_of(x: double) -> int32:
     """Return the fewest decimal places in which x can be written, or -1 if it is not short."""
-    if fabs(x) <= LARGEST_INTEGER and x == cast(longlong, x):
+    if fabs(x) <= LARGEST_INTEGER and (fabs(x) >= 2.0**53 or x == cast(longlong, x)):
         return 0
     for places in range(1, MAX_DECIMAL_PLACES + 1):
         if _is_multiple(x, POWERS_OF_TEN[places]):
@@ -102,13 +102,24 @@ def decimal_places(points: Points, places: int32, start: Size, end: Size) -> tup
     return places, cast(p_double, address(largest))[0]
 
 
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _as_integer(x: double) -> SignedWide:
+    """Convert x, which must be an integer. Through 64 bits, where it fits, that is far quicker."""
+    if fabs(x) < 2.0**63:
+        return cast(longlong, x)
+    return cast(SignedWide, x)
+
+
 @cfunc
 @nogil
 @exceptval(check=False)
 def _in_units(x: double, places: int32) -> SignedWide:
     """Return x * 10^places as an exact integer. x must be short, with at most so many decimal places."""
     own = _decimal_places_of(x)
-    digits: SignedWide = cast(longlong, _nearest_integer(x * POWERS_OF_TEN[own]) if own else x)
+    digits: SignedWide = cast(longlong, _nearest_integer(x * POWERS_OF_TEN[own])) if own else _as_integer(x)
     return digits * cast(SignedWide, POWERS_OF_TEN[places - own])
 
 

@@ -35,7 +35,7 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import PADDING, Buffer
-from cython.cimports.knn_cli.core.intrinsics import Wide
+from cython.cimports.knn_cli.core.intrinsics import SignedWide, Wide
 from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, NO_NORM, Metric, Norm
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT
 from cython.cimports.knn_cli.search.kernels.lanes import LANES, lanes_at_most
@@ -74,13 +74,16 @@ def add_difference(metric: Metric, total: double, difference: double) -> double:
 def wide_distance(metric: Metric, first: p_double, second: p_double, dims: Size) -> Wide:
     """Return the exact reduced distance between two points, as a 128-bit integer.
 
-    Requires the norm L1, L2 or LINF, and integer coordinates of magnitude at most 2^53. The result then fits
-    126 bits in any allowed dimension.
+    Requires the norm L1, L2 or LINF, integer coordinates of magnitude at most 2^64, and a result that fits.
     """
     total: Wide = 0
     for axis in range(dims):
-        difference: longlong = cast(longlong, first[axis]) - cast(longlong, second[axis])
-        magnitude: Wide = cast(Bits, -difference if difference < 0 else difference)
+        if fabs(first[axis]) + fabs(second[axis]) < 2.0**62:  # 64 bits are far quicker
+            difference: longlong = cast(longlong, first[axis]) - cast(longlong, second[axis])
+            magnitude: Wide = cast(Bits, -difference if difference < 0 else difference)
+        else:
+            low, high = min(first[axis], second[axis]), max(first[axis], second[axis])
+            magnitude = cast(SignedWide, high) - cast(SignedWide, low)
         if metric.norm == L2:
             total += magnitude * magnitude
         elif metric.norm == L1:
