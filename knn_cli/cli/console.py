@@ -17,12 +17,21 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
 REDRAW_SECONDS = 0.2
+SPARE_BYTES = 8 << 20  # a process that cannot get so much more has run out of memory
 ERASE_LINE = "\r\x1b[K"
 
 
 def printable(text: str) -> str:
     """Escape the characters that a terminal would act on, as a file's name or contents may hold them."""
     return text if text.isprintable() else "".join([c if c.isprintable() else ascii(c)[1:-1] for c in text])
+
+
+def _is_memory_short() -> bool:
+    try:
+        bytes(SPARE_BYTES)
+    except MemoryError:
+        return True
+    return False
 
 
 def failure_line(error: Exception) -> str:
@@ -35,6 +44,8 @@ def failure_line(error: Exception) -> str:
         return f"{error.filename or 'cannot read or write'}: {error.strerror or error}"
     if type(error) is ImportError:  # unlike ModuleNotFoundError: it is installed, but could not be mapped
         return f"cannot load a library (out of memory?): {str(error).strip().splitlines()[-1]}"
+    if _is_memory_short():  # libraries report a failed allocation as all kinds of error
+        return "out of memory"
     raise error
 
 

@@ -12,7 +12,7 @@ from knn_cli.core.limits import MAX_THREADS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any, TypeVar
 
     Value = TypeVar("Value")
@@ -63,6 +63,21 @@ class Job:
             self.error = error
         del self.work, self.arguments  # they may hold large buffers
         self.running.release()
+
+
+def _run_worker(alive: _thread.LockType, serve: Callable[..., None], *arguments: Any) -> Iterator[None]:
+    """Call `serve` on a new thread, and then release `alive`.
+
+    This is a generator so that its frame exists before the thread does. A thread without the memory for its
+    first frame would print a traceback, and never release the lock.
+    """
+    try:
+        serve(*arguments)  # Python 3.11 can crash if a call without the star gets no frame
+    except MemoryError:  # it holds no job, so the other threads can do the work
+        pass
+    finally:
+        alive.release()
+    yield
 
 
 class Pool:
@@ -139,19 +154,18 @@ class Pool:
 
     def _start_worker(self) -> None:
         self.unstarted -= 1
-        alive = _thread.allocate_lock()
-        alive.acquire()
         try:
+            alive, alarm = _thread.allocate_lock(), _thread.allocate_lock()
+            alive.acquire()
+            alarm.acquire()
             _thread.stack_size(STACK_BYTES)
-            _thread.start_new_thread(self._serve, (alive,))
+            _thread.start_new_thread(next, (_run_worker(alive, self._serve, alarm),))
             self.workers.append(alive)
         except RuntimeError:  # the system allows no more; the threads we have do the work
             self.unstarted = 0
 
-    def _serve(self, alive: _thread.LockType) -> None:
-        """Run queued jobs on this worker thread until the pool closes, and then release `alive`."""
-        alarm = _thread.allocate_lock()
-        alarm.acquire()
+    def _serve(self, alarm: _thread.LockType) -> None:
+        """Run queued jobs until the pool closes. While there are none, wait for `alarm` to be released."""
         while True:
             with self.guard:
                 if self.closed:
@@ -163,7 +177,6 @@ class Pool:
                 job.run()
             else:
                 alarm.acquire()
-        alive.release()
 
 
 class Pipeline:

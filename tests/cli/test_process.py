@@ -2,7 +2,6 @@
 
 import os
 import pty
-import resource
 import select
 import signal
 import subprocess
@@ -10,7 +9,7 @@ import sys
 import time
 
 import pytest
-from helpers import KNN, SAMPLES, accept_ctrl_c, failure, knn, lines, output
+from helpers import KNN, SAMPLES, accept_ctrl_c, failure, knn, lines, output, unsanitized, within_memory
 
 SAMPLE, ANSWER = (SAMPLES / "hdu4347.in").read_text(), (SAMPLES / "hdu4347.out").read_text()
 SLOW = "--index", "ball", "--threads", "1"
@@ -138,10 +137,22 @@ def test_a_signal_stops_a_search_and_leaves_the_output_file_alone(long_job, tmp_
 @pytest.mark.skipif("KNN_SANITIZE" in os.environ, reason="AddressSanitizer reserves terabytes of addresses")
 @pytest.mark.parametrize("megabytes", [40, 60, 80])
 def test_running_out_of_memory_is_one_line(long_job, megabytes):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
+    assert "out of memory" in failure("classify", long_job, preexec_fn=within_memory(megabytes))
 
-    assert "out of memory" in failure("classify", long_job, preexec_fn=limit)
+
+@unsanitized
+def test_threads_that_start_without_memory_neither_print_nor_hang(long_job):
+    for megabytes in range(28, 60):
+        limit = within_memory(megabytes)
+        assert "out of memory" in failure("classify", long_job, "--threads", 8, preexec_fn=limit)
+
+
+def test_running_out_of_memory_for_the_report_is_one_line():
+    script = """import knn_cli.cli.streams as streams
+streams.BUFFER_BYTES = 1 << 60
+import knn_cli.__main__"""
+    done = subprocess.run([sys.executable, "-c", script, SAMPLES / "hdu4347.in"], capture_output=True)
+    assert (done.returncode, done.stderr) == (1, b"knn: out of memory\n")
 
 
 def test_output_is_whole_or_untouched(tmp_path):
