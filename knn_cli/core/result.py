@@ -45,7 +45,7 @@ class Result:
         self.ties = ties
 
     def withhold(self, queries: Sequence[int]) -> None:
-        """Take the answers away from those of the ascending queries that are here, as if they had no neighbour."""
+        """Take their answers from any of those ascending queries, as if they had no neighbour."""
         from bisect import bisect_left
 
         first, predictions = self.first_query, self.predictions

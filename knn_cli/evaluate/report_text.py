@@ -46,7 +46,8 @@ def report_lines(report: Report) -> list[str]:
     scores = report["scores"]
     table = [["k", *_figures(scores[0])], *([str(score["k"]), *_figures(score).values()] for score in scores)]
     lines = [
-        f"{report['predicts']} from {counted(report['features'], 'feature')}: {report['method']}, {scores[0]['total']} rows",
+        f"{report['predicts']} from {counted(report['features'], 'feature')}: "
+        f"{report['method']}, {scores[0]['total']} rows",
         *aligned(table),
         "",
         f"best k: {report['best_k']}",

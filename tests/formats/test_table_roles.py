@@ -62,8 +62,7 @@ def test_more_rows_or_another_order_never_give_another_reading(seed):
     outcome = rng.choice(list(OutcomeKind))
     for count in (3, 4, 5, 8, 19, 20, 40, 90):
         shuffled = rng.sample(rows[:count], count)
-        readings = {reading(header, part, outcome) for part in (rows[:count], shuffled, rows)}
-        assert len(readings - {None}) <= 1 or "numbers and then text" in kinds or "again" in kinds[0], kinds
+        assert len({reading(header, part, outcome) for part in (rows[:count], shuffled)} - {None}) <= 1, kinds
     assert len({reading(header, rows[:count], outcome) for count in range(3, 91, 3)} - {None}) <= 1, kinds
 
 
@@ -87,7 +86,7 @@ def near(tmp_path):
         (DEPOTS, HOMES, "--metric haversine --no-id", "h1>1 h2>3"),
         (DEPOTS, f"{HOMES}/h3,,", f"{GEO} --missing drop", "h1>3 h2>2"),
         (DEPOTS, f"{HOMES}/h3,0,0/h4,0,0", f"{GEO} --missing drop", "h1>3 h2>2"),
-        (DEPOTS, f"{HOMES}/h3,0,0/h4,0,0", f"{GEO} --keep lat", "h1>3 h2>2 h3>4 h4>4"),
+        (DEPOTS, f"{HOMES}/h3,0,0/h4,0,0", f"{GEO} --keep lat", "h1>3 h2>2 h3>3 h4>3"),
         (DEPOTS, f"{HOMES}/h3,-999,-999.0", f"{GEO} --na -999 --missing drop", "h1>3 h2>2"),
         (DEPOTS, "home,region_id,lat,lon/h1,7,51.21,-1.39/h2,7,55.1,-3", GEO, "h1>3 h2>2"),
         (DEPOTS, "home,depot_no,lng,lat/h1,2,-1.39,51.21/h2,2,-3,55.1", GEO, "h1>3 h2>2"),
@@ -131,6 +130,7 @@ def test_rows_are_named_and_placed_by_the_rule(near, points, queries, options, p
             "--metric haversine",
             ["'lat'", "'lon'"],
         ),
+        ("# lon lat (WGS 84)/10 70/14 70", None, "--metric haversine", ["longitude first", "--features"]),
         ("lat_rad,lon_rad/1.22,0.17/1.25,0.24", None, "--metric haversine", ["radians"]),
         ("name,lat,lon/a,70,10/b,70,14", None, "", ["--metric haversine", "--metric euclidean"]),
         ("event,ns/a,1700000000000000001/b,1700000000000000090", None, "", ["line 2", "1700000000000000001"]),

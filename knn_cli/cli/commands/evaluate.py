@@ -45,7 +45,7 @@ class ReportOptions(Options):
 def _read_datasets(
     file: str, table_options: TableOptions, settings: EvaluationSettings, pool: Pool, console: Console
 ) -> tuple[Dataset, Dataset | None, str]:
-    """Return the training rows, from a table or the training format, any of --test, and the outcome's name."""
+    """Return the training rows, any rows of --test, and the name of what is predicted."""
     source = source_at(file)
     training = None if table_options.given else read_if_training_format(source.data, settings.regress, pool)
     if training is None:

@@ -4,7 +4,8 @@ import re
 from math import inf
 
 from knn_cli.core.errors import InputError, quoted
-from knn_cli.core.limits import EXACT_INTEGERS
+from knn_cli.core.limits import EXACT_INTEGERS, ROUNDED_INTEGER
+from knn_cli.formats.scan.number_parser import is_rounded_integer
 from knn_cli.formats.scan.stream import token_fault
 from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.doubts import MAX_SHOWN, Doubt, listed, option_list
@@ -89,7 +90,7 @@ def _stray_text(columns: list[Column], *, may_keep: bool) -> list[Doubt]:
 
 
 def _nines(references: dict[Column, Column]) -> list[Doubt]:
-    """Doubt each run of nines that is repeated far outside a column, once for all the columns that share it."""
+    """Doubt each run of nines that is repeated far outside a column, once for all that share it."""
     found: dict[float, list[tuple[Column, int]]] = {}
     for column, reference in references.items():
         for end in _far_nines(column, reference):
@@ -107,7 +108,7 @@ def _nines(references: dict[Column, Column]) -> list[Doubt]:
 
 
 def _far_nines(column: Column, reference: Column) -> list[float]:
-    """Return the column's extremes that are runs of nines, and lie farther from the rest than those lie apart."""
+    """Return the extremes that are runs of nines, and lie farther from the rest than those lie apart."""
     ends = {end for end in (column.low, column.high) if abs(end) < inf and NINES.fullmatch(shortest(end))}
     low, high = (inf, -inf) if column is reference else (reference.low, reference.high)
     far = sorted(ends)
@@ -123,10 +124,9 @@ def _rounded_integer(column: Column, reference: Column) -> Doubt | None:
     if column.dialect.is_array or max(-column.low, column.high) < EXACT_INTEGERS:
         return None
     for row, value in enumerate(column.values):
-        found = abs(value) >= EXACT_INTEGERS and re.fullmatch(r"([-+]?[0-9]+)(\.0*)?", column.cell(row))
-        if found and int(found[1]) != value:
-            ways = f"subtract a constant from the column, or --keep {option_list([reference])} rounds it"
-            return Doubt(f"{column.place(row)}: the integer {found[1]} is too long to hold exactly ({ways})")
+        if abs(value) >= EXACT_INTEGERS and is_rounded_integer((cell := column.cell(row)).encode()):
+            keeping = f"--keep {option_list([reference])} rounds it"
+            return Doubt(f"{column.place(row)}: {quoted(cell)} {ROUNDED_INTEGER}, or {keeping}")
     return None
 
 

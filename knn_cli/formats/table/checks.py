@@ -16,7 +16,6 @@ from knn_cli.formats.table.roles import MIN_COUNTED_ROWS, ColumnSelection, Outco
 FEW_CATEGORIES, MAX_CATEGORIES = 5, 1000  # a few are plausible even in a tiny table
 # In fewer rows than this, a feature may match the outcome by chance.
 MIN_LEAK_ROWS, MIN_LEAK_ROWS_PER_CLASS = 12, 4
-FIRST_ROWS = 3  # the fewest by which a column's kind is held never to change
 MAX_COUNTER_SPREAD = 1.1  # a counter's range over its length, once a few rows have been deleted
 # An unnamed first column is like a key if it seldom repeats, and has so many rows or so large values.
 MANY_ROWS, LONG_KEY, KEY_DISTINCTNESS = 20, 10_000, 0.85
@@ -71,7 +70,7 @@ def _two_readings(column: Column, cause: str, dropping: str = "--ignore") -> Dou
 
 
 def _text_doubt(column: Column, *, is_settled: bool) -> Doubt | None:
-    """Doubt a column of text whose values are numbers or dates in disguise, too many, or spelled in two ways."""
+    """Doubt a column of text whose values are numbers or dates in disguise, too many, or spelled two ways."""
     words = [word for _, word in islice(column.categories(), MAX_CATEGORIES + 1)]
     filled = column.row_count - column.missing_count
     distinct = column.distinct_count(filled)
@@ -90,7 +89,7 @@ def _text_doubt(column: Column, *, is_settled: bool) -> Doubt | None:
 
 
 def _measure_doubt(column: Column) -> Doubt | None:
-    """Doubt a column of text that may be meant as numbers: with a unit, or with a word for the missing ones."""
+    """Doubt a column of text that may be meant as numbers: with a unit, or with a word for missing ones."""
     words = [word for _, word in islice(column.categories(), MAX_CATEGORIES + 1)]
     affixes = {found.groups() if (found := MEASURE.fullmatch(word)) else None for word in words}
     if len(words) > 1 and len(affixes) == 1 and None not in affixes:
@@ -98,7 +97,7 @@ def _measure_doubt(column: Column) -> Doubt | None:
             column, f"holds numbers with a sign or a unit, such as {quoted(words[0])}; write them bare"
         )
     # Its first rows alone would be read as numbers, or its only word stands for no number at all.
-    if not any(map(isnan, column.values[:FIRST_ROWS])) or (len(words) == 1 and column.number_count > 1):
+    if column.starts_with_numbers or (len(words) == 1 and column.number_count > 1):
         return _two_readings(
             column, f"holds both numbers and text, such as {quoted(words[0])} (--na names a missing value)"
         )
@@ -120,7 +119,7 @@ def _spelling_doubt(column: Column) -> Doubt | None:
 
 
 def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
-    """Doubt a feature that may be an identifier. In a file sorted by class, even a row number gives it away."""
+    """Doubt a feature that may be an identifier. In a sorted file even a row number gives the label away."""
     rows, is_bare_first = column.row_count, not (column.index or column.name)
     if column.is_text or column.dialect.is_array or folded(column.name) in AXIS_NAMES:
         return None
@@ -171,7 +170,7 @@ def _cell_keys(column: Column) -> Iterator[object]:
 
 
 def _leak_doubt(feature: Column, outcome: Column, use: TableUse) -> Doubt | None:
-    """Doubt a feature that equals the target, or that has one value of its own for each class of the label."""
+    """Doubt a feature that equals the target, or that has one value of its own for each class."""
     is_target = use.outcome_kind is OutcomeKind.TARGET
     outcome_of: dict[object, object] = {}
     feature_of: dict[object, object] = {}

@@ -13,6 +13,7 @@ from knn_cli.formats.table.matrix import replace_value, summarise_columns
 
 # Among numbers these can only mark a missing value. In a column of text they may be categories.
 MISSING_NUMBER = ("-", "--", ".", "None", "none", "NAN")
+FIRST_ROWS = 3  # from so many rows on, more never turn numbers into text without a question
 BLOCK_ROWS = 1024  # so many rows are quick to look at, and not worth a thread
 
 
@@ -92,6 +93,11 @@ class Column:
     def is_constant(self) -> bool:
         """Whether all cells that are not missing hold the same value."""
         return self.distinct_count(1) <= 1
+
+    @property
+    def starts_with_numbers(self) -> bool:
+        """Whether its first few rows alone would be read as a column of numbers."""
+        return not any(map(isnan, self.values[:FIRST_ROWS]))
 
     @property
     def missing_codes(self) -> range:

@@ -1,6 +1,5 @@
 """Works out a table's separator, its width, its title rows and its header from the first rows."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -9,11 +8,15 @@ from knn_cli.formats.table.cells import Splitter, cell_number
 from knn_cli.formats.table.header import is_header, is_text
 from knn_cli.formats.table.names import folded
 from knn_cli.formats.table.options import TableOptions
-from knn_cli.formats.table.sample import SEPARATORS, Sample, SampleRow, best_sample, commonest, is_number
-
-# A line that starts with a lone # or with several, unless numbers alone follow, as they would in a row.
-COMMENT = rb"#(?:[ \t#](?:[^0-9\n]*|.*[A-Za-z\x80-\xff]{2}.*))?\r?(?=\n|\Z)"
-COMMENT_AT_TOP = re.compile(rb"\s*(%b)" % COMMENT)
+from knn_cli.formats.table.sample import (
+    COMMENT_LINE,
+    SEPARATORS,
+    Sample,
+    SampleRow,
+    best_sample,
+    commonest,
+    is_number,
+)
 
 
 class Dialect:
@@ -29,6 +32,7 @@ class Dialect:
         names: list[str] | None = None,
         header_line: int = 0,
         skipped_lines: Iterable[int] = (),
+        preamble: str = "",
         is_array: bool = False,
     ) -> None:
         self.separator = separator
@@ -38,6 +42,7 @@ class Dialect:
         self.names = names  # the header's cells, or None if there is no header
         self.header_line = header_line  # from 1, or 0 if there is no header
         self.skipped_lines = list(skipped_lines)  # titles, comments and repeated headers
+        self.preamble = preamble  # the text above the header, or without one above the rows
         self.is_array = is_array  # whether the file is binary, so that only the width means anything
 
     @property
@@ -106,7 +111,7 @@ def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None
     start, comments = 0, []
     for _ in range(min(options.skip, len(data))):
         start = data.find(b"\n", start) + 1 or len(data)
-    while found := COMMENT_AT_TOP.match(data, start):
+    while found := COMMENT_LINE.match(data, start):
         start = found.end()
         comments.append(found)
     sample = _first_rows(data, start, options, reference)
@@ -146,6 +151,7 @@ def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None
         width,
         padded_width,
         data_start=first.end if has_header else first.start,
+        preamble=data[: first.start].decode(),
         names=cells if has_header else None,
         header_line=line_of(first.start) if has_header else 0,
         skipped_lines=map(line_of, [*(found.start(1) for found in comments), *(row.start for row in titles)]),

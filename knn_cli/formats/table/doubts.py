@@ -34,7 +34,7 @@ def option_list(columns: list[Column]) -> str:
 
 
 def _option_name(column: Column) -> str:
-    """Return the column's name if that is plain and unique, or if its number is a name, and else its number."""
+    """Return the column's number, unless its name is plain and unique, or that number is a name."""
     number = str(column.index + 1)
     is_unique = column.dialect.columns_named(column.name) == [column.index]
     is_plain = is_unique and re.fullmatch(r"\w[\w .()/%-]{0,39}", column.name)

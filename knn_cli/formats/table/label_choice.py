@@ -47,6 +47,7 @@ def choose_label(columns: list[Column], queries: Table | None) -> tuple[Column, 
         ]
         # Text cannot be a feature if the queries have none.
         is_certain = len(varied_texts) == 1 and (not last_classes or _has_rows_without_text(queries))
+        is_certain = is_certain and (varied_texts[0] is last or not varied_texts[0].starts_with_numbers)
         candidates = varied_texts if is_certain else candidates
     else:
         candidates = [end for end, count in ((last, last_classes), (first, first_classes)) if count]
@@ -74,7 +75,7 @@ def _named_ends(columns: list[Column]) -> list[Column]:
 
 
 def _lacking(columns: list[Column], queries: Table | None) -> Column | None:
-    """Return the one column that the queries do not have by name, or else the one end that they leave empty."""
+    """Return the one column that the queries lack by name, or else the one end that they leave empty."""
     if not (queries and queries.dialect.names and columns[0].dialect.names):
         return None
     own = {

@@ -3,7 +3,7 @@
 import re
 
 from knn_cli.core.errors import KnnError, counted, quoted
-from knn_cli.formats.table.columns import Column
+from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import listed
 from knn_cli.formats.table.matrix import rows_holding
 from knn_cli.formats.table.names import LATITUDES, LONGITUDES, names_any
@@ -27,7 +27,7 @@ def named_lat_lon(columns: list[Column]) -> tuple[list[Column], list[Column]]:
 
 
 def lat_lon_by_name(columns: list[Column], flag: str) -> list[Column]:
-    """Return the latitude and the longitude. Unless their names settle it, raise KnnError that names `flag`."""
+    """Return the latitude and the longitude. If their names leave a doubt, raise KnnError naming `flag`."""
     latitudes, longitudes = named_lat_lon(columns)
     if len(latitudes) == len(longitudes) == 1 and latitudes != longitudes:
         return latitudes + longitudes
@@ -35,9 +35,17 @@ def lat_lon_by_name(columns: list[Column], flag: str) -> list[Column]:
     if not (latitudes and longitudes):
         candidates = [column for column in columns if not column.is_text]
     raise KnnError(
-        f"the names do not say which is the latitude and which the longitude, among {listed(candidates) or 'no numbers'}; "
-        f"name them, latitude first, as in {flag} LAT,LON"
+        "the names do not say which is the latitude and which the longitude, among "
+        f"{listed(candidates) or 'no numbers'}; name them, latitude first, as in {flag} LAT,LON"
     )
+
+
+def refuse_longitude_first(table: Table, flag: str) -> None:
+    """Raise KnnError if a title or a comment speaks against going by position, as "# lon lat (deg)" does."""
+    words = (word for word in table.dialect.preamble.split() if names_any(word, LATITUDES | LONGITUDES))
+    if not names_any(first := next(words, "lat"), LATITUDES):
+        cause = f"the text above the rows has {quoted(first)}, so they may have the longitude first"
+        raise KnnError(f"{cause}; give the columns' numbers, latitude first, as in {flag} 2,1")
 
 
 def in_lat_lon_order(features: list[Column], flag: str) -> list[Column]:
@@ -47,8 +55,8 @@ def in_lat_lon_order(features: list[Column], flag: str) -> list[Column]:
     """
     if len(features) != 2:
         raise KnnError(
-            f"--metric haversine needs a latitude and a longitude, but the table has {counted(len(features), 'feature')} "
-            f"({listed(features)}); name them, latitude first, as in {flag} LAT,LON"
+            "--metric haversine needs a latitude and a longitude, but the table has "
+            f"{counted(len(features), 'feature')} ({listed(features)}); name them, latitude first, as in {flag} LAT,LON"
         )
     if texts := [
         f"{column} holds {quoted(next(column.categories())[1])}" for column in features if column.is_text

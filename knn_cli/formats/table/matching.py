@@ -3,7 +3,7 @@
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import listed, option_list
-from knn_cli.formats.table.lat_lon import in_lat_lon_order, lat_lon_by_name
+from knn_cli.formats.table.lat_lon import in_lat_lon_order, lat_lon_by_name, refuse_longitude_first
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.roles import ColumnSelection, Roles, TableUse, is_key
 
@@ -40,13 +40,15 @@ def query_roles(
 def _own_features(
     reference: Roles, selection: ColumnSelection, table: Table, options: TableOptions, use: TableUse
 ) -> dict[Column, Column]:
-    """Map the reference's features to query columns of other names, if the option or the metric calls for it."""
+    """Map the features to query columns of other names, if the option or the metric calls for that."""
     features, flag = reference.features, "--query-features"
     own = [table.columns[index] for index in table.dialect.find_all(options.query_features, flag)]
     if use.is_lat_lon:
         has_same_names = all(column.name and table.dialect.columns_named(column.name) for column in features)
         if not own and table.dialect.names and not has_same_names:
             own = lat_lon_by_name(table.columns, flag)
+        elif not (own or table.dialect.names or selection.features):
+            refuse_longitude_first(table, flag)
         return dict(zip(features, in_lat_lon_order(own, flag), strict=True)) if own else {}
     if own and len(own) != len(features):
         raise KnnError(f"{flag} names {counted(len(own), 'column')}, but the features are {listed(features)}")
@@ -63,8 +65,9 @@ def _by_name(reference: Table, needed: list[Column], table: Table) -> dict[Colum
             cause = f"the column {quoted(column.name)} is repeated, so columns cannot be matched"
             raise InputError(table.dialect.header_line, cause)
     if absent := [column for column in needed if not found[column]]:
+        names = listed([quoted(column.name) for column in absent])
         cause = (
-            f"the column {listed([quoted(column.name) for column in absent])} of {reference.name} is missing; "
+            f"the column {names} of {reference.name} is missing; "
             f"--query-features names the features here, or --ignore {option_list(absent)} does without"
         )
         raise InputError(table.dialect.header_line, cause)
@@ -72,7 +75,7 @@ def _by_name(reference: Table, needed: list[Column], table: Table) -> dict[Colum
 
 
 def _by_position(reference: Roles, needed: list[Column], table: Table) -> dict[Column, Column]:
-    """Match all the columns, all but the outcome, the features, or those with the outcome or the identifier."""
+    """Match all the columns, all but the outcome, the features, or those with the outcome or the names."""
     everything, outcome = reference.table.columns, reference.outcome
     layouts = [everything, [column for column in everything if column is not outcome]]
     names = [*reference.identifiers, *(column for column in everything if column.is_text)]

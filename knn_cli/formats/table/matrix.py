@@ -32,7 +32,7 @@ def summarise_columns(values: Buffer, width: Size, pool: Pool) -> list[tuple[flo
 
 
 def _summarise_rows(values: Buffer, width: Size, start: Size, end: Size) -> Buffer:
-    """Return four arrays of `width` in a row: lows, highs, counts, and the largest distances from integers."""
+    """Return four runs of `width`: the lows, highs, counts and largest distances from an integer."""
     summary: Buffer = Buffer.zeros(b"d", 4 * width)
     lows, highs = summary.doubles, summary.doubles + width
     counts, fractions = summary.doubles + 2 * width, summary.doubles + 3 * width

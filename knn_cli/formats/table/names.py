@@ -14,7 +14,8 @@ LATITUDES, LONGITUDES = (
 RADIANS = {"rad", "rads", "radian", "radians", "弧度"}
 # A key's name, as its words with spaces between them. The other pattern counts only for the first column.
 KEY = re.compile(
-    r"(id|uuid|guid)( .*)?|.* (id|uuid|guid)|userid|rowid|rownames|identifier|unnamed 0|.*([编序学工]号|[^\0-\x7f]id)"
+    r"(id|uuid|guid)( .*)?|.* (id|uuid|guid)|userid|rowid|rownames|identifier|unnamed 0"
+    r"|.*([编序学工]号|[^\0-\x7f]id)"
 )
 FIRST_KEY = re.compile(
     r"|index|idx|no|nr|obs|(row|serial|record)( no| num| number)?|(s|sl|sr|case|sample) (no|number)"

@@ -2,15 +2,15 @@
 
 import re
 
-from knn_cli.core.errors import InputError
+from knn_cli.core.errors import InputError, KnnError
 from knn_cli.core.pool import Pool
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 from knn_cli.formats.table.cells import Splitter
 from knn_cli.formats.table.columns import Markers, Table
-from knn_cli.formats.table.dialect import COMMENT, Dialect, detect_dialect, wrong_width
+from knn_cli.formats.table.dialect import Dialect, detect_dialect, wrong_width
 from knn_cli.formats.table.grid import Grid
 from knn_cli.formats.table.options import TableOptions
-from knn_cli.formats.table.sample import is_number
+from knn_cli.formats.table.sample import COMMENT, is_number
 from knn_cli.formats.table.source import Source, table_text
 from knn_cli.formats.table.text_grid import read_grid
 
@@ -18,6 +18,8 @@ from knn_cli.formats.table.text_grid import read_grid
 def parse_table(source: Source, options: TableOptions, reference_table: Table | None, pool: Pool) -> Table:
     """Return the source's cells. A table of queries takes hints about its form from its `reference_table`."""
     markers = Markers(options.na)
+    if source.is_vector and not reference_table:
+        raise KnnError("an array of one dimension can only be one query; save points as rows and columns")
     if source.array:
         from knn_cli.formats.table.array_grid import ArrayGrid
 
@@ -52,7 +54,7 @@ def parse_table(source: Source, options: TableOptions, reference_table: Table | 
 
 
 def _without_other_lines(text: bytes, dialect: Dialect) -> tuple[bytes, list[int]]:
-    """Empty the lines among the rows that are comments or repeat the header. Return the text and those lines."""
+    """Empty each comment or repeated header among the rows. Return the text, and those lines' numbers."""
     header = text[: dialect.data_start].rstrip(b"\r\n").rpartition(b"\n")[2] if dialect.names else b"#"
     other_line = re.compile(
         rb"\n(?:(?:%b)?%b\r?(?=\n|\Z)|(%b))" % (BYTE_ORDER_MARK, re.escape(header), COMMENT)

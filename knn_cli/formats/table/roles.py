@@ -12,7 +12,7 @@ from knn_cli.core.limits import MAX_DIMENSIONS
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import Doubt
 from knn_cli.formats.table.label_choice import choose_label, choose_target
-from knn_cli.formats.table.lat_lon import in_lat_lon_order, lat_lon_by_name
+from knn_cli.formats.table.lat_lon import in_lat_lon_order, lat_lon_by_name, refuse_longitude_first
 from knn_cli.formats.table.names import names_key, names_row_number
 from knn_cli.formats.table.options import TableOptions
 
@@ -101,6 +101,8 @@ def decide_roles(
     features = [column for index in selection.features if (column := table.columns[index]) in rest]
     if use.is_lat_lon and table.dialect.names and not features:
         features = lat_lon_by_name(rest, "--features")
+    elif use.is_lat_lon and not features:
+        refuse_longitude_first(table, "--features")
     is_settled, taken = bool(features), set(features)
     rest = [column for column in rest if column not in taken and not _is_empty(column)]
     needed = (0 if is_settled else 1) + (1 if has_outcome and not outcome else 0)

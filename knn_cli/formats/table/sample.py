@@ -1,5 +1,6 @@
 """Chooses a table's separator, by splitting its first rows under each candidate and comparing the results."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,6 +12,9 @@ SEPARATORS = ["\t", ";", ",", " ", "|"]  # the first of equally good ones is tak
 MAX_SAMPLE_ROWS, MIN_SAMPLE_ROWS, MAX_SAMPLE_CELLS = 200, 30, 4000  # a wide table gets fewer rows
 TYPICAL_ROWS = 15  # the separator is judged on so many rows from the sample's middle, below any titles
 JUDGED_CELLS = 50  # of a row; more would tell no more about the separator
+# A line that starts with a lone # or with several, unless numbers alone follow, as they would in a row.
+COMMENT = rb"#(?:[ \t#](?:[^0-9\n]*|.*[A-Za-z\x80-\xff]{2}.*))?\r?(?=\n|\Z)"
+COMMENT_LINE = re.compile(rb"\s*(%b)" % COMMENT)  # with any blank lines before it
 
 
 class SampleRow(NamedTuple):
@@ -55,6 +59,9 @@ def _sample(data: bytes, start: int, separator: str) -> Sample:
     rows: list[SampleRow] = []
     splitter = Splitter(data, separator)
     while start < len(data) and len(rows) < MAX_SAMPLE_ROWS:
+        if rows and data.startswith(b"#", start) and (comment := COMMENT_LINE.match(data, start)):
+            start = comment.end()
+            continue
         try:
             cells, end = splitter.row(start)
         except InputError as error:
