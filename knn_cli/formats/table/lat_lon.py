@@ -56,7 +56,8 @@ def in_lat_lon_order(features: list[Column], flag: str) -> list[Column]:
     if len(features) != 2:
         raise KnnError(
             "--metric haversine needs a latitude and a longitude, but the table has "
-            f"{counted(len(features), 'feature')} ({listed(features)}); name them, latitude first, as in {flag} LAT,LON"
+            f"{counted(len(features), 'feature')} ({listed(features)}); name them, "
+            f"latitude first, as in {flag} LAT,LON"
         )
     if texts := [
         f"{column} holds {quoted(next(column.categories())[1])}" for column in features if column.is_text

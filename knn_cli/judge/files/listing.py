@@ -25,7 +25,7 @@ def readable_name(name: bytes) -> str:
 
 def readable_path(path: str) -> str:
     """Return a path on disk with each of its names made readable."""
-    return "/".join(map(readable_name, os.fsencode(path).split(b"/")))
+    return path if path.isascii() else "/".join(map(readable_name, os.fsencode(path).split(b"/")))
 
 
 def unused_name(name: str, taken: set[str], fold: Callable[[str], str] = str, ending: str = "") -> str:
@@ -53,11 +53,16 @@ def files_under(folder: str, ancestors: frozenset[str] = frozenset()) -> Iterato
     real_path = os.path.realpath(folder)
     if real_path in ancestors:
         return
-    for name in os.listdir(folder):
-        path = os.path.join(folder, name)
-        if is_clutter(name):
+    for entry in list(os.scandir(folder)):
+        if is_clutter(entry.name):
             continue
-        if os.path.isdir(path):
-            yield from files_under(path, ancestors | {real_path})
+        if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+            yield from files_under(entry.path, ancestors | {real_path})
         else:
-            yield path
+            yield entry.path
+
+
+def read_file(path: str, size: int = -1) -> bytes:
+    """Return the file's bytes, or only so many from its start."""
+    with open(path, "rb", buffering=0) as file:
+        return file.read(size)

@@ -2,9 +2,8 @@
 
 import posixpath
 import re
-from pathlib import Path
 
-from knn_cli.judge.files.listing import readable_name
+from knn_cli.judge.files.listing import files_under, read_file, readable_name
 from knn_cli.judge.languages.language import Files, code_only
 
 BRACE_OR_PUBLIC_CLASS = re.compile(
@@ -34,11 +33,11 @@ def main_class(out: str, main: str) -> list[str]:
 
     If several have one, the one that the main file is named for wins, and then Main.
     """
-    preferred = Path(main).stem
-    files = [
-        file.relative_to(out).with_suffix("")
-        for file in sorted(Path(out).rglob("*.class"))
-        if all(part in file.read_bytes() for part in MAIN_METHOD)
+    preferred = posixpath.basename(main).removesuffix(".java")
+    classes = [
+        path.removeprefix(f"{out}/").removesuffix(".class").split("/")
+        for path in sorted(files_under(out))
+        if all(part in read_file(path) for part in MAIN_METHOD)
     ]
-    best = min(files, key=lambda file: (file.name != preferred, file.name != "Main"), default=Path(preferred))
-    return [".".join(best.parts)]
+    best = min(classes, key=lambda names: (names[-1] != preferred, names[-1] != "Main"), default=[preferred])
+    return [".".join(best)]

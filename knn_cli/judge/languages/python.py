@@ -3,8 +3,8 @@
 import posixpath
 import re
 import sys
-from pathlib import Path
 
+from knn_cli.judge.files.listing import read_file
 from knn_cli.judge.languages.language import Files
 
 COMMENTS = re.compile(
@@ -29,6 +29,6 @@ def path_that_hides_nothing(path: str, files: Files) -> str:
 
 def script_or_module(out: str, main: str) -> list[str]:
     """Return the arguments that start the main file: as a module of its folder if it has relative imports."""
-    file = Path(main)
-    is_module = re.search(rb"(?m)^from \.", file.read_bytes())
-    return ["-m", f"{file.parent.name}.{file.stem}"] if is_module else [main]
+    if not re.search(rb"(?m)^from \.", read_file(main)):
+        return [main]
+    return ["-m", ".".join(posixpath.splitext(main)[0].split("/")[-2:])]

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knn_cli.core.errors import KnnError
@@ -59,9 +58,10 @@ class Build:
         """Save the sources in the folder. Call this once, before compiling."""
         os.mkdir(self._out)
         for path, text in self._sources.files.items():
-            copy = Path(self._folder, "src", path)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(text)
+            path = os.path.join(self._folder, "src", path)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "wb") as copy:
+                copy.write(text)
 
     def compile(self, runner: Runner, more_arguments: str) -> Execution:
         """Run the compiler, and return how that went."""
@@ -137,9 +137,8 @@ class Build:
 
         compiled, library = self._sources.compiled_paths(), self._language.find_library(main, files)
         sources = [path for path in compiled if ending_of(path) not in self._language.companions]
-        roots = [
-            str(folder) for folder in Path(self._main_path).parents if folder.is_relative_to(self._folder)
-        ]
+        names = ["src", *main.split("/")[:-1]]
+        roots = [os.path.join(self._folder, *names[:depth]) for depth in range(len(names), -1, -1)]
         return {
             "main": [relative(main)],
             "main_path": [self._main_path],

@@ -75,7 +75,8 @@ class Grader:
         with ExitStack() as stack:
             for _ in range(self.jobs):
                 self.idle.put(stack.enter_context(Runner(self.workspace)))
-            threads = ThreadPoolExecutor(self.jobs)
+            # A spare thread starts the next run while the last is judged, unless that may be a run too many.
+            threads = ThreadPoolExecutor(self.jobs if self.fail_fast else self.jobs + 1)
             stack.callback(threads.shutdown, cancel_futures=True)
             # Compiling keeps ahead of running, so that no job waits for it.
             builds = [threads.submit(build, submission) for submission in submissions[: self.jobs]]

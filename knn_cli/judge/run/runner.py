@@ -120,9 +120,10 @@ class Runner:
             return Execution("", -signal.SIGKILL, 0, 0, 0, b"the process that watched it was killed", b"")
         if isinstance(reply, str):
             raise KnnError(reply)
-        self.output.seek(0)
-        has_printed_too_much = reply[0] == "output"
-        return Execution._make([*reply, self.output.read(MEGABYTE if has_printed_too_much else -1)])
+        size = self.output.tell()  # we share the file's position with the supervisor
+        if reply[0] == "output":
+            size = min(size, MEGABYTE)
+        return Execution._make([*reply, os.pread(self.output.fileno(), size, 0)])
 
     def _new_supervisor(self) -> subprocess.Popen[bytes]:
         files = [self.output.fileno(), self.input.fileno(), self.workspace.lifeline]

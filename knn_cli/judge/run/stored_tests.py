@@ -11,7 +11,7 @@ from knn_cli.core.limits import MAX_ZIP_BYTES
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 from knn_cli.generate.assignment import Assignment
 from knn_cli.generate.record import RECORD_NAME, Record, parse_record
-from knn_cli.judge.files.listing import files_under, natural_order, readable_path
+from knn_cli.judge.files.listing import files_under, natural_order, read_file, readable_path
 from knn_cli.judge.run.workspace import Workspace
 
 # A pattern for each way to name an input, with templates for its answer's name. The first template that names
@@ -81,10 +81,7 @@ class StoredTest(NamedTuple):
 
 
 def _read(path: str | None, size: int = -1) -> bytes:
-    if path is None:
-        return b""
-    with open(path, "rb") as file:
-        return file.read(size)
+    return b"" if path is None else read_file(path, size)
 
 
 def _paired(names: Iterable[str]) -> Iterator[StoredTest]:
@@ -92,6 +89,7 @@ def _paired(names: Iterable[str]) -> Iterator[StoredTest]:
 
     Folders must be separated by `/`. Letter case matters only between names that differ in nothing else.
     """
+    namings = [(re.compile(pattern, re.I | re.S), templates) for pattern, templates in NAMINGS]
     exact = set(names)
     by_lower_case = {name.casefold(): name for name in sorted(exact)}
 
@@ -100,11 +98,7 @@ def _paired(names: Iterable[str]) -> Iterator[StoredTest]:
         return next(filter(None, found), None)
 
     for name in exact:
-        matches = [
-            (found, templates)
-            for pattern, templates in NAMINGS
-            if (found := re.fullmatch(pattern, name, re.I | re.S))
-        ]
+        matches = [(found, templates) for pattern, templates in namings if (found := pattern.fullmatch(name))]
         if matches:
             test = matches[0][0]["test"]
             answer = first_present(

@@ -5,14 +5,13 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_SUBMISSION_BYTES, MAX_SUBMISSION_FILES, MAX_SUBMISSION_ZIP_BYTES
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 from knn_cli.judge.check.rejections import abridged
-from knn_cli.judge.files.listing import is_clutter, natural_order, readable_path
+from knn_cli.judge.files.listing import is_clutter, natural_order, read_file, readable_path
 from knn_cli.judge.languages.language import Files, ending_of
 from knn_cli.judge.languages.registry import LANGUAGE_NAMES, LANGUAGES, language_of
 from knn_cli.judge.submissions.authors_files import has_entry_point
@@ -40,7 +39,7 @@ def on_disk(path: str) -> StoredFile:
     """Return the file at that path. Raise KnnError for anything but a plain file, such as a broken link."""
     if not os.path.isfile(path):
         raise KnnError("it is no file that can be read")
-    return StoredFile(os.path.getsize(path), Path(path).read_bytes)
+    return StoredFile(os.path.getsize(path), partial(read_file, path))
 
 
 def folder_listing(folder: str) -> Listing:

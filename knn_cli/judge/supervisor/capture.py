@@ -1,26 +1,28 @@
 """Collects what a command prints."""
 
-import fcntl
 import os
-from contextlib import suppress
+
+from .system_calls import LIBC
 
 STDERR_KEPT_BYTES = 1 << 17  # enough for a stack overflow's trace and the line above it
+F_SETPIPE_SZ = 1031
 PIPE_BYTES = 1 << 20  # a large pipe spares the command from waiting for us
 
 
 class Capture:
-    """The pipes of one command. It keeps stdout in a file, up to a limit, and the end of stderr in memory."""
+    """The pipes of one command. It keeps stdout in a file, up to a limit, and the end of stderr in memory.
+
+    The file is written over from its start, as truncating it is slow. Its position marks the output's end.
+    """
 
     def __init__(self, output_file: int, output_limit: int) -> None:
         self.stdout, self.child_stdout = os.pipe()
         self.stderr, self.child_stderr = os.pipe()
-        with suppress(PermissionError):  # the user's pipes may have used up their share of memory
-            fcntl.fcntl(self.stdout, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+        LIBC.fcntl(self.stdout, F_SETPIPE_SZ, PIPE_BYTES)  # which may fail, and then only costs time
         self.open_pipes = [self.stdout, self.stderr]
         self.output_file = output_file
         self.remaining_bytes = output_limit  # negative once stdout has gone over the limit
         self.stderr_end = bytearray()
-        os.ftruncate(output_file, 0)
         os.lseek(output_file, 0, os.SEEK_SET)
 
     def read(self, pipe: int) -> None:

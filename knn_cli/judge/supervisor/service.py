@@ -54,7 +54,7 @@ class Meter:
 
 
 class Supervisor:
-    """Runs one command at a time. Each one's stdout replaces the contents of `output_file`, a descriptor."""
+    """Runs one command at a time. Each one's stdout is written over `output_file`, a descriptor."""
 
     def __init__(self, output_file: int) -> None:
         self.output_file = output_file
