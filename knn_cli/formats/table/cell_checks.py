@@ -1,13 +1,13 @@
 """The checks on single cells and rows of the columns in use, in either table. They too can only ask."""
 
 import re
-from math import inf
+from math import inf, isnan
 
 from knn_cli.core.errors import InputError, quoted
 from knn_cli.core.limits import EXACT_INTEGERS, ROUNDED_INTEGER
 from knn_cli.formats.scan.number_parser import is_rounded_integer
 from knn_cli.formats.scan.stream import token_fault
-from knn_cli.formats.table.columns import Column
+from knn_cli.formats.table.columns import BLOCK_ROWS, Column
 from knn_cli.formats.table.doubts import MAX_SHOWN, Doubt, listed, option_list
 from knn_cli.formats.table.lat_lon import failed_look_ups
 from knn_cli.formats.table.matrix import rows_holding
@@ -112,8 +112,9 @@ def _far_nines(column: Column, reference: Column) -> list[float]:
     ends = {end for end in (column.low, column.high) if abs(end) < inf and NINES.fullmatch(shortest(end))}
     low, high = (inf, -inf) if column is reference else (reference.low, reference.high)
     far = sorted(ends)
-    for block in column.number_blocks() if ends else ():
-        low, high = min([low, *block - ends]), max([high, *block - ends])
+    for start in range(0, column.row_count, BLOCK_ROWS) if ends else ():
+        rest = [value for value in set(column.values[start : start + BLOCK_ROWS]) - ends if not isnan(value)]
+        low, high = min([low, *rest]), max([high, *rest])
         if low <= high and not (far := [end for end in far if not 2 * low - high <= end <= 2 * high - low]):
             break
     return far if low <= high else []

@@ -145,13 +145,12 @@ def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
 
 def _key_doubt(column: Column, roles: Roles) -> Doubt | None:
     """Doubt a key by name whose values are not a key's."""
-    if (
-        not column.name
-        or column.high - column.low + 1 == column.number_count == column.row_count > MAX_CATEGORIES
-    ):
+    if not column.name:
         return None
     if column.has_fractions and not column.is_text:
         return _two_readings(column, "is named like a key, but holds fractions")
+    if 4 * column.distinct_count(3 * column.row_count // 4) > 3 * column.row_count:
+        return None  # then at most half the rows can share a value
     roles.table.convert_to_words([column])
     counts = column.words.counts.part(len(column.missing_codes), column.words.counts.size)
     if 2 * counts.indices_of(1).size < counts.total(0, counts.size):

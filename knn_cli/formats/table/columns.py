@@ -9,7 +9,7 @@ from knn_cli.formats.table.cells import cell_number
 from knn_cli.formats.table.dialect import Dialect
 from knn_cli.formats.table.grid import Grid, Words
 from knn_cli.formats.table.header import MISSING
-from knn_cli.formats.table.matrix import replace_value, summarise_columns
+from knn_cli.formats.table.matrix import count_distinct, replace_value, summarise_columns
 
 # Among numbers these can only mark a missing value. In a column of text they may be categories.
 MISSING_NUMBER = ("-", "--", ".", "None", "none", "NAN")
@@ -126,31 +126,20 @@ class Column:
         codes = range(len(self.missing_codes), len(words))
         return ((code, words[code].decode()) for code in codes if counts.view()[code])
 
-    def number_blocks(self) -> Iterator[set[float]]:
-        """Yield the different numbers in each block of rows, so that a search can stop early."""
-        for start in range(0, self.row_count, BLOCK_ROWS):
-            yield {value for value in set(self.values[start : start + BLOCK_ROWS]) if not isnan(value)}
-
     def distinct_count(self, max_count: int) -> int:
         """Count the different values that are not missing. Counting may stop anywhere above `max_count`."""
-        count, numbers = 0, set[float]()
+        count = 0
         if self.is_text or self.is_converted:
             counts = self.words.counts.part(len(self.missing_codes), self.words.counts.size)
             count = counts.size - counts.indices_of(0).size
         if self.number_count and not self.is_converted:
-            for block in self.number_blocks():
-                numbers |= block
-                if len(numbers) > max_count:
-                    break
-        return count + len(numbers)
+            count += count_distinct(self.grid.values, self.grid.width, self.index, max_count)
+        return count
 
     def has_distinct_integers(self) -> bool:
         """Return whether every row holds an integer, and no two hold the same."""
-        if not (self.is_integer and self.number_count == self.row_count <= self.high - self.low + 1):
-            return False
-        if not self.is_converted and len(next(self.number_blocks())) < min(self.row_count, BLOCK_ROWS):
-            return False
-        return self.distinct_count(self.row_count) == self.row_count
+        may_differ = self.is_integer and self.number_count == self.row_count <= self.high - self.low + 1
+        return may_differ and self.distinct_count(self.row_count) == self.row_count
 
     def rows_counted_in_order(self) -> int:
         """Return for how many rows the column counts 0, 1, 2 or 1, 2, 3 and so on, from the first row."""

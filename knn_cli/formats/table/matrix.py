@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Size, bint, declare, double, nogil
+from cython import Py_ssize_t as Size, address, bint, cast, declare, double, nogil, pointer, ulonglong as Bits
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
@@ -13,6 +13,7 @@ from knn_cli.core.pool import Pool
 # Instead of a category's index: a category that the reference table lacks, and a missing value.
 UNSEEN_CATEGORY, MISSING_CATEGORY = -1, -2
 MIN_VALUES_PER_JOB = 200_000  # fewer are not worth a thread
+GOLDEN_RATIO = declare(Bits, 0x9E3779B97F4A7C15)  # as a fraction of 2^64, which scatters keys
 ROUNDER = declare(double, 2.0**52)  # adding it to a smaller magnitude rounds that to an integer
 
 
@@ -50,6 +51,25 @@ def _summarise_rows(values: Buffer, width: Size, start: Size, end: Size) -> Buff
                 fraction: double = fabs(magnitude + ROUNDER - ROUNDER - magnitude)
                 fractions[column] = fraction if fraction > fractions[column] else fractions[column]
     return summary
+
+
+def count_distinct(values: Buffer, width: Size, column: Size, max_count: Size) -> int:
+    """Count the different numbers in a column, with a hash table. Counting stops above `max_count`."""
+    row_count: Size = values.size // width
+    bits: Size = (2 * min(max_count, row_count) + 2).bit_length()
+    slots: Buffer = Buffer.zeros(b"l", 1 << bits)  # a number's bits plus one, so that 0 marks a free slot
+    count: Size = 0
+    for row in range(row_count):
+        value: double = values.doubles[row * width + column % width] + 0.0  # which turns -0 into 0
+        key: Size = cast(pointer[Size], address(value))[0] + 1
+        slot: Size = cast(Bits, key ^ key >> 32) * GOLDEN_RATIO >> (64 - bits)
+        while slots.longs[slot] and slots.longs[slot] != key:
+            slot = (slot + 1) & (slots.size - 1)
+        if not (slots.longs[slot] or isnan(value)):
+            slots.longs[slot], count = key, count + 1
+            if count > max_count:
+                break
+    return count
 
 
 def replace_value(values: Buffer, old: double, new: double) -> None:
