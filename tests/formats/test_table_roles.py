@@ -34,6 +34,7 @@ KINDS = {
     "integers and then decimals": lambda rng, row, count: rng.randrange(3) + 0.5 * (row > 20),
     "numbers and then text": lambda rng, row, count: rng.randrange(3) if row < 8 else rng.choice("uv"),
     "decimals": lambda rng, row, count: round(rng.uniform(1, 9), 2),
+    "decimals with gaps": lambda rng, row, count: "" if rng.random() < 0.1 else round(rng.uniform(1, 9), 2),
     "constant": lambda rng, row, count: 7,
     "text": lambda rng, row, count: rng.choice("abc"),
     "sorted text": lambda rng, row, count: "abc"[3 * row // count],
@@ -46,11 +47,17 @@ def reading(header, rows, kind):
     """The outcome's name and each feature's column and kind, or None for a question."""
     text = "".join(",".join(map(str, row)) + "\n" for row in ([header] if header else []) + rows)
     try:
-        loader = TableLoader(TableOptions(header=bool(header)), TableUse(kind), POOLS[1])
+        loader = TableLoader(
+            TableOptions(header=bool(header) or None, missing="drop"), TableUse(kind), POOLS[1]
+        )
         tables = loader.load(Source("table", text.encode()))
     except KnnError:
         return None
     return tables.outcome_name, tuple((column.index, column.is_text) for column in tables.encoding.features)
+
+
+def test_the_property_below_meets_readings_as_well_as_questions():
+    assert reading(["a", "b"], [[1.5, "u"], [2.5, "v"]], OutcomeKind.LABEL) == ("b", ((0, False),))
 
 
 @given(st.integers(0, 10**9))
@@ -105,6 +112,11 @@ def near(tmp_path):
         ("id,v/999,1/5,2/7,9", None, "--na 999", "999>5 5>999 7>5"),
         ("id,v/1700000000000000001,1/1700000000000000002,2", "v/2", "", "1>1700000000000000002"),
         ("x,y/0,0/1,9/2,0/3,9/4,0", "x,y/4,0", "", "1>5"),
+        ("# No missing values/10 2 7/35 4 8/50 9 1/11 9 1", None, "", "1>4 2>3 3>2 4>1"),
+        ("# u v/0 9/9 0", "v u/0 9", "--features u,v", "1>2"),
+        (DEPOTS, "n,lat,lon/2,51,-1/1,55,-3", f"{GEO} --no-id", "1>4 2>2"),
+        ("id,x,y/a,1,2/b,3,4", "id,x,y", "--na -9999", ""),
+        ("name\tx\tnote/a\t1\t1,2,3,4/b\t2\t5,6,7,8/c\t9\t1,3,5,7", None, "", "a>b b>a c>b"),
         ("a:b/1:5/7:2", "a:b/7:3", "--delimiter :", "1>2"),
         ('name,x,y/"a, b/c, d",0,0/e,9,0', "x,y/8,0", "", "1>e"),
     ],
@@ -131,6 +143,13 @@ def test_rows_are_named_and_placed_by_the_rule(near, points, queries, options, p
             ["'lat'", "'lon'"],
         ),
         ("# lon lat (WGS 84)/10 70/14 70", None, "--metric haversine", ["longitude first", "--features"]),
+        ("name,lat,lon/a,51,-1/e,,/f,60,2", None, "--metric euclidean --missing impute", ["never filled in"]),
+        ("name,lat,lon,elev/a,51N,1W,5/b,55N,3E,9", None, "", ["--metric haversine"]),
+        (DEPOTS, "# lon lat (deg)/-1 51", f"{GEO} --features lat,lon", ["longitude first"]),
+        ("store_id,x,y/3,0,0/1,1,1/2,9,9/2,3,3/5,3,4", None, "", ["--id store_id"]),
+        (DEPOTS.replace("/1,", "/,"), HOMES, "--metric haversine", ["--id depot_no"]),
+        ("x,y/1,2/3,4", "x,y/1,2", "--features x --ignore x", ["--features names only"]),
+        ("u,v/1,5/7,2", "u,v/1,/7,", "--missing impute", ["no value in any row", "--ignore v"]),
         ("lat_rad,lon_rad/1.22,0.17/1.25,0.24", None, "--metric haversine", ["radians"]),
         ("name,lat,lon/a,70,10/b,70,14", None, "", ["--metric haversine", "--metric euclidean"]),
         ("event,ns/a,1700000000000000001/b,1700000000000000090", None, "", ["line 2", "1700000000000000001"]),
@@ -142,7 +161,7 @@ def test_rows_are_named_and_placed_by_the_rule(near, points, queries, options, p
 def test_closest_asks_instead_of_guessing(near, points, queries, options, phrases):
     message = failure(*near(points, queries, options))
     assert all(phrase in message for phrase in phrases), message
-    assert "--ignore" not in message or "both" in message
+    assert "Try: --ignore" not in message
 
 
 def test_every_column_of_an_array_is_an_axis_and_a_vector_is_one_query(tmp_path):
@@ -184,6 +203,10 @@ def test_a_counter_is_asked_about_at_every_length(count):
             "column 1 ('region') or column 3 ('plan') or",
             "",
         ),
+        (table("a,mg,class", "{x},{x},{c}") + "1.5,<5,a\n2.5,<5,b\n", "'<5'", ""),
+        (table("a,class", "{x},{c}") + "1.5,A\n", "may be one value", ""),
+        (table("a,rooms,sold", "{x},{few},"), "column 2 ('rooms') or column 3 ('sold')", ""),
+        (table("name,a,b", "p{n},{x},{x}", 8), "the label is not certain", ""),
         (table("site,a,sold", "US,{x},{few}"), "the label is not certain", ""),
         (table("a,kids,class", "{x},{few},{c}") + "1.5,3+,a\n2.5,3+,b\n", "'3+'", "--keep kids"),
         (table("a,fat,class", "{x},Low Fat,{c}") + "1.5,low fat,a\n", "may be one value", "--keep fat"),
@@ -196,6 +219,25 @@ def test_a_question_offers_only_what_cannot_be_wrong(text, phrase, offer):
     assert message.partition(". Try: ")[2].strip() == offer
     if offer:
         assert knn("evaluate", "-k", 1, *offer.split(), stdin=text).returncode == 0
+
+
+def test_a_target_is_never_text():
+    text = lines("a,price/1.5,10/2.5,20/3.5,30/5.5,50+/6,50+")
+    assert "--keep" not in failure("evaluate", "--regress", stdin=text)
+    assert "found '50+'" in failure("evaluate", "--regress", "--keep", 2, "--label", 2, stdin=text)
+
+
+def test_a_header_may_lack_its_last_name():
+    assert "column 3 from 2 features: leave-one-out, 24 rows" in output(
+        "evaluate", stdin=table("x,y,", "{x},{few},{c}")
+    )
+
+
+def test_a_misspelt_query_column_does_not_become_the_label_and_an_empty_query_is_reported(tmp_path):
+    (tmp_path / "train").write_text(table("a,b,class", "{x},{few},{c}"))
+    run = "classify", "--train", tmp_path / "train", "-k", 1
+    assert "column 2 ('b') or column 3 ('class')" in failure(*run, stdin="a,B2,class\n1,5,a\n")
+    assert "stdin: skipped line 3" in knn(*run, stdin="a,b\n1,1\n,\n9,9\n,\n").stderr
 
 
 def test_y_is_no_labels_name_and_the_report_says_what_it_predicts():

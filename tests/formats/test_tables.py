@@ -33,7 +33,7 @@ SAVED_AS = {
     "no-break spaces": lambda text: text.replace(",", "\u00a0,").replace("red apple", "red\u00a0apple"),
     "spaces after quotes": lambda text: text.replace("red apple", '"red apple" ').replace("1.5,", '"1.5" ,'),
     "comments": lambda text: "# Orchard, site A, v2\n#\n" + text.replace("\n", "\n# checked\n"),
-    "numpy's header": lambda text: "# " + text.replace("red apple", '"red apple"').replace(",", " "),
+    "numpy's header": lambda text: "# " + text,
     "joined files": lambda text: text.replace("\n8.", f"\n\ufeff{text.splitlines()[0]}\n8."),
     "bars": lambda text: text.replace(",", "|"),
     "capital header": lambda text: text.replace("width", "WIDTH"),

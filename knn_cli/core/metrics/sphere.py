@@ -156,7 +156,8 @@ class Haversine(Cosine):
         for row in range(points.count):
             latitude, longitude = points.values.doubles[2 * row], points.values.doubles[2 * row + 1]
             if fabs(latitude) > 90:
-                return row, f"the latitude {latitude:.15g} is past 90 degrees; is it the longitude?"
+                question = "is it the longitude?" if fabs(latitude) <= 360 else "is it in degrees at all?"
+                return row, f"the latitude {latitude:.15g} is past 90 degrees; {question}"
             if fabs(longitude) > 360:
                 return row, f"the longitude {longitude:.15g} is past 360 degrees"
         return None

@@ -1,6 +1,7 @@
 """The checks on single cells and rows of the columns in use, in either table. They too can only ask."""
 
 import re
+from itertools import starmap
 from math import inf, isnan
 
 from knn_cli.core.errors import InputError, quoted
@@ -9,7 +10,7 @@ from knn_cli.formats.scan.number_parser import is_rounded_integer
 from knn_cli.formats.scan.stream import token_fault
 from knn_cli.formats.table.columns import BLOCK_ROWS, Column
 from knn_cli.formats.table.doubts import MAX_SHOWN, Doubt, listed, option_list
-from knn_cli.formats.table.lat_lon import failed_look_ups
+from knn_cli.formats.table.lat_lon import failed_look_ups, named_lat_lon
 from knn_cli.formats.table.matrix import rows_holding
 from knn_cli.formats.table.names import RADIANS, names_any
 from knn_cli.formats.table.options import TableOptions
@@ -18,6 +19,7 @@ from knn_cli.formats.write.number_printer import shortest
 
 NINES = re.compile(r"-9[9.]*9|99+|999+\.9+")  # such as -9999, -99.9 and 999
 SPELLED_NUMBER = re.compile(r"[<>≤≥=~]* ?[0-9][0-9.]*(\+|-[0-9.]+| ?(or )?more)?")  # such as 3+ and <5
+FEW_LEVELS = 12  # so many integers can serve as categories
 MAX_ODD_ROWS = 3  # text in more rows belongs to its column
 MAX_LOST_SHARE = 0.2  # dropping more of a table's rows is not offered
 
@@ -45,24 +47,36 @@ def cell_doubts(
     suspects = {column for doubt in earlier if doubt.offer != "--keep" for column in doubt.columns}
     pairs = zip([roles.outcome, *roles.features], [reference.outcome, *reference.features], strict=True)
     references = {own: column for own, column in pairs if own and column and column not in suspects}
-    # A label may be any word, once it is certain which column holds it.
-    is_any_word = use.outcome_kind is OutcomeKind.LABEL and (options.label or roles is not reference)
-    numeric = [own for own in references if not own.is_text and not (own is roles.outcome and is_any_word)]
-    doubts = _stray_text([own for own in numeric if own.text_count], may_keep=roles is reference)
+    numeric = [own for own in references if not own.is_text and own is not roles.outcome]
+    may_keep = roles is reference and not use.is_lat_lon
+    doubts = _stray_text([own for own in numeric if own.text_count], may_keep=may_keep)
     plain = {own: references[own] for own in numeric if not (own.text_count or own.is_kept)}
+    doubts += filter(None, starmap(_rounded_integer, plain.items()))
+    if (outcome := roles.outcome) in references and outcome:
+        # A label may be any word once it is certain which column holds it, and a target never.
+        is_certain = bool(options.label) or roles is not reference
+        is_target = use.outcome_kind is OutcomeKind.TARGET
+        must_be_numbers = (
+            (is_certain or not outcome.is_text) if is_target else not (is_certain or outcome.is_text)
+        )
+        if outcome.text_count and must_be_numbers:
+            doubts += _stray_text([outcome], may_keep=not is_target)
+        elif not (outcome.text_count or outcome.is_kept):
+            plain[outcome] = references[outcome]
     doubts += _nines(plain)
-    doubts += filter(
-        None, (_rounded_integer(*pair) for pair in plain.items() if pair[0] is not roles.outcome)
-    )
     if use.is_lat_lon:
         doubts += _lat_lon_doubts(roles.features, reference.features, options.missing)
-    if not options.missing or (options.missing == "impute" and use.is_lat_lon):
-        incomplete = [
-            own for own in references if own.missing_count and not (options.missing and own is roles.outcome)
-        ]
-        doubts += (
-            [_missing_values(incomplete, references, may_impute=not use.is_lat_lon)] if incomplete else []
-        )
+    latitudes, longitudes = named_lat_lon(reference.features)
+    lat_lon = (
+        reference.features if use.is_lat_lon else latitudes + longitudes if latitudes and longitudes else []
+    )
+    incomplete = [own for own in references if own.missing_count]
+    if blank := [own for own in incomplete if own.missing_count == own.row_count > 1 and not own.is_kept]:
+        ignoring = f"--ignore {option_list([references[own] for own in blank])} does without"
+        return [*doubts, Doubt(f"{listed(blank)} has no value in any row; {ignoring}")]
+    unfillable = [own for own in incomplete if references[own] in lat_lon]
+    if unsettled := {None: incomplete, "impute": unfillable, "drop": []}[options.missing]:
+        doubts.append(_missing_values(unsettled, references, may_impute=not unfillable))
     return doubts
 
 
@@ -84,7 +98,13 @@ def _stray_text(columns: list[Column], *, may_keep: bool) -> list[Doubt]:
         also = f", as in {listed(others)}" if others else ""
         cause = f"{first.place(row)}: {token_fault(word.encode(), 'a number')}{also} ({', or '.join(ways)})"
         words = (text for column in (first, *others) for _, text in column.categories())
-        are_spellings = may_keep and first.text_count > 1 and all(map(SPELLED_NUMBER.fullmatch, words))
+        are_few = all(
+            column.is_integer and column.distinct_count(FEW_LEVELS) <= FEW_LEVELS
+            for column in (first, *others)
+        )
+        are_spellings = (
+            may_keep and are_few and first.text_count > 1 and all(map(SPELLED_NUMBER.fullmatch, words))
+        )
         doubts.append(Doubt(cause, [first, *others], "--keep" if are_spellings else ""))
     return doubts
 
@@ -134,14 +154,14 @@ def _rounded_integer(column: Column, reference: Column) -> Doubt | None:
 def _lat_lon_doubts(
     features: list[Column], references: list[Column], missing_option: str | None
 ) -> list[Doubt]:
-    """Return the doubts about a latitude and a longitude: that they are radians, or that 0,0 is no place."""
+    """Return the doubts about a latitude and a longitude: that they are radians, or 0,0 is unknown."""
     doubts, keeping = [], f"--keep {option_list(references)}"
     if radians := [column for column in features if names_any(column.name, RADIANS) and not column.is_kept]:
         doubts.append(
             Doubt(f"{listed(radians)} may hold radians: write degrees, or {keeping} if they are degrees")
         )
     if missing_option != "drop" and (rows := failed_look_ups(features)):
-        ways = f"--missing drop drops them, and {keeping} takes them as a place"
+        ways = f"--missing drop drops them, and {keeping} takes them as real"
         doubts.append(Doubt(f"{features[0].place(rows[0])}: {len(rows)} rows lie at exactly 0,0 ({ways})"))
     return doubts
 
@@ -157,7 +177,7 @@ def _missing_values(columns: list[Column], references: dict[Column, Column], *, 
     ways = (
         "--missing drop or --missing impute"
         if may_impute
-        else "--missing drop, as a place is never filled in"
+        else "--missing drop, as a latitude or a longitude is never filled in"
     )
     # Among text, NA and its like may be values, such as North America.
     unsure = [

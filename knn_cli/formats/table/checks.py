@@ -1,7 +1,6 @@
 """The checks on a table's columns, once they have their roles. A check can only stop and ask."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from math import isnan
@@ -10,7 +9,7 @@ from knn_cli.core.errors import quoted
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import Doubt, option_list
 from knn_cli.formats.table.lat_lon import named_lat_lon
-from knn_cli.formats.table.names import AXIS_NAMES, folded, likeness
+from knn_cli.formats.table.names import AXIS_NAMES, composed, folded, likeness
 from knn_cli.formats.table.roles import MIN_COUNTED_ROWS, ColumnSelection, OutcomeKind, Roles, TableUse
 
 FEW_CATEGORIES, MAX_CATEGORIES = 5, 1000  # a few are plausible even in a tiny table
@@ -29,24 +28,26 @@ def column_doubts(
 ) -> list[Doubt]:
     """Return the doubts about what the reference table's columns are. A kept column raises none."""
     is_settled = bool(selection.features) or use.is_lat_lon
-    leaked = roles.outcome if is_outcome_certain else None
+    certain_outcome = roles.outcome if is_outcome_certain else None
     doubts: list[Doubt | None] = []
     for column in (column for column in roles.features if not column.is_kept):
         doubt = _text_doubt(column, is_settled=is_settled) if column.is_text else None
         if not (doubt or is_settled or len(roles.features) == 1):
-            doubt = _counter_doubt(column, use) or (_leak_doubt(column, leaked, use) if leaked else None)
+            doubt = _counter_doubt(column, use) or _leak_doubt(column, certain_outcome, use)
         doubts.append(doubt)
     if roles.outcome and roles.outcome.is_text and not roles.outcome.is_kept:
-        doubts.append(_spelling_doubt(roles.outcome))
+        doubts.append(_spelling_doubt(roles.outcome, offer=""))  # keeping them apart might split a class
+    texts = [
+        column for column in roles.unused() if column.is_text and selection.may_use(column) and not is_settled
+    ]
+    doubts += (_measure_doubt(column) for column in texts if column not in roles.identifiers)
     if not is_settled:
         doubts += (_key_doubt(column, roles) for column in roles.identifiers if column.index != selection.id)
-        texts = (column for column in roles.unused() if column.is_text and selection.may_use(column))
-        doubts += (_measure_doubt(column) for column in texts if column not in roles.identifiers)
     if not roles.outcome:
         doubts.append(_split_decimals_doubt(roles.table))
-    if not use.is_metric_given and all(named_lat_lon(roles.features)):
-        metrics = "--metric haversine gives kilometres, and --metric euclidean plain degrees"
-        doubts.append(Doubt(f"the features hold a latitude and a longitude: {metrics}"))
+    if not use.is_metric_given and all(named_lat_lon(roles.features + texts)):
+        metrics = "--metric haversine gives kilometres, and --metric euclidean takes numbers as they are"
+        doubts.append(Doubt(f"the table has a latitude and a longitude: {metrics}"))
     return [doubt for doubt in doubts if doubt]
 
 
@@ -56,65 +57,63 @@ def _split_decimals_doubt(table: Table) -> Doubt | None:
     is_pairs = (dialect.separator, dialect.width) == (",", 2) and all(
         column.is_integer for column in table.columns
     )
-    if is_pairs and dialect.skipped_lines and not dialect.names:
+    if is_pairs and dialect.skipped_lines and not dialect.names and dialect.preamble.strip()[:1] not in "#":
         ways = "write them as points, or drop it with --skip"
         return Doubt(f"line {dialect.skipped_lines[0]}: this may head one column with decimal commas; {ways}")
     return None
 
 
-def _two_readings(column: Column, cause: str, dropping: str = "--ignore") -> Doubt:
+def _two_readings(column: Column, cause: str, dropping: str = "--ignore", offer: str = "") -> Doubt:
     name = option_list([column])
-    return Doubt(
-        f"{column} {cause}: {dropping} {name} sets it aside, and --keep {name} makes it a feature", [column]
-    )
+    ways = f"{dropping} {name} sets it aside, and --keep {name} makes it a feature"
+    return Doubt(f"{column} {cause}: {ways}", [column], offer)
+
+
+def _first_words(column: Column) -> list[str]:
+    return [word for _, word in islice(column.categories(), MAX_CATEGORIES + 1)]
 
 
 def _text_doubt(column: Column, *, is_settled: bool) -> Doubt | None:
     """Doubt a column of text whose values are numbers or dates in disguise, too many, or spelled two ways."""
-    words = [word for _, word in islice(column.categories(), MAX_CATEGORIES + 1)]
-    filled = column.row_count - column.missing_count
+    words, filled = _first_words(column), column.row_count - column.missing_count
     distinct = column.distinct_count(filled)
     if doubt := _measure_doubt(column):
         return doubt
     if len(words) > 1 and all(map(DATE.fullmatch, words)):
-        return _two_readings(column, f"holds dates or times, such as {quoted(words[0])}")._replace(
-            offer="--ignore"
-        )
-    if not is_settled and (
-        distinct > min(max(filled / 2, FEW_CATEGORIES), MAX_CATEGORIES) or distinct == filled > 3
-    ):
+        cause = f"holds dates or times, such as {quoted(words[0])}"
+        return _two_readings(column, cause, offer="" if is_settled else "--ignore")
+    are_too_many = distinct > min(max(filled / 2, FEW_CATEGORIES), MAX_CATEGORIES) or distinct == filled > 3
+    if are_too_many and not is_settled:
         cause = f"is nearly unique text, with {distinct} values in {filled} cells"
-        return _two_readings(column, cause)._replace(offer="--ignore")
-    return _spelling_doubt(column)
+        return _two_readings(column, cause, offer="--ignore")
+    return _spelling_doubt(column, offer="--keep")
 
 
 def _measure_doubt(column: Column) -> Doubt | None:
-    """Doubt a column of text that may be meant as numbers: with a unit, or with a word for missing ones."""
-    words = [word for _, word in islice(column.categories(), MAX_CATEGORIES + 1)]
+    """Doubt a column of text that may be meant as numbers: with a unit, or with words for missing ones."""
+    words = _first_words(column)
     affixes = {found.groups() if (found := MEASURE.fullmatch(word)) else None for word in words}
     if len(words) > 1 and len(affixes) == 1 and None not in affixes:
-        return _two_readings(
-            column, f"holds numbers with a sign or a unit, such as {quoted(words[0])}; write them bare"
-        )
-    # Its first rows alone would be read as numbers, or its only word stands for no number at all.
-    if column.starts_with_numbers or (len(words) == 1 and column.number_count > 1):
-        return _two_readings(
-            column, f"holds both numbers and text, such as {quoted(words[0])} (--na names a missing value)"
-        )
+        cause = f"holds numbers with a sign or a unit, such as {quoted(words[0])}; write them bare"
+        return _two_readings(column, cause)
+    # Unlike names, the words that stand in for numbers are few, and repeat.
+    has_stand_ins = column.number_count > 1 and len(words) <= min(FEW_CATEGORIES, column.text_count - 1)
+    if column.starts_with_numbers or has_stand_ins:
+        cause = f"holds both numbers and text, such as {quoted(words[0])} (--na names a missing value)"
+        return _two_readings(column, cause)
     return None
 
 
-def _spelling_doubt(column: Column) -> Doubt | None:
+def _spelling_doubt(column: Column, offer: str) -> Doubt | None:
     """Doubt the first two words that may have been meant as one, such as `pear` and `Pear`."""
     seen: dict[str, str] = {}
     for code, word in column.categories():
-        composed = unicodedata.normalize("NFC", word)
-        if (other := seen.setdefault(likeness(word), composed)) != composed:
-            place = column.place(column.first_row_with(range(code, code + 1)))
-            cause = (
-                f"{quoted(word)} and {quoted(other)} may be one value: spell them alike, or --keep them apart"
+        if (other := seen.setdefault(likeness(word), composed(word))) != composed(word):
+            where = column.place(column.first_row_with(range(code, code + 1)))
+            ways = f"spell them alike, or --keep {option_list([column])} keeps them apart"
+            return Doubt(
+                f"{where}: {quoted(word)} and {quoted(other)} may be one value: {ways}", [column], offer
             )
-            return Doubt(f"{place}: {cause}", [column], "--keep")
     return None
 
 
@@ -127,7 +126,7 @@ def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
     may_be_taken = is_bare_first and use.outcome_kind is not OutcomeKind.NONE
     if may_be_taken and column.rows_counted_in_order() >= min(max(rows, 2), MIN_COUNTED_ROWS):
         return _two_readings(column, "starts by counting the rows, like an identifier", "--id")
-    is_long_enough = rows >= MIN_COUNTED_ROWS or (rows > 2 and column.low in (0, 1))
+    is_long_enough = rows >= (3 if column.low in (0, 1) else 4)
     if (
         is_long_enough
         and column.high - column.low + 1 < MAX_COUNTER_SPREAD * rows
@@ -168,8 +167,10 @@ def _cell_keys(column: Column) -> Iterator[object]:
     return (value if code < 0 else None if code in missing else (code,) for code, value in pairs)
 
 
-def _leak_doubt(feature: Column, outcome: Column, use: TableUse) -> Doubt | None:
+def _leak_doubt(feature: Column, outcome: Column | None, use: TableUse) -> Doubt | None:
     """Doubt a feature that equals the target, or that has one value of its own for each class."""
+    if outcome is None:
+        return None
     is_target = use.outcome_kind is OutcomeKind.TARGET
     outcome_of: dict[object, object] = {}
     feature_of: dict[object, object] = {}

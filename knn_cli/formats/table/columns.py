@@ -144,15 +144,15 @@ class Column:
     def rows_counted_in_order(self) -> int:
         """Return for how many rows the column counts 0, 1, 2 or 1, 2, 3 and so on, from the first row."""
         first = self.values[0]
-        pairs = enumerate(self.values, int(first)) if first in (0, 1) else ()
-        return next(
-            (int(count - first) for count, value in pairs if value != count), self.row_count if pairs else 0
-        )
+        for row, value in enumerate(self.values):
+            if first not in (0, 1) or value != first + row:
+                return row
+        return self.row_count
 
     def _count_below(self, code: int) -> int:
-        return (
-            self.words.counts.total(0, code) if self.number_count < self.row_count or self.is_converted else 0
-        )
+        """Return how many cells hold a word with a lower code. Numbers alone need no search for words."""
+        has_words = self.number_count < self.row_count or self.is_converted
+        return self.words.counts.total(0, code) if has_words else 0
 
 
 class Table:

@@ -6,7 +6,7 @@ from functools import cached_property
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
 from knn_cli.formats.table.cells import Splitter, cell_number
 from knn_cli.formats.table.header import is_header, is_text
-from knn_cli.formats.table.names import folded
+from knn_cli.formats.table.names import LONGITUDES, folded, names_any
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.sample import (
     COMMENT_LINE,
@@ -132,7 +132,14 @@ def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None
     ):
         first = titles.pop()
         cells, has_header = ["", *first.cells], True
-    elif may_lie_above and comments and (names := _names_in(comments[-1][1], sample.separator, width)):
+    elif may_lie_above and titles and _lacks_only_its_last_name(titles[-1], width):
+        first = titles.pop()
+        cells, has_header = [*first.cells, ""], True
+    elif (
+        may_lie_above
+        and comments
+        and (names := _names_in(comments[-1][1], sample.separator, width, options, reference))
+    ):
         first = SampleRow(comments[-1].start(1), comments.pop().end(), names, width)
         cells, has_header = names, True
     elif options.header is not None:
@@ -158,11 +165,28 @@ def detect_dialect(data: bytes, options: TableOptions, reference: Dialect | None
     )
 
 
-def _names_in(comment: bytes, separator: str, width: int) -> list[str]:
-    """Return the names in a comment that is a header as NumPy writes it, or an empty list for any other."""
+def _lacks_only_its_last_name(row: SampleRow, width: int) -> bool:
+    return row.padded_width == len(row.cells) + 1 == width > 2 and all(map(is_text, row.cells))
+
+
+def _names_in(
+    comment: bytes, separator: str, width: int, options: TableOptions, reference: Dialect | None
+) -> list[str]:
+    """Return the names in a comment that is a header as NumPy writes it, or an empty list for any other.
+
+    Prose has spaces too, so between spaces some name must be known: from an option, from the reference table,
+    or as a longitude.
+    """
     text = comment.decode().lstrip("#").strip()
     names = [name.strip(' "') for name in text.split(None if separator == " " else separator)]
-    return names if len(names) == width > 1 and all(map(is_text, names)) else []
+    given = [options.label, options.id, *options.features, *options.ignore, *options.query_features]
+    known = {*",".join(filter(None, given)).split(","), *((reference and reference.names) or ())}
+    is_meant = (
+        separator != " "
+        or options.header
+        or any(name in known or names_any(name, LONGITUDES) for name in names)
+    )
+    return names if is_meant and len(names) == width > 1 and all(map(is_text, names)) else []
 
 
 def _first_rows(data: bytes, start: int, options: TableOptions, reference: Dialect | None) -> Sample:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from knn_cli.core.errors import KnnError
 from knn_cli.formats.table.columns import Column
 
-MAX_SHOWN = 8  # columns or doubts in one list
+MAX_SHOWN, MAX_DOUBTS = 8, 24  # columns in one list, and doubts about one table
 
 
 class Doubt(NamedTuple):
@@ -41,10 +41,10 @@ def _option_name(column: Column) -> str:
     return column.name if is_plain or column.dialect.columns_named(number) else number
 
 
-def listed(items: list[Column] | list[str], separator: str = ", ") -> str:
+def listed(items: list[Column] | list[str], separator: str = ", ", max_count: int = MAX_SHOWN) -> str:
     """Return a list of columns or phrases for a message. Beyond the first few, they are only counted."""
-    more = [f"{len(items) - MAX_SHOWN} more"] if len(items) > MAX_SHOWN else []
-    return separator.join([*map(str, items[:MAX_SHOWN]), *more])
+    more = [f"{len(items) - max_count} more"] if len(items) > max_count else []
+    return separator.join([*map(str, items[:max_count]), *more])
 
 
 def raise_if_any(doubts_by_file: list[tuple[str, list[Doubt]]]) -> None:
@@ -53,7 +53,7 @@ def raise_if_any(doubts_by_file: list[tuple[str, list[Doubt]]]) -> None:
     It ends in options to paste only if every doubt has an offer, so that pasting them is right and is enough.
     """
     message = "; ".join(
-        f"{name}: {listed([doubt.cause for doubt in doubts], '; ')}"
+        f"{name}: {listed([doubt.cause for doubt in doubts], '; ', MAX_DOUBTS)}"
         for name, doubts in doubts_by_file
         if doubts
     )

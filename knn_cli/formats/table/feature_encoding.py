@@ -1,19 +1,12 @@
 """Turns a table's features into axes: one for a column of numbers, and one for each category of text."""
 
-import unicodedata
-
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_DIMENSIONS
 from knn_cli.core.points import Points
 from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.matrix import MISSING_CATEGORY, UNSEEN_CATEGORY, copy_numbers, set_one_hot
-from knn_cli.formats.table.names import likeness
-
-
-def _composed(word: str) -> str:
-    """Return the word in one Unicode form, so that the two ways to write an accented letter are equal."""
-    return unicodedata.normalize("NFC", word)
+from knn_cli.formats.table.names import composed, likeness
 
 
 class FeatureEncoding:
@@ -25,7 +18,7 @@ class FeatureEncoding:
     def __init__(self, features: list[Column]) -> None:
         self.features = features
         self.categories = {  # of each column of text, in the order of their axes
-            column: sorted({_composed(word) for _, word in column.categories()})
+            column: sorted({composed(word) for _, word in column.categories()})
             for column in features
             if column.is_text
         }
@@ -90,7 +83,7 @@ class FeatureEncoding:
         alike = {} if feature.is_kept else {likeness(word): index for word, index in exact.items()}
         categories, unseen_cells = [MISSING_CATEGORY] * len(own.words.texts), 0
         for code, word in own.categories():
-            categories[code] = exact.get(_composed(word), alike.get(likeness(word), UNSEEN_CATEGORY))
+            categories[code] = exact.get(composed(word), alike.get(likeness(word), UNSEEN_CATEGORY))
             if categories[code] == UNSEEN_CATEGORY:
                 unseen_cells += own.words.counts.view()[code]
         return Buffer.of(b"i", categories), unseen_cells

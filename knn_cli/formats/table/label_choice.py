@@ -13,16 +13,19 @@ from knn_cli.formats.table.names import CLASS_NAMES, OUTCOME_NAMES, is_made_of, 
 FEW_CLASSES = 30
 # More classes than a few are believed only if they are numbered consecutively, with some rows each.
 MANY_CLASSES, ROWS_PER_CLASS = 1000, 5
-UNIQUE_ROWS = 20  # from so many rows on, the text of a label must repeat
+FEW_ROWS, UNIQUE_ROWS = 3, 20  # beyond a few rows the text of a label must repeat, and then in most rows
 AVERAGING = "--regress (or `knn regress`)"
 
 
 def choose_target(columns: list[Column], queries: Table | None) -> tuple[Column, list[Doubt]]:
     """Return the column to average: the one that the queries lack, else an end so named, else the last."""
-    named = [column for column in _named_ends(columns) if not column.is_text]
-    lacking = _lacking(columns, queries)
-    target = lacking or next(iter(named), columns[-1])
-    if target.is_text or (target.is_constant and target.row_count > 1 and not lacking):
+    named = [column for column in _named_ends(columns) if not column.is_text][:1]
+    target, *rivals = _pointed_at(columns, named, queries) or columns[-1:]
+    if rivals:
+        return target, [_which_of([target, *rivals])]
+    if target.is_text or (
+        target.is_constant and target.row_count > 1 and target is not _lacking(columns, queries)
+    ):
         state = "holds text" if target.is_text else "is constant"
         return target, [Doubt(f"{target} {state}, so it is no target; name one with --label")]
     return target, []
@@ -30,39 +33,58 @@ def choose_target(columns: list[Column], queries: Table | None) -> tuple[Column,
 
 def choose_label(columns: list[Column], queries: Table | None) -> tuple[Column, list[Doubt]]:
     """Return the column to vote on, of those candidates. If there are doubts, it is only a stand-in."""
-    first, last, named = columns[0], columns[-1], _named_ends(columns)
-    if lacking := _lacking(columns, queries):
-        named = [lacking]
+    first, last = columns[0], columns[-1]
+    if named := _pointed_at(columns, _named_ends(columns), queries):
+        if len(named) > 1 or named[0].is_constant:
+            return named[0], [_which_of(named, "" if len(named) > 1 else ", though it is constant")]
+        return named[0], [] if _may_hold_classes(named[0]) else [_measurements(named[0])]
+
     texts = [column for column in columns if column.is_text and not _is_nearly_unique(column)]
-    varied_texts = [column for column in texts if not column.is_constant]
     first_classes, last_classes = _class_count(first), _class_count(last, min_repeats=2 if texts else 0)
-    if named:
-        candidates, is_certain = named, len(named) == 1 and not named[0].is_constant
-        if is_certain and not _may_hold_classes(named[0]):
-            return named[0], [_measurements(named[0])]
-    elif texts:
-        candidates = [
-            *(end for end, count in ((last, last_classes), (first, first_classes)) if count),
-            *texts,
+    varied = [column for column in texts if not column.is_constant]
+    is_only_text = len(varied) == 1 and (varied[0] is last or not varied[0].starts_with_numbers)
+    # Text cannot be a feature if the queries have none.
+    never_repeats = is_only_text and varied[0].distinct_count(last.row_count) == last.row_count > FEW_ROWS
+    if is_only_text and (not (last_classes or never_repeats) or _has_rows_without_text(queries)):
+        return varied[0], []
+    # A first column with fewer classes is a rival, or with as many if an identifier lies beyond the last.
+    rival_limit = last_classes if last.index == last.dialect.width - 1 else last_classes + 1
+    if last_classes and not texts and (first is last or not 0 < first_classes < rival_limit):
+        return last, []
+
+    candidates = texts + [end for end, count in ((first, first_classes), (last, last_classes)) if count]
+    if last.is_text or last_classes or last.is_constant:
+        return (candidates or [last])[0], [_which_of(candidates or [last])]
+    if candidates:
+        return candidates[0], [
+            _which_of(candidates, f", or predict the measurements in {last} with {AVERAGING}")
         ]
-        # Text cannot be a feature if the queries have none.
-        is_certain = len(varied_texts) == 1 and (not last_classes or _has_rows_without_text(queries))
-        is_certain = is_certain and (varied_texts[0] is last or not varied_texts[0].starts_with_numbers)
-        candidates = varied_texts if is_certain else candidates
-    else:
-        candidates = [end for end, count in ((last, last_classes), (first, first_classes)) if count]
-        # A column that is last only once identifiers are set aside has no better claim than the first.
-        margin = 0 if last.index == last.dialect.width - 1 else 1
-        is_certain = bool(last_classes) and (first is last or not 0 < first_classes < last_classes + margin)
-    if is_certain:
-        return candidates[0], []
-    if not candidates and not (last.is_text or last.is_constant):
-        return last, [_measurements(last)]
-    candidates = sorted({*candidates}, key=lambda column: column.index) or [last]
-    cause = f"the label is not certain: it may be {listed(candidates, ' or ')}; name it with --label"
-    if not (named or last.is_text or last_classes or last.is_constant):
-        cause += f", or predict the measurements in {last} with {AVERAGING}"
-    return candidates[0], [Doubt(cause)]
+    return last, [_measurements(last)]
+
+
+def empty_rivals(outcome: Column, empty: set[Column], queries: Table | None) -> list[Doubt]:
+    """Doubt an outcome that has its place only because a named column is empty so far."""
+    is_in_queries = not (queries and queries.dialect.names) or queries.dialect.columns_named(outcome.name)
+    has_claim = is_made_of(outcome.name, OUTCOME_NAMES) or not is_in_queries
+    rivals = [
+        column
+        for column in empty
+        if column.name and (column.index > outcome.index or is_made_of(column.name, OUTCOME_NAMES))
+    ]
+    return [_which_of([outcome, *rivals])] if rivals and not has_claim else []
+
+
+def _pointed_at(columns: list[Column], named: list[Column], queries: Table | None) -> list[Column]:
+    """Return the column that the queries lack, or else the named ones. A misspelt name leaves them all."""
+    if not (queries and (lacking := _lacking(columns, queries))):
+        return named
+    has_other_name = any(not lacking.dialect.columns_named(column.name) for column in queries.columns)
+    return list(dict.fromkeys([lacking, *named])) if has_other_name else [lacking]
+
+
+def _which_of(candidates: list[Column], more: str = "") -> Doubt:
+    in_order = listed(sorted(set(candidates), key=lambda column: column.index), " or ")
+    return Doubt(f"the label is not certain: it may be {in_order}; name it with --label{more}")
 
 
 def _measurements(column: Column) -> Doubt:

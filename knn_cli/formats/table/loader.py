@@ -21,7 +21,7 @@ from knn_cli.formats.table.decimal_mark import settle_decimal_mark
 from knn_cli.formats.table.doubts import Doubt, raise_if_any
 from knn_cli.formats.table.feature_encoding import FeatureEncoding
 from knn_cli.formats.table.matching import query_roles
-from knn_cli.formats.table.notes import describe_dataset, describe_form, describe_roles
+from knn_cli.formats.table.notes import describe_dataset, describe_form, describe_queries, describe_roles
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.parsing import parse_table
 from knn_cli.formats.table.roles import ColumnSelection, Roles, TableUse, decide_roles, select_columns
@@ -133,20 +133,19 @@ class TableLoader:
             builder = DatasetBuilder(reference.roles, self.use, drops_missing=self.options.missing == "drop")
             rows = builder.reference_dataset(reference.names)
         phrases = describe_roles(reference.roles, reference.names, self.use) + describe_form(table, None)
-        notes = {table.name: phrases + describe_dataset(rows, table)}
-        query_rows, query_notes = Dataset(Points(Buffer(b"d"), builder.encoding.dims), is_table=True), {}
-        if queries:
+        notes = [f"{table.name}: {'; '.join(phrases + describe_dataset(rows, table))}"]
+        query_rows = Dataset(Points(Buffer(b"d"), builder.encoding.dims), is_table=True)
+        if queries and queries.roles.table.grid.row_count:
             query_table = queries.roles.table
-            query_notes[query_table.name] = describe_form(query_table, table)
-            if query_table.grid.row_count:
-                with errors_in(query_table.name):
-                    query_rows, unseen_cells = builder.query_dataset(queries.roles, queries.names, rows)
-                query_notes[query_table.name] += describe_dataset(query_rows, query_table, unseen_cells)
-        lines = [
-            f"{name}: {'; '.join(said)}" for name, said in (*notes.items(), *query_notes.items()) if said
-        ]
+            with errors_in(query_table.name):
+                query_rows, unseen_cells = builder.query_dataset(queries.roles, queries.names, rows)
+            phrases = describe_queries(queries.roles, queries.names, reference.roles)
+            phrases += describe_form(query_table, table) + describe_dataset(
+                query_rows, query_table, unseen_cells
+            )
+            notes += [f"{query_table.name}: {'; '.join(phrases)}"] if phrases else []
         return LoadedTables(
-            rows, query_rows, builder.encoding, lines, (outcome.name or str(outcome)) if outcome else ""
+            rows, query_rows, builder.encoding, notes, (outcome.name or str(outcome)) if outcome else ""
         )
 
 

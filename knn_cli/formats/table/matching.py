@@ -47,7 +47,7 @@ def _own_features(
         has_same_names = all(column.name and table.dialect.columns_named(column.name) for column in features)
         if not own and table.dialect.names and not has_same_names:
             own = lat_lon_by_name(table.columns, flag)
-        elif not (own or table.dialect.names or selection.features):
+        elif not (own or table.dialect.names or (selection.features and not reference.table.dialect.names)):
             refuse_longitude_first(table, flag)
         return dict(zip(features, in_lat_lon_order(own, flag), strict=True)) if own else {}
     if own and len(own) != len(features):

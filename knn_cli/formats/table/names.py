@@ -8,13 +8,13 @@ CLASS_NAMES = {"label", "labels", "class", "classes", "klasse", "classe", "clase
 OUTCOME_NAMES = CLASS_NAMES | {"target", "outcome", "survived", "目标"}
 AXIS_NAMES = {"x", "y", "z"}
 LATITUDES, LONGITUDES = (
-    {"lat", "latitude", "latitud", "纬度"},
-    {"lon", "lng", "long", "longitude", "longitud", "经度"},
+    {"lat", "latitude", "latitud", "纬度", "緯度"},
+    {"lon", "lng", "long", "longitude", "longitud", "经度", "經度", "経度"},
 )
 RADIANS = {"rad", "rads", "radian", "radians", "弧度"}
 # A key's name, as its words with spaces between them. The other pattern counts only for the first column.
 KEY = re.compile(
-    r"(id|uuid|guid)( .*)?|.* (id|uuid|guid)|userid|rowid|rownames|identifier|unnamed 0"
+    r"(id|uuid|guid)( .*)?|.* (id|uuid|guid)|userid|rowid|objectid|fid|rownames|identifier|unnamed 0"
     r"|.*([编序学工]号|[^\0-\x7f]id)"
 )
 FIRST_KEY = re.compile(
@@ -25,6 +25,11 @@ FIRST_KEY = re.compile(
 def folded(name: str) -> str:
     """Return the name without surrounding blanks, and with letter case and character width evened out."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def composed(text: str) -> str:
+    """Return the text in one Unicode form, so that the two ways to write an accented letter are equal."""
+    return unicodedata.normalize("NFC", text)
 
 
 def likeness(text: str) -> str:

@@ -4,6 +4,7 @@ from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import counted
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import listed
+from knn_cli.formats.table.names import folded
 from knn_cli.formats.table.roles import Roles, TableUse
 
 
@@ -22,6 +23,14 @@ def describe_roles(roles: Roles, names: Column | None, use: TableUse) -> list[st
         "not used:": [column for column in roles.unused() if column not in (*identifiers, names)],
     }
     return phrases + [f"{words} {listed(columns)}" for words, columns in groups.items() if columns]
+
+
+def describe_queries(roles: Roles, names: Column | None, reference: Roles) -> list[str]:
+    """Say which columns are a query table's features, if their names differ, and which names its rows."""
+    pairs = zip(roles.features, reference.features, strict=True)
+    are_renamed = any(own.name and folded(own.name) != folded(column.name) for own, column in pairs)
+    phrases = [f"the features are {listed(roles.features)}"] if are_renamed else []
+    return [*phrases, f"rows are named by {names}"] if names else phrases
 
 
 def describe_form(table: Table, reference_table: Table | None) -> list[str]:

@@ -72,7 +72,7 @@ class TableOptions(Options):
         "--no-id",
         "Number the rows from 1, instead of naming them.",
         default=False,
-        refused_if=[*NEEDS_TABLE, (lambda self: self.id is not None, "and --id exclude each other")],
+        refused_if=NEEDS_TABLE,
     )
     query_features = _columns("--query-features", "The queries' own columns, in the order of the features.")
     query_id: str | None = option(

@@ -1,7 +1,6 @@
 """Turns a table's label column into classes."""
 
 import re
-import unicodedata
 from decimal import Decimal
 
 from knn_cli.core.buffer import Buffer
@@ -12,7 +11,7 @@ from knn_cli.core.strings import Strings
 from knn_cli.formats.labels import ClassFinder, labels_from_tokens
 from knn_cli.formats.scan.number_parser import read_number
 from knn_cli.formats.table.columns import Column
-from knn_cli.formats.table.names import likeness
+from knn_cli.formats.table.names import composed, likeness
 
 
 def labels_of(column: Column, rows: Buffer | None) -> Labels:
@@ -23,7 +22,7 @@ def labels_of(column: Column, rows: Buffer | None) -> Labels:
     words, codes, _ = column.words
     codes = codes.take(rows) if rows else codes
     used = sorted(set(codes.view()))
-    tokens = [_composed(words[code]) for code in used]
+    tokens = [composed(words[code].decode()).encode() for code in used]
     if max(map(len, tokens), default=0) > MAX_TOKEN_BYTES:
         raise KnnError(f"{column}: a label may have at most {MAX_TOKEN_BYTES} bytes")
     token_of_code = Buffer.zeros(b"i", len(words))
@@ -39,11 +38,6 @@ def labels_of(column: Column, rows: Buffer | None) -> Labels:
         Strings.of(names),
         column.name,
     )
-
-
-def _composed(word: bytes) -> bytes:
-    """Return the word in one Unicode form, so that the two ways to write an accented letter are equal."""
-    return word if word.isascii() else unicodedata.normalize("NFC", word.decode()).encode()
 
 
 def _spelling_matters(tokens: list[bytes]) -> bool:

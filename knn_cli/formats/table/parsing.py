@@ -50,7 +50,20 @@ def parse_table(source: Source, options: TableOptions, reference_table: Table | 
         table = table_in(cleaned) if lines else table
     if isinstance(table, InputError):
         raise table
+    if reference_table and table.grid.line_numbers.jumps.size > 2:  # some rows are not on consecutive lines
+        dialect.skipped_lines += _lines_of_separators(text, dialect)
     return table
+
+
+def _lines_of_separators(text: bytes, dialect: Dialect) -> list[int]:
+    """Return the lines of empty rows above the last query, which may be queries that lack every value."""
+    lines = text.rstrip(b'\r\n "' + dialect.separator.encode()).split(b"\n")
+    empty_row = dialect.separator.encode() * (dialect.width - 1)
+    return [
+        at
+        for at, line in enumerate(lines, 1)
+        if line.rstrip(b"\r") == empty_row != b"" and at > dialect.header_line
+    ]
 
 
 def _without_other_lines(text: bytes, dialect: Dialect) -> tuple[bytes, list[int]]:

@@ -1,7 +1,7 @@
 """Gives each column its role, from an option, its name or its position.
 
-The values may rule a reading out, but never pick the likelier of two. What they merely make suspect is for
-checks.py, which can only ask.
+The values say which columns hold text, and may rule a reading out, but never pick the likelier of two. What
+they merely make suspect, such as a mixture of text and numbers, is for checks.py, which can only ask.
 """
 
 from enum import Enum
@@ -11,7 +11,7 @@ from knn_cli.core.errors import KnnError, counted
 from knn_cli.core.limits import MAX_DIMENSIONS
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import Doubt
-from knn_cli.formats.table.label_choice import choose_label, choose_target
+from knn_cli.formats.table.label_choice import choose_label, choose_target, empty_rivals
 from knn_cli.formats.table.lat_lon import in_lat_lon_order, lat_lon_by_name, refuse_longitude_first
 from knn_cli.formats.table.names import names_key, names_row_number
 from knn_cli.formats.table.options import TableOptions
@@ -99,12 +99,15 @@ def decide_roles(
     outcome = None if selection.label is None else table.columns[selection.label]
     rest = [column for column in table.columns if selection.may_use(column) and column is not outcome]
     features = [column for index in selection.features if (column := table.columns[index]) in rest]
+    if selection.features and not features:
+        raise KnnError("--features names only columns that other options set aside")
     if use.is_lat_lon and table.dialect.names and not features:
         features = lat_lon_by_name(rest, "--features")
     elif use.is_lat_lon and not features:
         refuse_longitude_first(table, "--features")
     is_settled, taken = bool(features), set(features)
-    rest = [column for column in rest if column not in taken and not _is_empty(column)]
+    empty = {column for column in rest if _is_empty(column)} - taken
+    rest = [column for column in rest if column not in taken and column not in empty]
     needed = (0 if is_settled else 1) + (1 if has_outcome and not outcome else 0)
     identifiers = _identifiers(rest, needed, has_outcome=has_outcome)
     rest = [column for column in rest if column not in identifiers]
@@ -116,6 +119,7 @@ def decide_roles(
             raise KnnError(f"a table needs a label and a feature, but has {usable}")
         choose = choose_target if use.outcome_kind is OutcomeKind.TARGET else choose_label
         outcome, doubts = choose(rest or sorted(features, key=lambda column: column.index), queries)
+        doubts = doubts or empty_rivals(outcome, empty, queries)
     if not is_settled:
         # Where nothing is predicted, text describes the rows, and is measured only on request.
         features = [column for column in rest if has_outcome or column.is_kept or not column.is_text]

@@ -5,15 +5,17 @@ from knn_cli.formats.table.doubts import Doubt, option_list
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.roles import ColumnSelection, Roles
 
+# Above such a share of distinct values, a column, or a key by name, is taken to number something.
+DISTINCTNESS, KEY_DISTINCTNESS = 0.98, 0.5
 Naming = tuple[Column | None, list[Doubt]]
 
 
 def reference_names(roles: Roles, selection: ColumnSelection, options: TableOptions) -> Naming:
     """Return the column that names the neighbours. Where an outcome is predicted, none is ever printed."""
+    if selection.id is not None and not roles.outcome:
+        return roles.table.columns[selection.id], []
     if roles.outcome or options.no_id:
         return None, []
-    if selection.id is not None:
-        return roles.table.columns[selection.id], []
     texts = [column for column in roles.unused() if column.is_text and selection.may_use(column)]
     return _first_without_repeats(roles, texts, "--id")
 
@@ -49,7 +51,14 @@ def _first_without_repeats(roles: Roles, texts: list[Column], flag: str) -> Nami
             f"{flag} {option_list([column])} names them by it, and --no-id numbers them"
         )
         for column in roles.unused()
-        if 0 <= column.low <= column.row_count > 1
-        and column.has_distinct_integers()
-        and not (column.low == 1 and column.rows_counted_in_order() == column.row_count)
+        if _is_like_row_numbers(column, KEY_DISTINCTNESS if column in roles.identifiers else DISTINCTNESS)
     ]
+
+
+def _is_like_row_numbers(column: Column, distinctness: float) -> bool:
+    """Return whether the column holds integers that seldom repeat, and reach into the rows' own numbers."""
+    rows = column.row_count
+    if not (column.is_integer and 0 <= column.low <= rows < 2 * column.number_count) or rows == 1:
+        return False
+    are_row_numbers = column.low == 1 and column.rows_counted_in_order() == rows
+    return not are_row_numbers and column.distinct_count(rows) > distinctness * column.number_count

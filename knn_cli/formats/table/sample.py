@@ -82,15 +82,15 @@ def _word_count(cell: str) -> int:
     return 0 if not cell or is_number(cell) else 1 + sum(map(cell.count, ",;\t"))
 
 
-def _penalties(sample: Sample, min_width: int) -> tuple[bool, bool, bool, bool, int]:
+def _penalties(sample: Sample, min_width: int) -> tuple[bool, bool, bool, bool, bool, int]:
     """Return a key that is lowest for the right separator.
 
-    From the gravest down, the penalties are: typical rows are too narrow, they differ in width, they have
-    no numbers, some quotes do not pair up, and the number of words.
+    From the gravest down, the penalties are: typical rows are too narrow, any rows differ in width, typical
+    ones do, they have no numbers, some quotes do not pair up, and the number of words.
     """
     typical = sample.rows[len(sample.rows) // 2 :][:TYPICAL_ROWS]
     if not typical:
-        return sample.fault is None, True, True, True, 0
+        return sample.fault is None, True, True, True, True, 0
 
     def median(counts: Iterable[int]) -> int:
         return sorted(counts)[(len(typical) - 1) // 2]
@@ -99,4 +99,5 @@ def _penalties(sample: Sample, min_width: int) -> tuple[bool, bool, bool, bool, 
     is_ragged = len(typical) > 4 and 3 * widths.count(commonest(widths)) < 2 * len(widths)
     numbers = median(sum(map(is_number, row.cells[:JUDGED_CELLS])) for row in typical)
     words = median(sum(map(_word_count, row.cells[:JUDGED_CELLS])) for row in typical)
-    return median(widths) < min_width, is_ragged, numbers == 0, sample.fault is not None, words
+    is_uneven = len({row.padded_width for row in sample.rows}) > 1 or sample.fault is not None
+    return median(widths) < min_width, is_uneven, is_ragged, numbers == 0, sample.fault is not None, words

@@ -287,7 +287,7 @@ class TextGrid:
     def convert_to_words(self, columns: list[int], pool: Pool) -> None:
         """Mark every cell of those columns as a word, so that `words_in` gives numbers as written."""
         chosen = Buffer.of(b"i", sorted(columns))
-        if columns:
+        if columns and self.row_count:
             self.values.checked((self.row_count - 1) * self.width + max(columns))
             pool.over_range(
                 lambda start, end: self._mark_columns(chosen, start, end),
