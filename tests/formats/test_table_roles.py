@@ -116,7 +116,7 @@ def near(tmp_path):
         ("# u v/0 9/9 0", "v u/0 9", "--features u,v", "1>2"),
         (DEPOTS, "n,lat,lon/2,51,-1/1,55,-3", f"{GEO} --no-id", "1>4 2>2"),
         ("id,x,y/a,1,2/b,3,4", "id,x,y", "--na -9999", ""),
-        ("name\tx\tnote/a\t1\t1,2,3,4/b\t2\t5,6,7,8/c\t9\t1,3,5,7", None, "", "a>b b>a c>b"),
+        ("name\tx\tnote/a\t1\t1,2,3,u4/b\t2\t5,6,7,v8/c\t9\t1,3,5,w7", None, "", "a>b b>a c>b"),
         ("a:b/1:5/7:2", "a:b/7:3", "--delimiter :", "1>2"),
         ('name,x,y/"a, b/c, d",0,0/e,9,0', "x,y/8,0", "", "1>e"),
     ],

@@ -115,7 +115,7 @@ def test_extreme_weights_radii_and_centres(arguments, text, answer):
         ("--weights inverse", "--weights needs labels or targets, but the input is in the HDU 4347 format"),
         ("validate -k 3", "-k needs labels or targets"),
         ("makedata --ties", "--ties is for closest only"),
-        ("makedata --suite x -n 5", "-n does not go with --suite"),
+        ("makedata --suite x --shape line", "--shape does not go with --suite"),
     ],
 )
 def test_meaningless_options_are_usage_errors(arguments, cause):

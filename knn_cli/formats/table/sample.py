@@ -51,7 +51,16 @@ def best_sample(data: bytes, start: int, min_width: int, separators: list[str]) 
     Any separator that leaves rows of fewer than `min_width` cells comes last.
     """
     samples = [_sample(data, start, separator) for separator in dict.fromkeys(separators)]
+    # Cells seldom hold a tab or a semicolon. If one splits every row alike, so must any rival.
+    even = [sample for sample in samples if _is_even(sample)]
+    if any(sample.separator in "\t;" for sample in even):
+        samples = even
     return min(samples, key=lambda sample: _penalties(sample, min_width))
+
+
+def _is_even(sample: Sample) -> bool:
+    widths = {row.padded_width for row in sample.rows}
+    return len(sample.rows) > 1 and len(widths) == 1 and 1 not in widths and not sample.fault
 
 
 def _sample(data: bytes, start: int, separator: str) -> Sample:
@@ -82,15 +91,15 @@ def _word_count(cell: str) -> int:
     return 0 if not cell or is_number(cell) else 1 + sum(map(cell.count, ",;\t"))
 
 
-def _penalties(sample: Sample, min_width: int) -> tuple[bool, bool, bool, bool, bool, int]:
+def _penalties(sample: Sample, min_width: int) -> tuple[bool, bool, bool, bool, int]:
     """Return a key that is lowest for the right separator.
 
-    From the gravest down, the penalties are: typical rows are too narrow, any rows differ in width, typical
-    ones do, they have no numbers, some quotes do not pair up, and the number of words.
+    From the gravest down, the penalties are: typical rows are too narrow, they differ in width, they have
+    no numbers, some quotes do not pair up, and the number of words.
     """
     typical = sample.rows[len(sample.rows) // 2 :][:TYPICAL_ROWS]
     if not typical:
-        return sample.fault is None, True, True, True, True, 0
+        return sample.fault is None, True, True, True, 0
 
     def median(counts: Iterable[int]) -> int:
         return sorted(counts)[(len(typical) - 1) // 2]
@@ -99,5 +108,4 @@ def _penalties(sample: Sample, min_width: int) -> tuple[bool, bool, bool, bool, 
     is_ragged = len(typical) > 4 and 3 * widths.count(commonest(widths)) < 2 * len(widths)
     numbers = median(sum(map(is_number, row.cells[:JUDGED_CELLS])) for row in typical)
     words = median(sum(map(_word_count, row.cells[:JUDGED_CELLS])) for row in typical)
-    is_uneven = len({row.padded_width for row in sample.rows}) > 1 or sample.fault is not None
-    return median(widths) < min_width, is_uneven, is_ragged, numbers == 0, sample.fault is not None, words
+    return median(widths) < min_width, is_ragged, numbers == 0, sample.fault is not None, words
