@@ -203,7 +203,8 @@ def write_points(path, shape, count, dims, query_count):
             np.save(target, part.astype("f4"))
         else:
             with target.open("w") as out:
-                out.write(",".join(f"x{axis}" for axis in range(dims)) + "\n")
+                names = ["lat", "lon"] if shape == "lat_lon" else [f"x{axis}" for axis in range(dims)]
+                out.write(",".join(names) + "\n")
                 write_rows(out, part, "%.6f", ",")
 
 

@@ -66,11 +66,11 @@ def cell_doubts(
     doubts += _nines(plain)
     if use.is_lat_lon:
         doubts += _lat_lon_doubts(roles.features, reference.features, options.missing)
-    latitudes, longitudes = named_lat_lon(reference.features)
+    incomplete = [own for own in references if own.missing_count]
+    latitudes, longitudes = named_lat_lon(reference.features if incomplete else [])
     lat_lon = (
         reference.features if use.is_lat_lon else latitudes + longitudes if latitudes and longitudes else []
     )
-    incomplete = [own for own in references if own.missing_count]
     if blank := [own for own in incomplete if own.missing_count == own.row_count > 1 and not own.is_kept]:
         ignoring = f"--ignore {option_list([references[own] for own in blank])} does without"
         return [*doubts, Doubt(f"{listed(blank)} has no value in any row; {ignoring}")]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 # CLASS_NAMES say that a column holds classes. The other OUTCOME_NAMES say only that it is to be predicted.
 CLASS_NAMES = {"label", "labels", "class", "classes", "klasse", "classe", "clase", "类别", "标签", "分类"}
@@ -37,6 +38,7 @@ def likeness(text: str) -> str:
     return folded(text).removesuffix(".")
 
 
+@cache
 def _words(name: str) -> list[str]:
     """Split a name into folded words, at punctuation and at the capitals of camelCase."""
     return re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))

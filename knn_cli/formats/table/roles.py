@@ -98,7 +98,8 @@ def decide_roles(
     has_outcome = use.outcome_kind is not OutcomeKind.NONE
     outcome = None if selection.label is None else table.columns[selection.label]
     rest = [column for column in table.columns if selection.may_use(column) and column is not outcome]
-    features = [column for index in selection.features if (column := table.columns[index]) in rest]
+    usable = {column.index: column for column in rest}
+    features = [usable[index] for index in selection.features if index in usable]
     if selection.features and not features:
         raise KnnError("--features names only columns that other options set aside")
     if use.is_lat_lon and table.dialect.names and not features:
@@ -115,8 +116,8 @@ def decide_roles(
     doubts: list[Doubt] = []
     if has_outcome and not outcome:
         if len(rest) + len(features) < 2:
-            usable = counted(len(rest) + len(features), "usable column")
-            raise KnnError(f"a table needs a label and a feature, but has {usable}")
+            found = counted(len(rest) + len(features), "usable column")
+            raise KnnError(f"a table needs a label and a feature, but has {found}")
         choose = choose_target if use.outcome_kind is OutcomeKind.TARGET else choose_label
         outcome, doubts = choose(rest or sorted(features, key=lambda column: column.index), queries)
         doubts = doubts or empty_rivals(outcome, empty, queries)
