@@ -66,18 +66,30 @@ def cell_doubts(
     doubts += _nines(plain)
     if use.is_lat_lon:
         doubts += _lat_lon_doubts(roles.features, reference.features, options.missing)
+    return doubts + _missing_value_doubts(references, reference, options.missing, use)
+
+
+def _missing_value_doubts(
+    references: dict[Column, Column], reference: Roles, missing_option: str | None, use: TableUse
+) -> list[Doubt]:
+    """Doubt the missing values that --missing leaves. `references` maps each column to its reference."""
     incomplete = [own for own in references if own.missing_count]
     latitudes, longitudes = named_lat_lon(reference.features if incomplete else [])
-    lat_lon = (
-        reference.features if use.is_lat_lon else latitudes + longitudes if latitudes and longitudes else []
-    )
-    if blank := [own for own in incomplete if own.missing_count == own.row_count > 1 and not own.is_kept]:
+    named = latitudes + longitudes if latitudes and longitudes else []
+    unfillable = [
+        own for own in incomplete if references[own] in (reference.features if use.is_lat_lon else named)
+    ]
+    blank = [
+        own
+        for own in incomplete
+        if own.missing_count == own.row_count > 1
+        and not (own.is_kept or use.is_lat_lon or references[own] is reference.outcome)
+    ]
+    if blank:
         ignoring = f"--ignore {option_list([references[own] for own in blank])} does without"
-        return [*doubts, Doubt(f"{listed(blank)} has no value in any row; {ignoring}")]
-    unfillable = [own for own in incomplete if references[own] in lat_lon]
-    if unsettled := {None: incomplete, "impute": unfillable, "drop": []}[options.missing]:
-        doubts.append(_missing_values(unsettled, references, may_impute=not unfillable))
-    return doubts
+        return [Doubt(f"{listed(blank)} has no value in any row; {ignoring}")]
+    unsettled = {None: incomplete, "impute": unfillable, "drop": []}[missing_option]
+    return [_first_missing_value(unsettled, references, may_impute=not unfillable)] if unsettled else []
 
 
 def _first_text_row(column: Column) -> int:
@@ -166,7 +178,9 @@ def _lat_lon_doubts(
     return doubts
 
 
-def _missing_values(columns: list[Column], references: dict[Column, Column], *, may_impute: bool) -> Doubt:
+def _first_missing_value(
+    columns: list[Column], references: dict[Column, Column], *, may_impute: bool
+) -> Doubt:
     """Doubt the first missing value in those columns, which all have some, and name the other columns."""
     first_rows = {column: column.first_row_with(column.missing_codes) for column in columns}
     column = min(first_rows, key=lambda each: (first_rows[each], each.index))
