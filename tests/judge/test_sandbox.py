@@ -89,6 +89,7 @@ def test_it_changes_nothing_of_the_users(course):
         f"os.rename('{marks}', '{marks}.old')",
         f"os.remove('{course}/class/other.py')",
         "open(__file__ + '.notes', 'w')",
+        "open('/dev/stdin', 'r+b', buffering=0).write(b'3')",
     ]
     assert those_that_work(course, statements + ignored) == ignored
     assert (marks.read_text(), marks.stat().st_ctime_ns) == ("the teacher's", before.st_ctime_ns)

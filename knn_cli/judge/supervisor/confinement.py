@@ -4,7 +4,6 @@ Landlock, seccomp and capabilities all belong to a thread, and pass to its child
 once and then starts every run, which costs a run nothing, while the supervisor's main thread stays free.
 """
 
-import fcntl
 import os
 import struct
 from collections.abc import Callable
@@ -16,6 +15,8 @@ from .system_calls import call
 
 PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS = 4, 38
 CAPABILITY_VERSION = 0x20080522
+# A Python that was built for old systems, as conda's is, lacks these and memfd_create.
+MFD_CLOEXEC, MFD_ALLOW_SEALING, F_ADD_SEALS, SEALS_AGAINST_WRITING = 1, 2, 1033, 2 | 4 | 8
 
 
 def is_available() -> bool:
@@ -68,9 +69,9 @@ def sealed_copy(source: int) -> int:
 
     A confined command may open the copy again as /dev/stdin, and learns nothing of where the test lies.
     """
-    copy = os.memfd_create("input", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    copy = call("memfd_create", b"input", MFD_CLOEXEC | MFD_ALLOW_SEALING)
     while block := os.read(source, 1 << 16):
         os.write(copy, block)
     os.lseek(copy, 0, os.SEEK_SET)
-    fcntl.fcntl(copy, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK)
+    call("fcntl", copy, F_ADD_SEALS, SEALS_AGAINST_WRITING)
     return copy
