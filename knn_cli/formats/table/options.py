@@ -11,8 +11,8 @@ from knn_cli.core.options import TABLE_COLUMNS, TABLE_FORM, Options, integer_in,
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
-NEEDS_TABLE = [(lambda self: not self.has_table(), "describes a table, and needs {table_flag}")]
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
@@ -41,9 +41,15 @@ def _encoding(text: str) -> str:
     return codecs.lookup(text).name
 
 
+def _table_option(*arguments: Any, **keywords: Any) -> Any:
+    """Declare an option that is refused where there is no table for it to describe."""
+    needs_table = (lambda self: not self.has_table(), "describes a table, and needs {table_flag}")
+    return option(*arguments, refused_if=[needs_table], **keywords)
+
+
 def _columns(flag: str, help: str) -> Sequence[str]:
     """Declare an option that takes a list of columns, and may be repeated."""
-    return option(flag, help, (), check=str, metavar="COLUMNS", repeats=True, refused_if=NEEDS_TABLE)  # type: ignore[no-any-return]
+    return _table_option(flag, help, (), check=str, metavar="COLUMNS", repeats=True)  # type: ignore[no-any-return]
 
 
 class TableOptions(Options):
@@ -51,91 +57,70 @@ class TableOptions(Options):
 
     heading = TABLE_COLUMNS
 
-    label: str | None = option(
+    label: str | None = _table_option(
         "--label",
         "The column to predict.  [default: detected, if that is certain]",
         check=str,
         metavar="COLUMN",
-        refused_if=NEEDS_TABLE,
     )
     features = _columns("--features", "Use only these columns, as in age,fare or 2-9.  [default: all others]")
     ignore = _columns("--ignore", "Columns to drop.")
     keep = _columns("--keep", "Columns to take as they are, although they look suspect.")
-    id: str | None = option(
-        "--id",
-        "The column that names the rows.  [default: detected]",
-        check=str,
-        metavar="COLUMN",
-        refused_if=NEEDS_TABLE,
+    id: str | None = _table_option(
+        "--id", "The column that names the rows.  [default: detected]", check=str, metavar="COLUMN"
     )
-    no_id: bool = option(
-        "--no-id",
-        "Number the rows from 1, instead of naming them.",
-        default=False,
-        refused_if=NEEDS_TABLE,
-    )
+    no_id: bool = _table_option("--no-id", "Number the rows from 1, instead of naming them.", default=False)
     query_features = _columns("--query-features", "The queries' own columns, in the order of the features.")
-    query_id: str | None = option(
-        "--query-id",
-        "The column that names the queries.",
-        check=str,
-        metavar="COLUMN",
-        refused_if=NEEDS_TABLE,
+    query_id: str | None = _table_option(
+        "--query-id", "The column that names the queries.", check=str, metavar="COLUMN"
     )
-    na: Sequence[str] = option(
+    na: Sequence[str] = _table_option(
         "--na",
         "One more marker of a missing value, such as -9999.",
         (),
         check=str.strip,
         metavar="VALUE",
         repeats=True,
-        refused_if=NEEDS_TABLE,
     )
-    missing: str | None = option(
+    missing: str | None = _table_option(
         "--missing",
         "Drop rows and queries with missing values, or fill in the median or commonest value.",
         choices=["drop", "impute"],
-        refused_if=NEEDS_TABLE,
     )
-    delimiter: str | None = option(
+    delimiter: str | None = _table_option(
         "--delimiter",
         "What separates cells: a sign such as , or |, or tab or space.  [default: detected]",
         check=_delimiter,
         metavar="SIGN",
         heading=TABLE_FORM,
-        refused_if=NEEDS_TABLE,
     )
-    header: bool | None = option(
+    header: bool | None = _table_option(
         "--header/--no-header",
         "Whether each table's first row names its columns.  [default: detected]",
         heading=TABLE_FORM,
-        refused_if=NEEDS_TABLE,
     )
-    skip: int = option(
+    skip: int = _table_option(
         "--skip",
         "Lines to drop from the top of each table.",
         0,
         check=integer_in(0),
         metavar="N",
         heading=TABLE_FORM,
-        refused_if=NEEDS_TABLE,
     )
-    decimal: str | None = option(
+    decimal: str | None = _table_option(
         "--decimal",
         "The decimal mark; the other then marks thousands.",
         check=_decimal_mark,
         metavar="point|comma",
         heading=TABLE_FORM,
-        refused_if=NEEDS_TABLE,
     )
-    encoding: str = option(
+    encoding: str = _table_option(
         "--encoding",
         "The tables' text encoding.",
         "utf-8",
         check=_encoding,
         metavar="NAME",
         heading=TABLE_FORM,
-        refused_if=NEEDS_TABLE,
     )
 
     def has_table(self) -> bool:
@@ -168,8 +153,8 @@ class PointsOptions(TableOptions):
         check=os.fspath,
         metavar="TABLE",
     )
-    is_self_search: bool = option(
-        "--self", "Give each row of --points its nearest other rows.", default=False, refused_if=NEEDS_TABLE
+    is_self_search: bool = _table_option(
+        "--self", "Give each row of --points its nearest other rows.", default=False
     )
 
     def has_table(self) -> bool:
