@@ -17,7 +17,7 @@ FEW_CATEGORIES, MAX_CATEGORIES = 5, 1000  # a few are plausible even in a tiny t
 MIN_LEAK_ROWS, MIN_LEAK_ROWS_PER_CLASS = 12, 4
 MAX_COUNTER_SPREAD = 1.1  # a counter's range over its length, once a few rows have been deleted
 # An unnamed first column is like a key if it seldom repeats, and has so many rows or so large values.
-MANY_ROWS, LONG_KEY, KEY_DISTINCTNESS = 20, 10_000, 0.85
+MANY_ROWS, LONG_KEY, LONG_KEY_DISTINCTNESS = 20, 10_000, 0.85
 # A number with a currency sign before it, or a unit after it. The two groups capture those.
 MEASURE = re.compile(r"([$€£¥]?) ?[-+]?[0-9][0-9., ]*(%|[$€£]|[^\W\d_]{1,3}|°[CF]?)?")
 DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}\b.*|[0-9]{1,2}:[0-9]{2}(:.*)?")
@@ -137,7 +137,7 @@ def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
         is_long = column.low >= LONG_KEY
         if (rows >= MANY_ROWS or (is_long and rows > 3)) and column.has_distinct_integers():
             return _two_readings(column, "holds integers that all differ, like an identifier", "--id")
-        if is_long and rows >= MANY_ROWS and column.distinct_count(rows) > KEY_DISTINCTNESS * rows:
+        if is_long and rows >= MANY_ROWS and column.distinct_count(rows) > LONG_KEY_DISTINCTNESS * rows:
             return _two_readings(column, "holds long integers that seldom repeat, like an identifier", "--id")
     return None
 
@@ -151,7 +151,7 @@ def _key_doubt(column: Column, roles: Roles) -> Doubt | None:
     if 4 * column.distinct_count(3 * column.row_count // 4) > 3 * column.row_count:
         return None  # then at most half the rows can share a value
     roles.table.convert_to_words([column])
-    counts = column.words.counts.part(len(column.missing_codes), column.words.counts.size)
+    counts = column.category_counts()
     if 2 * counts.indices_of(1).size < counts.total(0, counts.size):
         return _two_readings(
             column, "is named like a key, but repeats in most rows, as a measurement or a group does"
@@ -183,4 +183,4 @@ def _leak_doubt(feature: Column, outcome: Column | None, use: TableUse) -> Doubt
     min_rows = max(MIN_LEAK_ROWS, 0 if is_target else len(outcome_of) * MIN_LEAK_ROWS_PER_CLASS)
     if len(outcome_of) < 2 or outcome.row_count < min_rows:
         return None
-    return _two_readings(feature, "is the label under another name")._replace(offer="--ignore")
+    return _two_readings(feature, "is the label under another name", offer="--ignore")

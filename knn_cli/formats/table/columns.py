@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import isnan
 
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.cells import cell_number
 from knn_cli.formats.table.dialect import Dialect
@@ -90,6 +91,11 @@ class Column:
         return bool(self.number_count) and not (self.is_text or self.has_fractions)
 
     @property
+    def is_empty(self) -> bool:
+        """Whether every cell is blank or a marker."""
+        return not (self.number_count or self.text_count)
+
+    @property
     def is_constant(self) -> bool:
         """Whether all cells that are not missing hold the same value."""
         return self.distinct_count(1) <= 1
@@ -126,11 +132,15 @@ class Column:
         codes = range(len(self.missing_codes), len(words))
         return ((code, words[code].decode()) for code in codes if counts.view()[code])
 
+    def category_counts(self) -> Buffer:
+        """Return how many rows hold each word that marks no missing value."""
+        return self.words.counts.part(len(self.missing_codes), self.words.counts.size)
+
     def distinct_count(self, max_count: int) -> int:
         """Count the different values that are not missing. Counting may stop anywhere above `max_count`."""
         count = 0
         if self.is_text or self.is_converted:
-            counts = self.words.counts.part(len(self.missing_codes), self.words.counts.size)
+            counts = self.category_counts()
             count = counts.size - counts.indices_of(0).size
         if self.number_count and not self.is_converted:
             count += count_distinct(self.grid.values, self.grid.width, self.index, max_count)

@@ -35,8 +35,9 @@ class DatasetBuilder:
         if dropped and self._use.keeps_every_query:
             # Any valid point will do in their place, as their answers are thrown away.
             values, dims = rows.points.values.view(), rows.points.dims
+            stand_in = reference.points.values.view()[:dims]
             for row in dropped:
-                values[row * dims : (row + 1) * dims] = reference.points.values.view()[:dims]
+                values[row * dims : (row + 1) * dims] = stand_in
             return rows.replace(unanswerable_rows=dropped), unseen_cells
         rows = self._without(rows, dropped, roles, needs_rows=self._use.is_test)
         if isinstance(rows.outcomes, Labels) and isinstance(reference.outcomes, Labels):
@@ -46,7 +47,8 @@ class DatasetBuilder:
     def _all_rows(self, roles: Roles, names: Column | None) -> tuple[Dataset, list[int], int]:
         """Return every row, without its label; the ascending rows to drop; and the count of unseen cells."""
         table, outcome, targets = roles.table, roles.outcome, None
-        dropped = set(failed_look_ups(roles.features) if self._use.is_lat_lon else ())
+        # Unless they are to be dropped, the checks have looked for such rows already, and found none.
+        dropped = set(failed_look_ups(roles.features) if self._use.is_lat_lon and self._drops_missing else ())
         if outcome and outcome.missing_count:
             missing = outcome.missing_codes
             dropped.update(row for row, code in enumerate(outcome.words.codes.view()) if code in missing)

@@ -107,7 +107,7 @@ def _lacking(columns: list[Column], queries: Table | None) -> Column | None:
     lacking = [column for column in columns if not own[column]]
     if not lacking and queries.grid.row_count > 1:
         ends = dict.fromkeys([columns[0], columns[-1]])
-        lacking = [end for end in ends if not (own[end][0].number_count or own[end][0].text_count)]
+        lacking = [end for end in ends if own[end][0].is_empty]
     return lacking[0] if len(lacking) == 1 else None
 
 

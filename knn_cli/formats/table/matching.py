@@ -50,11 +50,13 @@ def _own_features(
         elif not (own or table.dialect.names or (selection.features and not reference.table.dialect.names)):
             refuse_longitude_first(table, flag)
         return dict(zip(features, in_lat_lon_order(own, flag), strict=True)) if own else {}
-    if own and len(own) != len(features):
+    if not own:
+        return {}
+    if len(own) != len(features):
         raise KnnError(f"{flag} names {counted(len(own), 'column')}, but the features are {listed(features)}")
     if selection.features:
         features = sorted(features, key=lambda column: selection.features.index(column.index))
-    return dict(zip(features, own, strict=False))
+    return dict(zip(features, own, strict=True))
 
 
 def _by_name(reference: Table, needed: list[Column], table: Table) -> dict[Column, Column]:

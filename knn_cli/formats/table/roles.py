@@ -107,7 +107,9 @@ def decide_roles(
     elif use.is_lat_lon and not features:
         refuse_longitude_first(table, "--features")
     is_settled, taken = bool(features), set(features)
-    empty = {column for column in rest if _is_empty(column)} - taken
+    empty = {
+        column for column in rest if column.is_empty and not (column.is_kept or table.dialect.is_array)
+    } - taken
     rest = [column for column in rest if column not in taken and column not in empty]
     needed = (0 if is_settled else 1) + (1 if has_outcome and not outcome else 0)
     identifiers = _identifiers(rest, needed, has_outcome=has_outcome)
@@ -133,10 +135,6 @@ def decide_roles(
         raise KnnError(f"a table needs 1 to {MAX_DIMENSIONS} features, but has {len(features)}")
     named = [] if selection.id is None else [table.columns[selection.id]]
     return Roles(table, features, outcome, named + identifiers), doubts
-
-
-def _is_empty(column: Column) -> bool:
-    return not (column.number_count or column.text_count or column.is_kept or column.dialect.is_array)
 
 
 def _identifiers(columns: list[Column], needed: int, *, has_outcome: bool) -> list[Column]:
