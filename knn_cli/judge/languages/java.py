@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from knn_cli.judge.files.listing import files_under, read_file, readable_name
-from knn_cli.judge.languages.language import Files, code_only
+from knn_cli.judge.languages.language import Files, code_only, stem_of
 
 BRACE_OR_PUBLIC_CLASS = re.compile(
     rb"[{}]|\bpublic\s+(?:(?:final|abstract|strictfp|sealed|non-sealed)\s+)*"
@@ -19,7 +19,7 @@ def path_for_class(path: str, files: Files) -> str | None:
     folder, name = posixpath.split(path)
     if name == "module-info.java":  # an editor's, and programs are run without modules
         return None
-    stem, depth = posixpath.splitext(name)[0], 0
+    stem, depth = stem_of(path), 0
     for found in BRACE_OR_PUBLIC_CLASS.finditer(code_only(files[path])):
         if found[1] and not depth:
             stem = readable_name(found[1])

@@ -1,6 +1,7 @@
 """The form in which a language is described."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -96,6 +97,11 @@ def ending_of(path: str) -> str:
     """Return the file's ending in lower case, but for `.C`, which differs from `.c`."""
     ending = os.path.splitext(path)[1]
     return ending if ending == ".C" else ending.lower()
+
+
+def stem_of(path: str) -> str:
+    """Return the file's name without its folder and its ending."""
+    return posixpath.splitext(posixpath.basename(path))[0]
 
 
 def code_only(source: bytes, comments: re.Pattern[bytes] = C_COMMENTS) -> bytes:

@@ -5,7 +5,7 @@ import re
 import sys
 
 from knn_cli.judge.files.listing import read_file
-from knn_cli.judge.languages.language import Files
+from knn_cli.judge.languages.language import Files, stem_of
 
 COMMENTS = re.compile(
     rb"""#[^\n]*|\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|("(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?)""",
@@ -21,7 +21,7 @@ def imported_names(source: bytes) -> list[bytes]:
 
 def path_that_hides_nothing(path: str, files: Files) -> str:
     """Return the path, unless it is the only file's and would hide a module, as `heapq.py` does."""
-    stem = posixpath.splitext(posixpath.basename(path))[0]
+    stem = stem_of(path)
     if len(files) == 1 and (stem in sys.stdlib_module_names or stem.encode() in imported_names(files[path])):
         return "solution.py"
     return path

@@ -6,9 +6,9 @@ import re
 from knn_cli.core.errors import KnnError
 from knn_cli.judge.check.rejections import abridged
 from knn_cli.judge.files.listing import natural_order
-from knn_cli.judge.languages.language import Files, code_only, ending_of, without_comments
+from knn_cli.judge.languages.language import Files, code_only, ending_of, stem_of, without_comments
 from knn_cli.judge.languages.registry import language_of
-from knn_cli.judge.submissions.sources import Sources, references, stem_of
+from knn_cli.judge.submissions.sources import Sources, references
 
 MAIN_STEMS = ("main", "solution", "__main__")
 # Unit tests and a project's own tooling, which need libraries that a judge does not have.

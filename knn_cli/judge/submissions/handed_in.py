@@ -12,10 +12,10 @@ from knn_cli.core.limits import MAX_SUBMISSION_BYTES, MAX_SUBMISSION_FILES, MAX_
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 from knn_cli.judge.check.rejections import abridged
 from knn_cli.judge.files.listing import is_clutter, natural_order, read_file, readable_path
-from knn_cli.judge.languages.language import Files, ending_of
+from knn_cli.judge.languages.language import Files, ending_of, stem_of
 from knn_cli.judge.languages.registry import LANGUAGE_NAMES, LANGUAGES, language_of
 from knn_cli.judge.submissions.authors_files import has_entry_point
-from knn_cli.judge.submissions.sources import names_used, stem_of
+from knn_cli.judge.submissions.sources import names_used
 
 MAX_ZIPS = 20  # among one author's files
 USEFUL_ENDINGS = {ending for language in LANGUAGES for ending in language.endings + language.attachments}

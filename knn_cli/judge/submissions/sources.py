@@ -3,7 +3,7 @@
 import posixpath
 from typing import NamedTuple
 
-from knn_cli.judge.languages.language import Files, Language, ending_of
+from knn_cli.judge.languages.language import Files, Language, ending_of, stem_of
 from knn_cli.judge.languages.registry import LANGUAGES, language_of
 
 
@@ -24,11 +24,6 @@ class Sources(NamedTuple):
     def fingerprint(self) -> tuple[bytes, ...]:
         """Return a key that is the same for programs that differ only in their files' names and line ends."""
         return tuple(sorted(text.replace(b"\r\n", b"\n").rstrip() for text in self.files.values()))
-
-
-def stem_of(path: str) -> str:
-    """Return the file's name without its folder and its ending."""
-    return posixpath.splitext(posixpath.basename(path))[0]
 
 
 def names_used(path: str, source: bytes) -> set[str]:
