@@ -9,17 +9,14 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_ZIP_FILES
-from knn_cli.judge.files.listing import is_clutter, readable_name, unused_name
+from knn_cli.judge.files.listing import is_clutter, read_file, readable_name, unused_name
 
 # What zipfile raises for a damaged zip, for one with a password, and for an unknown compression.
 ZIP_ERRORS = (BadZipFile, zlib.error, LZMAError, EOFError, OSError, ValueError, struct.error, RuntimeError)
 UTF8_FLAG = 1 << 11
 END_RECORD, DIRECTORY_RECORD = b"PK\5\6", b"PK\1\2"
-DIRECTORY_RECORD_BYTES, DIRECTORY_FLAGS, LOCAL_FLAGS = (
-    46,
-    8,
-    6,
-)  # a record's fixed part, and offsets in records
+DIRECTORY_RECORD_BYTES = 46  # of its fixed part
+DIRECTORY_FLAGS, LOCAL_FLAGS = 8, 6  # offsets in records
 
 
 class Zip:
@@ -71,8 +68,7 @@ def _name_of(member: ZipInfo) -> str:
 def _without_utf8_flags(source: str | bytes) -> ZipFile:
     """Open a copy of a zip whose names are flagged as UTF-8 but are not, which zipfile refuses as it is."""
     if isinstance(source, str):
-        with open(source, "rb") as file:
-            source = file.read()
+        source = read_file(source)
     copy = BytesIO(source)
     end = source.rfind(END_RECORD)
     (directory_bytes,) = struct.unpack_from("<I", source, end + 12)
