@@ -135,18 +135,18 @@ def _students(above: str, entries: list[Entry]) -> list[Submission]:
             return AuthorsFiles(read_files(_listing(parts))).solution()
         return sources_of(with_its_headers(name, first.list_files(name)[name], loose_header))
 
-    submissions = {}
-    for position, (name, parts) in enumerate(_grouped(entries)):
+    submissions = []
+    for name, parts in _grouped(entries):
         try:
-            submissions[position, name] = Submission(above + name, sources(parts))
+            submissions.append(Submission(name, sources(parts)))
         except UNREADABLE as error:
             cause = (
                 str(error)
                 if isinstance(error, KnnError)
                 else f"it cannot be read: {getattr(error, 'strerror', error)}"
             )
-            submissions[position, name] = Submission(above + name, fault=cause)
-    return [submission for (_, name), submission in submissions.items() if name not in included]
+            submissions.append(Submission(name, fault=cause))
+    return [each._replace(name=above + each.name) for each in submissions if each.name not in included]
 
 
 def _grouped(entries: list[Entry]) -> Iterator[tuple[str, dict[str, Entry]]]:
