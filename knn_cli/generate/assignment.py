@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from knn_cli.core.dataset import Problem
 from knn_cli.core.errors import UsageError
 from knn_cli.formats.input_format import InputFormat
 from knn_cli.formats.registry import HDU, TRAINING
@@ -25,6 +26,14 @@ class Sizes(NamedTuple):
     d: int  # dimensions, which HDU 4347 calls K
     k: int  # neighbours, which HDU 4347 calls m
     m: int  # queries, which HDU 4347 calls t
+
+
+def sizes_of(problem: Problem) -> Sizes:
+    """Return the sizes of a problem in a judge format. If each query has its own k, the largest counts."""
+    assert problem.k is not None
+    k = problem.k if isinstance(problem.k, int) else problem.k.largest()
+    points = problem.reference.points
+    return Sizes(points.count, points.dims, k, problem.queries.points.count)
 
 
 class Assignment(NamedTuple):

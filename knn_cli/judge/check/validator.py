@@ -14,7 +14,7 @@ from knn_cli.formats.input_format import InputFormat
 from knn_cli.formats.registry import HDU, TRAINING
 from knn_cli.formats.scan.stream import TokenStream
 from knn_cli.formats.write.number_printer import shortest
-from knn_cli.generate.assignment import LABEL_KINDS, Assignment, Sizes
+from knn_cli.generate.assignment import LABEL_KINDS, Assignment, Sizes, sizes_of
 from knn_cli.generate.record import RECORD_NAME
 from knn_cli.judge.check.layout import LayoutChecker
 from knn_cli.judge.check.rejections import abridged
@@ -60,14 +60,12 @@ def validate_input(
 
 def _validate_assigned(problem: Problem, line: int, assignment: Assignment) -> None:
     """Hold the problem that starts at that line to the format, the sizes and the labels of its suite."""
-    points, outcomes = problem.reference.points, problem.reference.outcomes
+    sizes, outcomes = sizes_of(problem), problem.reference.outcomes
     input_format = TRAINING if outcomes else HDU
     if input_format is not assignment.input_format:
         raise InputError(line, assignment.other_format_cause(input_format))
-    k = problem.k.largest() if isinstance(problem.k, Buffer) else problem.k or 0
-    if assignment.settings.k not in (None, k):
-        raise InputError(line, f"k is {k}, but the suite is for -k {assignment.settings.k}")
-    sizes = points.count, points.dims, k, problem.queries.points.count
+    if assignment.settings.k not in (None, sizes.k):
+        raise InputError(line, f"k is {sizes.k}, but the suite is for -k {assignment.settings.k}")
     names = Sizes._fields if outcomes else ("n", "K", "m", "t")
     for name, size, largest in zip(names, sizes, assignment.largest, strict=True):
         if size > largest:

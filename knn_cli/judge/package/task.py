@@ -12,7 +12,7 @@ from knn_cli.core.limits import HDU_COORDINATE
 from knn_cli.core.pool import Pool
 from knn_cli.formats.registry import HDU
 from knn_cli.formats.scan.stream import TokenStream
-from knn_cli.generate.assignment import LABEL_KINDS, Assignment, Sizes
+from knn_cli.generate.assignment import LABEL_KINDS, Assignment, Sizes, sizes_of
 from knn_cli.generate.record import RECORD_NAME, Record
 from knn_cli.generate.sizes import HDU_SIZES
 from knn_cli.judge.check.validator import LegalInput
@@ -66,7 +66,7 @@ def problems_in(text: bytes, settings: Settings, pool: Pool) -> list[Problem]:
 def survey(legal: LegalInput, settings: Settings, pool: Pool) -> Survey:
     """Measure an input. Raise KnnError if a label is not printed as it is written."""
     problems = problems_in(legal.text, settings, pool)
-    sizes, outcomes = [_sizes(problem) for problem in problems], problems[0].reference.outcomes
+    sizes, outcomes = [sizes_of(problem) for problem in problems], problems[0].reference.outcomes
     datasets = [dataset for problem in problems for dataset in (problem.reference, problem.queries)]
     extent = Extent(
         len(problems),
@@ -101,14 +101,6 @@ def _inferred_assignment(surveys: list[Survey], settings: Settings) -> Assignmen
     )
     largest = HDU_SIZES if command == "closest" else _largest([each.largest for each in surveys])
     return Assignment(command, settings, next(kinds, None) if labels else None, largest)
-
-
-def _sizes(problem: Problem) -> Sizes:
-    assert problem.k is not None
-    k = problem.k if isinstance(problem.k, int) else int(problem.k.largest())
-    return Sizes(
-        problem.reference.points.count, problem.reference.points.dims, k, problem.queries.points.count
-    )
 
 
 def _largest(sizes: list[Sizes]) -> Sizes:
