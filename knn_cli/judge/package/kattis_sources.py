@@ -7,9 +7,10 @@ subfolders.
 
 import posixpath
 import re
+from collections.abc import Iterable
 
 from knn_cli.core.errors import KnnError
-from knn_cli.judge.languages.language import Files, code_only, ending_of
+from knn_cli.judge.languages.language import Files, Language, code_only, ending_of
 from knn_cli.judge.languages.registry import JAVA, language_of
 from knn_cli.judge.submissions.sources import Sources
 
@@ -31,10 +32,11 @@ def kattis_sources(sources: Sources) -> Sources:
     """Return the same program, rearranged, with its main file first. Raise KnnError if it cannot be."""
     if sources.language is JAVA:
         return _started_by_name(_moved(_in_default_package(sources), _flat_names(sources)))
-    names = _flat_names(sources) if sources.language.includes_text else _nested_names(sources)
     if sources.language.includes_text:
+        names = _flat_names(sources)
         return _moved(_with_includes_renamed(sources, names), names)
-    if _started_by_kattis(sources._replace(files=dict.fromkeys(names.values(), b""))) != names[sources.main]:
+    names = _nested_names(sources)
+    if _started_by_kattis(names.values(), sources.language) != names[sources.main]:
         folder, ending = posixpath.dirname(names[sources.main]), ending_of(names[sources.main])
         names[sources.main] = posixpath.join(folder, f"main{ending}")
     return _moved(sources, names)
@@ -77,9 +79,9 @@ def _moved(sources: Sources, names: dict[str, str]) -> Sources:
     return sources._replace(files=files, main=names[sources.main])
 
 
-def _started_by_kattis(sources: Sources) -> str:
-    paths = sorted(path for path in sources.files if language_of(path) is sources.language)
-    return min(paths, key=lambda path: not posixpath.basename(path).lower().startswith("main."))
+def _started_by_kattis(paths: Iterable[str], language: Language) -> str:
+    candidates = sorted(path for path in paths if language_of(path) is language)
+    return min(candidates, key=lambda path: not posixpath.basename(path).lower().startswith("main."))
 
 
 def _with_includes_renamed(sources: Sources, names: dict[str, str]) -> Sources:
@@ -114,7 +116,7 @@ def _started_by_name(sources: Sources) -> Sources:
     start = _class_with_main(sources.files[sources.main])
     name = JAVA.save_as(f"{start}.java", {f"{start}.java": sources.files[sources.main]})
     sources = _moved(sources, {path: path for path in sources.files} | {sources.main: legal_name(name or "")})
-    if _started_by_kattis(sources) == f"{start}.java":
+    if _started_by_kattis(sources.files, JAVA) == f"{start}.java":
         return sources
     if "Main.java" in sources.files:
         raise KnnError(f"Kattis would start the class Main instead of {start}; move the main method there")
