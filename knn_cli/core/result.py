@@ -48,12 +48,18 @@ class Result:
         """Take their answers from any of those ascending queries, as if they had no neighbour."""
         from bisect import bisect_left
 
-        first, predictions = self.first_query, self.predictions
+        first = self.first_query
         here = queries[bisect_left(queries, first) : bisect_left(queries, first + self.neighbours.size)]
-        nothing = [(self.neighbours.counts, 0), (self.ties, 0), (self.votes and self.votes.counts, 0)]
-        none = -1 if predictions and predictions.view().format == "i" else float("nan")
-        for values, value in [*nothing, (predictions, none)]:
-            if values:
-                view = values.view()
-                for query in here:
-                    view[query - first] = value
+
+        def overwrite(values: Buffer, value: float) -> None:
+            view = values.view()
+            for query in here:
+                view[query - first] = value
+
+        overwrite(self.neighbours.counts, 0)
+        if self.predictions:
+            overwrite(self.predictions, -1 if self.predictions.code == b"i" else float("nan"))
+        if self.votes:
+            overwrite(self.votes.counts, 0)
+        if self.ties:
+            overwrite(self.ties, 0)
