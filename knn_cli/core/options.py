@@ -60,7 +60,7 @@ class Option:
         self.heading = heading  # by default the `heading` in the same class body, or else GENERAL
         self.repeats = repeats  # whether its value is a tuple, with an item for each use
         self.required = required
-        # Tested only if the user gave the option, and not as its default choice  # the rules that forbid it.
+        # The rules that forbid it, tested only if the user gave the option, and not as its default choice.
         self.refused_if = refused_if
         self.needs_outcomes = needs_outcomes  # whether input without labels or targets refuses it
 

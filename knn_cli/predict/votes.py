@@ -37,9 +37,8 @@ from cython.cimports.libc.math import fabs
 from knn_cli.core.dataset import Labels
 from knn_cli.core.result import Votes
 
-CLOSE = declare(
-    double, 1e-6
-)  # tallies within this share of each other are recounted; it exceeds any rounding
+# Tallies within this share of each other are recounted. It exceeds any rounding.
+CLOSE = declare(double, 1e-6)
 
 
 @final

@@ -80,9 +80,8 @@ class Weighting:
         """
         if self.kind == INVERSE:
             if nearest == 0 and self.offset == 0:
-                return (
-                    reduced == 0
-                )  # neighbours at the query itself would weigh infinitely, so only they count
+                # Neighbours at the query itself would weigh infinitely, so only they count.
+                return reduced == 0
             return 1 / (self.metric.distance(reduced) + self.offset)
         if self.kind == UNIFORM or reduced == nearest:
             return 1

@@ -205,9 +205,8 @@ class DecimalErrorModel(ErrorModel):
     absolute: Buffer
     relative: Buffer
     rounded_axes: Buffer  # for each axis, 1 if some point's coordinate may have been rounded
-    relative_error: (
-        double  # the error of a length is at most `query_error(query)` plus this share of the length
-    )
+    # The error of a length is at most `query_error(query)` plus this share of the length.
+    relative_error: double
 
     def __init__(
         self,

@@ -97,9 +97,8 @@ class Hasher:
 
     def probe_keys(self, table: int32, projection: p_float, out: pointer[uint]) -> void:
         """Write the keys of the `probe_count` buckets that a query with those projections probes."""
-        nearness = declare(
-            "int[HASHES]"
-        )  # each hash's distance to its near boundary, made unique by its lane
+        # Each hash's distance to its near boundary, made unique by its lane.
+        nearness = declare("int[HASHES]")
         steps = declare("unsigned int[HASHES]")  # what crossing that boundary adds to the key
         crossings = declare("unsigned int[BOUNDARIES]")  # the same for each bit of a probe
         for lane in range(HASHES):
