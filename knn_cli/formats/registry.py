@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from knn_cli.formats.scan.stream import TokenStream
 
 HDU, TRAINING = HduFormat(), TrainingFormat()
-FORMATS: dict[str, InputFormat] = {input_format.command: input_format for input_format in (HDU, TRAINING)}
-_BY_HEADER_WIDTH = {len(input_format.header.split()): input_format for input_format in FORMATS.values()}
+FORMATS = HDU, TRAINING
+_BY_HEADER_WIDTH = {len(input_format.header.split()): input_format for input_format in FORMATS}
 
 
 def detect_format(stream: TokenStream) -> InputFormat:
@@ -38,8 +38,7 @@ def detect_format(stream: TokenStream) -> InputFormat:
     else:
         found = f"over {max_width} numbers"
     expected = [
-        f"`{known.header}` (the {known.title} format, for `knn {known.command}`)"
-        for known in FORMATS.values()
+        f"`{known.header}` (the {known.title} format, for `knn {known.command}`)" for known in FORMATS
     ]
     raise stream.fault(f"expected {' or '.join(expected)}, found {found}; {TABLE_HINT}")
 
