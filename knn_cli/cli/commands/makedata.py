@@ -31,9 +31,10 @@ class MakedataCommand(Command):
         """Pass over `--ties first`, which is the default, and refuse `--ties share`."""
         words: list[str] = []
         for word in args:
-            words.append(
-                f"{words.pop()}={word}" if words[-1:] == ["--ties"] and word in ("first", "share") else word
-            )
+            if words[-1:] == ["--ties"] and word in ("first", "share"):
+                words[-1] = f"--ties={word}"
+            else:
+                words.append(word)
         if "--ties=share" in words:
             raise UsageError(
                 "--ties share could change no answer: a suite has no ties, as any way to break one passes"
