@@ -134,7 +134,7 @@ def test_a_signal_stops_a_search_and_leaves_the_output_file_alone(long_job, tmp_
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
-@pytest.mark.skipif("KNN_SANITIZE" in os.environ, reason="AddressSanitizer reserves terabytes of addresses")
+@unsanitized
 @pytest.mark.parametrize("megabytes", [40, 60, 80])
 def test_running_out_of_memory_is_one_line(long_job, megabytes):
     assert "out of memory" in failure("classify", long_job, preexec_fn=within_memory(megabytes))
