@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from knn_cli.core.arrays import to_points
@@ -129,6 +130,13 @@ def training_input(points, labels, queries, k):
         + rows
         + "".join(row_text(*query) for query in queries)
     )
+
+
+def npy(array):
+    """Return the bytes of a .npy file that holds the array."""
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
 
 
 def solver_of(points, queries, k, **options):

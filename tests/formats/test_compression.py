@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import random
 import subprocess
@@ -10,7 +9,7 @@ import time
 
 import numpy as np
 import pytest
-from helpers import KNN, SAMPLES, failure, knn, lines, output, unsanitized, within_memory
+from helpers import KNN, SAMPLES, failure, knn, lines, npy, output, unsanitized, within_memory
 
 COMPRESS = {"gzip": gzip.compress, "bzip2": bz2.compress, "xz": lzma.compress}
 HDU, ANSWER = (SAMPLES / "hdu4347.in").read_bytes(), (SAMPLES / "hdu4347.out").read_text()
@@ -18,12 +17,6 @@ FRUIT, BIRDS = (SAMPLES / "fruit.in").read_bytes(), (SAMPLES / "birds.csv").read
 NEAREST = "closest", "--self", "-k", 1, "--points"
 READERS = [("solve",), ("evaluate",), ("validate",), NEAREST]
 every_compression = pytest.mark.parametrize("compression", COMPRESS)
-
-
-def npy(array):
-    file = io.BytesIO()
-    np.save(file, array)
-    return file.getvalue()
 
 
 @pytest.fixture

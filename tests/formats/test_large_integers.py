@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from helpers import EXACT_INDEXES, METRICS, accepts, closest_input, failure, knn, lines, output, solve
+from helpers import EXACT_INDEXES, METRICS, accepts, closest_input, failure, knn, lines, npy, output, solve
 from hypothesis import example, given, strategies as st
 
 from knn_cli.core.errors import KnnError
@@ -27,9 +27,7 @@ def values_in(answers):
 
 
 def source_of(array):
-    file = io.BytesIO()
-    np.save(file, array)
-    return read_source("array", io.BytesIO(file.getvalue()))
+    return read_source("array", io.BytesIO(npy(array)))
 
 
 @given(NEAR_FLOATS, st.sampled_from(["", "-", "+", "000", "-0"]))

@@ -1,12 +1,11 @@
 """`knn closest --points`, and arrays wherever a table goes."""
 
 import gzip
-import io
 import json
 
 import numpy as np
 import pytest
-from helpers import EXACT_INDEXES, knn, lines
+from helpers import EXACT_INDEXES, knn, lines, npy
 
 HEADER = "query,rank,neighbour,distance/"
 STORES = "store,kind,x,y/north,big,0,4/south,small,0,-3/east,big,3,0"
@@ -16,8 +15,7 @@ STORES = "store,kind,x,y/north,big,0,4/south,small,0,-3/east,big,3,0"
 def save(tmp_path):
     def saved(content, name="points"):
         if isinstance(content, np.ndarray):
-            np.save(stream := io.BytesIO(), content)
-            content = stream.getvalue()
+            content = npy(content)
         (tmp_path / name).write_bytes(lines(content).encode() if isinstance(content, str) else content)
         return tmp_path / name
 
