@@ -13,7 +13,7 @@ from knn_cli.cli.console import printable
 from knn_cli.cli.judging import coloured
 from knn_cli.core.errors import counted
 from knn_cli.formats.write.alignment import aligned
-from knn_cli.formats.write.csv_cells import csv_line
+from knn_cli.formats.write.escaping import csv_line
 from knn_cli.judge.run.grading import RunResult
 from knn_cli.judge.run.runner import UNLIMITED
 from knn_cli.judge.run.stored_tests import StoredTest

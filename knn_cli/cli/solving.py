@@ -16,7 +16,7 @@ from knn_cli.core.pool import Pool
 from knn_cli.formats.registry import HDU, TRAINING
 from knn_cli.formats.table.options import PointsOptions, TrainOptions
 from knn_cli.solve.output_options import OutputOptions
-from knn_cli.solve.settings import DroppingSettings, Settings
+from knn_cli.solve.settings import NearestRowsSettings, Settings, UnansweredSettings
 from knn_cli.solve.streaming import AnswerStream
 
 TYPE_CHECKING = False
@@ -36,24 +36,25 @@ def options_of(command: str) -> dict[str, Option]:
     elif command == "closest":
         own = _closest_options()
     elif command == "classify":
-        own = Settings.without("regress") | OutputOptions.declared | TrainOptions.declared
+        own = Settings.without("regress") | OutputOptions.declared | TrainOptions.without("group")
     else:
         printing = OutputOptions.without("probabilities") | _json_without_votes()
-        own = Settings.without("regress", "centroid") | printing | TrainOptions.declared
+        own = Settings.without("regress", "centroid") | printing | TrainOptions.without("group")
     return own | ProcessOptions.declared
 
 
 def _closest_options() -> dict[str, Option]:
-    """Return the options that need no outcomes, and two that a table takes but HDU 4347 refuses."""
+    """Return the options that need no outcomes, and those that a table takes but HDU 4347 refuses."""
     for_points = {
         "k": Settings.declared["k"].replace(help="With --points: number of neighbours."),
         "scale": Settings.declared["scale"].replace(
             help="With --points: scale each column, fitted on its rows."
         ),
+        "ties": NearestRowsSettings.declared["ties"],
     }
     for_any_input = {name: option for name, option in Settings.declared.items() if not option.needs_outcomes}
     printing = OutputOptions.without("as_csv", "probabilities") | _json_without_votes()
-    return for_any_input | for_points | printing | PointsOptions.without("label")
+    return for_any_input | for_points | printing | PointsOptions.without("label", "group")
 
 
 def _json_without_votes() -> dict[str, Option]:
@@ -63,7 +64,7 @@ def _json_without_votes() -> dict[str, Option]:
 
 def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
     """Run a solving command on that file, with its options' values by name."""
-    kind = DroppingSettings if values.get("missing") == "drop" else Settings
+    kind = _settings_class(command, values)
     settings = kind.from_values({**values, "regress": True} if command == "regress" else values)
     printing, process = OutputOptions.from_values(values), ProcessOptions.from_values(values)
     tables = (PointsOptions if command == "closest" else TrainOptions).from_values(values)
@@ -86,6 +87,19 @@ def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
     if process.timed:
         phases = "  ".join(f"{phase} {seconds:.3f} s" for phase, seconds in answers.seconds.items())
         write_error(f"{phases}  index {', '.join(answers.index_names) or 'none'}\n")
+
+
+def _settings_class(command: str, values: dict[str, Any]) -> type[Settings]:
+    """Return the kind of settings whose rules fit the command and its table options."""
+    if command == "closest":
+        if values.get("ties") and values.get("reference_path") is None:
+            raise UsageError("--ties needs --points: the HDU 4347 format prints exactly m points")
+        return NearestRowsSettings
+    if values.get("centroid") and values.get("within"):
+        raise UsageError(
+            "--within has no meaning with --centroid, as a class has one centre for all its rows"
+        )
+    return UnansweredSettings if values.get("missing") == "drop" or values.get("within") else Settings
 
 
 def _query_file(file: str, tables: PointsOptions | TrainOptions, settings: Settings) -> str | None:

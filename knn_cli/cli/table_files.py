@@ -1,8 +1,10 @@
 """Reads the tables that a command names, and tells the user how they were understood."""
 
 from knn_cli.cli.streams import open_input
+from knn_cli.cli.suggested_commands import comparing_command
 from knn_cli.core.dataset import Dataset, Labels, Problem
 from knn_cli.core.errors import KnnError, UsageError
+from knn_cli.core.metrics.metric import NO_NORM
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.loader import LoadedTables, TableLoader, errors_in
@@ -25,7 +27,10 @@ def source_at(path: str) -> Source:
 def use_for_predicting(settings: Settings, *, is_test: bool = False) -> TableUse:
     """Return the use of a table with an outcome. With `is_test`, its queries have outcomes too."""
     kind = OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL
-    return TableUse(kind, is_lat_lon=settings.build_metric().is_lat_lon, is_test=is_test)
+    metric = settings.build_metric()
+    # A class centre has a share on every category's axis, and only a norm treats a pair as it does those.
+    needs_one_hot = settings.centroid or metric.norm == NO_NORM
+    return TableUse(kind, is_lat_lon=metric.is_lat_lon, is_test=is_test, needs_one_hot=needs_one_hot)
 
 
 def use_for_solving(
@@ -38,7 +43,12 @@ def use_for_solving(
     """Return the use that `closest`, `classify` or `regress` makes of its tables."""
     use = use_for_predicting(settings)
     if isinstance(options, PointsOptions):
-        return use._replace(outcome_kind=OutcomeKind.NONE, is_metric_given=is_metric_given, prints_names=True)
+        return use._replace(
+            outcome_kind=OutcomeKind.NONE,
+            is_metric_given=is_metric_given,
+            prints_names=True,
+            joins=options.joins,
+        )
     return use._replace(prints_names=printing.as_csv or printing.probabilities, keeps_every_query=True)
 
 
@@ -52,15 +62,18 @@ def load_tables(
     observer: Observer,
 ) -> LoadedTables:
     """Load a reference table and its queries. The notes come last, so that a refused table gets one line."""
-    if query_path is None and (flags := options.given.keys() & {"query_features", "query_id"}):
+    if query_path is None and (
+        flags := options.given.keys() & {"query_features", "query_id", "query_within"}
+    ):
         raise UsageError(f"{options.declared[min(flags)].flag} needs a second table")
+    if options.query_within is not None and options.within is None:
+        raise UsageError("--query-within needs --within")
     tables = TableLoader(options, use, pool).load(source, source_at(query_path) if query_path else None)
     if settings.scale == "none":
         for dataset in (tables.reference, tables.queries):
             dataset.validate(settings.build_metric(), dataset.points)
     for note in tables.notes:
         observer.note(note)
-    note_swamping(tables.reference, tables.encoding.axis_names(), settings, observer)
     return tables
 
 
@@ -77,16 +90,21 @@ def read_problem(
     tables = load_tables(
         source_at(options.reference_path), query_path, options, use, settings, pool, observer
     )
+    comparison = comparing_command(options.reference_path, options, tables.outcome, settings)
+    note_swamping(tables.reference, tables.encoding.axis_names(), settings, comparison, observer)
     return Problem(tables.reference, tables.reference if query_path is None else tables.queries)
 
 
-def note_swamping(rows: Dataset, axis_names: list[str], settings: Settings, observer: Observer) -> None:
-    """Suggest --scale if one axis all but decides the distances."""
+def note_swamping(
+    rows: Dataset, axis_names: list[str], settings: Settings, comparison: str, observer: Observer
+) -> None:
+    """Suggest --scale if one axis all but decides the distances. `comparison` is a command to score it."""
     may_scale = settings.scale == "none" and not settings.build_metric().is_lat_lon
     if may_scale and (axis := swamping_axis(rows)) is not None:
-        observer.note(
-            f"the range of {axis_names[axis]} swamps the others; try --scale minmax or --scale zscore"
+        advice = (
+            f"to compare scalings: {comparison}" if rows.outcomes else "try --scale minmax or --scale zscore"
         )
+        observer.note(f"the range of {axis_names[axis]} swamps the others; {advice}")
 
 
 def read_test_for_training_format(

@@ -88,6 +88,15 @@ class BoundaryTies:
             run.end += 1
         return True
 
+    def write_counts_with_ties(self, counts: Buffer) -> None:
+        """Write for each ready query how many rows are certain or in its tie set.
+
+        `counts` is an int32 buffer with an item for each query of the batch.
+        """
+        for at in range(self.ready.size):
+            query = counts.checked(self.ready.ints[at])
+            counts.ints[query] = self.boundaries[query].certain_count + self.boundaries[query].tied_rows
+
     def write_first_tied_ranks(self, ranks: Buffer) -> None:
         """Write for each ready query the first rank that ties with the next row or the radius, or else 0.
 

@@ -181,6 +181,15 @@ class Buffer:
             copy.ints[at] = min(self.ints[at] + added, cap)
         return copy
 
+    def raised_to(self, floors: Buffer) -> Buffer:
+        """Return a copy with max(item, floors[i]) in place of item i. Requires two int32 buffers."""
+        self.require_int32()
+        floors.require_int32()
+        copy: Buffer = floors.part(0, self.size)
+        for at in range(self.size):
+            copy.ints[at] = max(self.ints[at], floors.ints[at])
+        return copy
+
     def part(self, start: Size, end: Size) -> Buffer:
         """Return a copy of items[start:end]. Raise IndexError unless they all exist."""
         _check_range(start, end, self.size)

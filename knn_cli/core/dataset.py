@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import KnnError
+from knn_cli.core.points import TagAxes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from knn_cli.core.buffer import Buffer
     from knn_cli.core.metrics.metric import Metric
     from knn_cli.core.points import Points
     from knn_cli.core.strings import Strings
+
+# In place of a tag: a query's value that no reference row has, and a missing value.
+UNSEEN, MISSING = -1, -2
 
 
 class Labels:
@@ -45,6 +49,20 @@ class RowNames:
     def __init__(self, title: str, names: Strings) -> None:
         self.title = title
         self.names = names
+
+
+class CopiedColumns:
+    """The columns of a table that a join prints, as the text that they were read from.
+
+    Source row r begins at text[row_starts[r]], and `separator` parts its cells. `titles` has the name of each
+    copied column, by its index in the row.
+    """
+
+    def __init__(self, titles: dict[int, str], text: bytes, separator: str, row_starts: Buffer) -> None:
+        self.titles = titles
+        self.text = text
+        self.separator = separator
+        self.row_starts = row_starts
 
 
 class Spellings:
@@ -81,8 +99,12 @@ class Dataset:
         source_rows: Buffer | None = None,
         describe_row: Callable[[int], str] = POINT_BY_NUMBER,
         names: RowNames | None = None,
+        copied: CopiedColumns | None = None,
         spellings: Spellings | None = None,
         one_hot_ranges: Sequence[range] = (),
+        scopes: Buffer | None = None,
+        categories: dict[int, Buffer] | None = None,
+        subjects: Buffer | None = None,
         has_missing: bool = False,
         unanswerable_rows: Sequence[int] = (),
         is_table: bool = False,
@@ -92,8 +114,13 @@ class Dataset:
         self.source_rows = source_rows  # of each row; None if no row was dropped
         self.describe_row = describe_row  # from a source row to the place that a message gives for it
         self.names = names
+        self.copied = copied
         self.spellings = spellings
         self.one_hot_ranges = one_hot_ranges  # the axes of each text column, which are never scaled
+        # Each row's int32 tags, which `TagAxes` explains. Categories go by the first axis of their pair.
+        self.scopes = scopes
+        self.categories = categories or {}
+        self.subjects = subjects
         self.has_missing = has_missing  # whether some coordinates are NaN, to be imputed
         # Queries that lack a value, ascending. Their points are stand-ins, and they get no answer.
         self.unanswerable_rows = unanswerable_rows
@@ -111,7 +138,18 @@ class Dataset:
             source_rows=self.source_rows.take(rows) if self.source_rows else rows,
             spellings=self.spellings
             and Spellings(self.spellings.text, self.spellings.starts.take(rows, self.points.dims)),
+            scopes=self.scopes and self.scopes.take(rows),
+            categories={axis: tags.take(rows) for axis, tags in self.categories.items()},
+            subjects=self.subjects and self.subjects.take(rows),
         )
+
+    def tagged(self, points: Points) -> Points:
+        """Return `points`, a conversion of this dataset's own, with the rows' tags if they have any."""
+        if not (self.scopes or self.categories or self.subjects):
+            return points
+        columns = [self.scopes or Buffer.zeros(b"i", points.count), *self.categories.values()]
+        tags = TagAxes(points.dims, list(self.categories), has_subject=bool(self.subjects))
+        return points.with_tags(tags, [*columns, self.subjects] if self.subjects else columns)
 
     def locate(self, row: int) -> str:
         """Return where that row stands in the input, for a message."""
@@ -131,7 +169,8 @@ class Problem:
     """A request for the `k` nearest rows of `reference` to each row of `queries`, and for what they predict.
 
     `k` is one number, or an int32 buffer with a number for each query, or None for every row. The option -k
-    overrides it. If `queries` is `reference` itself, no row is its own neighbour.
+    overrides it. If `queries` is `reference` itself, no row is its own neighbour. Both have the same kinds of
+    tag.
     """
 
     def __init__(self, reference: Dataset, queries: Dataset, k: int | Buffer | None = None) -> None:

@@ -63,7 +63,7 @@ class Neighbours:
         self.counts.ints[query] = min(count - (rank < count), k)
         return rank
 
-    def leave_out_own_rows(self, first_row: Size, k: Size) -> None:
-        """Remove each query's own row, which is first_row + query, and keep at most `k` of the rest."""
+    def leave_out_own_rows(self, first_row: Size, k_per_query: Buffer) -> None:
+        """Remove each query's own row, which is first_row + query, and keep at most its k of the rest."""
         for query in range(self.size):
-            self.leave_out(query, first_row + query, k)
+            self.leave_out(query, first_row + query, k_per_query.ints[k_per_query.checked(query)])

@@ -132,10 +132,12 @@ class Options:
             if self.declared[name].needs_outcomes:
                 raise UsageError(f"{self.declared[name].flag} {reason}")
 
-    def command_line(self) -> list[str]:
-        """Return the words that would give the same options again."""
+    def command_line(self, *left_out: str) -> list[str]:
+        """Return the words that would give the same options again, but for the names `left_out`."""
         words = []
         for name, value in self.given.items():
+            if name in left_out:
+                continue
             declaration = self.declared[name]
             if declaration.is_switch:
                 words.append(declaration.flag.split("/")[0 if value else -1])

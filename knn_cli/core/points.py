@@ -1,8 +1,8 @@
-"""The coordinates of a set of points, and a repeatable way to sample them."""
+"""The coordinates of a set of points, with any tags, and a repeatable way to sample them."""
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Size, address, cast, double, p_double, pointer
+from cython import Py_ssize_t as Size, address, bint, cast, double, nogil, p_double, pointer
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
 from cython.cimports.libc.limits import LLONG_MAX
@@ -12,20 +12,50 @@ from knn_cli.core import limits
 from knn_cli.core.errors import KnnError
 
 
+class TagAxes:
+    """Where a point's tags are. A *tag* is an integer after the measured axes that is only ever compared.
+
+    They come in this order:
+
+        scope        A neighbour must have the query's. It is 0 for all if no option divides the rows.
+        categories   One for each column of text with too many values for a one-hot axis each.
+        subject      If there is one, a neighbour must not have the query's.
+
+    A category also has a *pair* of measured axes, which stand for all of its one-hot axes. The pair holds
+    (x, 0), where x is the value of the hot axis, or 0 for an unseen category. Against a point of another
+    category the query's pair is swapped to (0, x), and the norm then gives what the one-hot axes would.
+    """
+
+    def __init__(self, measured_dims: Size, pair_axes: list[int], *, has_subject: bint) -> None:
+        self.scope_axis = measured_dims
+        self.pair_axes = Buffer.of(b"i", pair_axes)
+        self.subject_axis = measured_dims + 1 + self.pair_axes.size if has_subject else -1
+
+    def extra_differences(self, query: p_double, point: p_double) -> Size:
+        """Return how many differences of 1 the swaps add between two points whose hot axes hold 1."""
+        count: Size = 0
+        for category in range(self.pair_axes.size):
+            tag = self.scope_axis + 1 + category
+            count += 2 * (query[tag] != point[tag] and query[self.pair_axes.ints[category]] != 0)
+        return count
+
+
 class Points:
     """`count` points of `dims` float64 coordinates each, stored row by row in the buffer `values`.
 
     Every coordinate is finite and within the limits on magnitude, except that NaN stands for a missing
-    value until it is imputed.
+    value until it is imputed. Only the points that an index sees may have `tags`, which count in `dims`.
     """
 
-    def __init__(self, values: Buffer, dims: Size) -> None:
+    def __init__(self, values: Buffer, dims: Size, tags: TagAxes | None = None) -> None:
         if values.code != b"d" or dims < 1:
             raise TypeError("points are float64, and have at least one axis")
         self.is_released = False
         self.values = values
         self.dims = dims
         self.count = values.size // dims
+        self.tags = tags
+        self.measured_dims = dims if self.tags is None else self.tags.scope_axis
 
     def release(self) -> None:
         """Promise that the owner will not read these coordinates again, so that they may be overwritten."""
@@ -37,11 +67,42 @@ class Points:
 
     def part(self, start: Size, end: Size) -> Points:
         """Return a copy of the rows from `start` up to, but not including, `end`."""
-        return Points(self.values.part(start * self.dims, end * self.dims), self.dims)
+        return Points(self.values.part(start * self.dims, end * self.dims), self.dims, self.tags)
 
     def take(self, rows: Buffer | range) -> Points:
         """Return a copy of those rows, in that order. `rows` is an int32 buffer or a range of step 1."""
-        return Points(self.values.take(rows, self.dims), self.dims)
+        return Points(self.values.take(rows, self.dims), self.dims, self.tags)
+
+    def with_tags(self, tags: TagAxes, columns: list[Buffer]) -> Points:
+        """Return a copy with an axis appended for each of the int32 columns, which `tags` describes."""
+        dims: Size = self.dims + len(columns)
+        out: Buffer = Buffer(b"d", self.count * dims)
+        with nogil:
+            for row in range(self.count):
+                for axis in range(self.dims):
+                    out.doubles[row * dims + axis] = self.values.doubles[row * self.dims + axis]
+        column: Buffer
+        for axis in range(self.dims, dims):
+            column = columns[axis - self.dims]
+            column.require_int32()
+            if column.size != self.count:
+                raise ValueError(f"{column.size} tags for {self.count} points")
+            for row in range(self.count):
+                out.doubles[row * dims + axis] = column.ints[row]
+        return Points(out, dims, tags)
+
+    def select(self, rows: Buffer, axes: list[int]) -> Points:
+        """Return a copy of those rows on those axes alone, all of which are then measured."""
+        chosen: Buffer = Buffer.arange(self.dims).take(Buffer.of(b"i", axes))
+        out: Buffer = Buffer(b"d", rows.size * chosen.size)
+        if rows.size:
+            self.values.checked(rows.largest() * self.dims)
+        with nogil:
+            for at in range(rows.size):
+                point = self.values.doubles + rows.ints[at] * self.dims
+                for axis in range(chosen.size):
+                    out.doubles[at * chosen.size + axis] = point[chosen.ints[axis]]
+        return Points(out, chosen.size)
 
     def sample(self, count: Size) -> Points:
         """Return a copy of at most `count` rows, spread evenly. The same rows are chosen every time."""

@@ -33,6 +33,9 @@ class Result:
         predictions: Buffer | None = None,
         votes: Votes | None = None,
         ties: Buffer | None = None,
+        *,
+        ranks: Buffer | None = None,
+        cut_ties: int = 0,
     ) -> None:
         self.first_query = first_query
         self.neighbours = neighbours
@@ -43,6 +46,9 @@ class Result:
         # For each query an int32 that is 0 unless another answer is as good. For a list of points it is the
         # first rank, counted from 1, that ties with the next. None unless ties were asked for.
         self.ties = ties
+        # For each slot an int32 from 1, equal for neighbours that tie. None if each has a rank of its own.
+        self.ranks = ranks
+        self.cut_ties = cut_ties  # how many queries' last neighbours tie with a row that is not listed
 
     def withhold(self, queries: Sequence[int]) -> None:
         """Take their answers from any of those ascending queries, as if they had no neighbour."""

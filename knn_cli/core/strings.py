@@ -52,6 +52,15 @@ class Strings:
         """Return the strings at those indices, in that order. They share their text with these."""
         return Strings(self.text, self.edges.take(indices, 2))
 
+    def decoded(self) -> list[str]:
+        """Return every string as text. They must be UTF-8."""
+        return [cast(p_char, self.at(index))[: self.length(index)].decode() for index in range(self.count)]
+
+    def mean_length(self) -> int:
+        """Return about how many bytes a string has, from a sample of them."""
+        sample = range(0, self.count, self.count // 64 + 1)
+        return sum([self.length(index) for index in sample]) // max(len(sample), 1)
+
     def at(self, index: Size) -> p_uchar:
         """Return the address of a string's first byte. No NUL marks its end."""
         return self.text.chars + self.edges.longs[2 * index]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import partial
+from math import lcm
+from operator import mul
 
-from cython import Py_ssize_t as Size, cclass, declare, final, int as int32
+from cython import Py_ssize_t as Size, bint, cclass, declare, final, int as int32
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.strings import Strings
 
@@ -24,24 +26,32 @@ def _commonest_class(classes: Buffer, class_count: Size) -> int:
 @final
 @cclass
 class Accuracy:
-    """The `Scorer` for labels, which counts the correct predictions for each of the `ks`."""
+    """The `Scorer` for labels, which counts the correct predictions for each of the `ks`.
+
+    The best k has the highest accuracy, or with `prefers_balanced` the highest balanced accuracy.
+    """
 
     ks = declare(list, visibility="readonly")
     names = declare(Strings, visibility="readonly")  # of the classes
     # For each split, the number of its held-out rows, and the number of correct predictions for each k.
     splits = declare(list, visibility="readonly")
     total = declare(Size, visibility="readonly")  # the rows added so far
-    baseline = declare(Size, visibility="readonly")  # the rows that have their reference's commonest class
+    prefers_balanced: bint
+    class_sizes: Buffer  # how many of those rows each class has
+    baseline_hits: Buffer  # and how many of them a reference's commonest class is right for
     # The best k is known only at the end, so every prediction is kept for the confusion matrix. They seldom
     # change with k, so a row's record is its true class, the number of changes, and then for each change
     # the index of the k and the new prediction. The first k counts as a change.
     changes: Buffer
 
-    def __init__(self, ks: list[int], labels: Labels) -> None:
+    def __init__(self, ks: list[int], labels: Labels, *, prefers_balanced: bint) -> None:
         self.ks = ks
         self.names = labels.names
         self.splits = []
-        self.total = self.baseline = 0
+        self.total = 0
+        self.prefers_balanced = prefers_balanced
+        self.class_sizes = Buffer.zeros(b"i", self.names.count)
+        self.baseline_hits = Buffer.zeros(b"i", self.names.count)
         self.changes = Buffer(b"i")
 
     def add_split(self, reference: Dataset, held_out: Dataset) -> AddBatch:
@@ -61,7 +71,8 @@ class Accuracy:
             truth = truths.ints[row]
             predicted = predictions.ints + row * width
             start = self.changes.size
-            self.baseline += truth == commonest
+            self.class_sizes.ints[truth] += 1
+            self.baseline_hits.ints[truth] += truth == commonest
             self.changes.resize(start + 2 + 2 * width)
             end: Size = start + 2
             for at in range(width):
@@ -75,23 +86,55 @@ class Accuracy:
         """Return the number of correct predictions for each k, over all splits."""
         return [sum([correct[at] for _, correct in self.splits]) for at in range(len(self.ks))]
 
-    def best_index(self) -> int:
-        """Return the index in `ks` of the k with the most correct predictions, and of equals the smallest."""
-        counts = self.correct_counts()
-        return counts.index(max(counts))
+    def baseline_correct(self) -> int:
+        """Return for how many rows the commonest class of their split's reference rows is right."""
+        return self.baseline_hits.total(0, self.baseline_hits.size)
 
-    def confusion(self) -> list[Counter[int]]:
-        """Return for each true class how often each class was predicted, at the best k.
+    def balanced(self) -> tuple[list[float], float]:
+        """Return the balanced accuracy of each k, and the baseline's.
+
+        It is the mean recall of the classes that have rows. Each is one division of exact integers, so that
+        equal scores are equal floats. Classes of equal size are summed together, which keeps those few.
+        """
+        sizes = sorted(set(self.class_sizes.view()) - {0})
+        position_of = {size: at for at, size in enumerate(sizes)}
+        positions: Buffer = Buffer.of(b"i", [position_of.get(size, 0) for size in self.class_sizes.view()])
+        width: Size = len(self.ks) + 1  # the baseline comes last
+        hits: Buffer = Buffer.zeros(b"l", len(sizes) * width)  # for each size
+        start: Size = 0
+        while start < self.changes.size:
+            record = self.changes.ints + start
+            for change in range(1, record[1] + 1):
+                if record[2 * change + 1] == record[0]:
+                    end: Size = record[2 * change + 2] if change < record[1] else width - 1
+                    for at in range(record[2 * change], end):
+                        hits.longs[positions.ints[record[0]] * width + at] += 1
+            start += 2 + 2 * record[1]
+        for class_index in range(positions.size):
+            hits.longs[(positions.ints[class_index] + 1) * width - 1] += self.baseline_hits.ints[class_index]
+        common = lcm(*sizes)
+        factors = [common // size for size in sizes]
+        divisor = common * (self.class_sizes.size - self.class_sizes.indices_of(0).size)
+        scores = [sum(map(mul, hits.view()[at::width], factors)) / divisor for at in range(width)]
+        return scores[: width - 1], scores[width - 1]
+
+    def merits(self) -> tuple[list[float], float]:
+        """Return the figure that the best k has most of, for each k and for the baseline."""
+        return (
+            self.balanced() if self.prefers_balanced else ([*self.correct_counts()], self.baseline_correct())
+        )
+
+    def confusion(self, k_index: Size) -> list[Counter[int]]:
+        """Return for each true class how often each class was predicted, at ks[k_index].
 
         Rows without neighbours are counted under -1.
         """
         rows: list[Counter[int]] = [Counter() for _ in range(len(self.names))]
-        best: Size = self.best_index()
         start: Size = 0
         while start < self.changes.size:
             record = self.changes.ints + start
             last = record[1]
-            while record[2 * last] > best:
+            while record[2 * last] > k_index:
                 last -= 1
             rows[record[0]][record[2 * last + 1]] += 1
             start += 2 + 2 * record[1]

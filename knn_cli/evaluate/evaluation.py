@@ -1,4 +1,7 @@
-"""Runs an evaluation. For each split of the rows, one search at the largest k serves every k."""
+"""Runs an evaluation. For each split, one search at the largest k serves every k and weighting."""
+
+from collections.abc import Sequence
+from itertools import groupby
 
 from knn_cli.core.dataset import Dataset, Labels, Problem
 from knn_cli.core.errors import KnnError
@@ -9,16 +12,17 @@ from knn_cli.evaluate.accuracy import Accuracy
 from knn_cli.evaluate.mean_errors import MeanErrors
 from knn_cli.evaluate.predicted_means import PredictedMeans
 from knn_cli.evaluate.repeated_rows import original_rows
-from knn_cli.evaluate.report import Report, build_report
+from knn_cli.evaluate.report import Report, best_of, build_report, scores_of
 from knn_cli.evaluate.scorer import AddBatch, Scorer
-from knn_cli.evaluate.settings import EvaluationSettings
+from knn_cli.evaluate.settings import COMPARED, EvaluationSettings
 from knn_cli.evaluate.splits import Method, choose_method
 from knn_cli.solve.prediction import PredictionSolver
 from knn_cli.solve.problems import solver_for
+from knn_cli.solve.settings import Settings
 
 
 class Evaluation:
-    """Scores predictions under one set of settings, which choose the ks and how the rows are split."""
+    """Scores predictions. Its `settings` choose the ks, the score, and how the rows are split."""
 
     def __init__(self, settings: EvaluationSettings, pool: Pool, observer: Observer) -> None:
         self.settings = settings
@@ -26,30 +30,66 @@ class Evaluation:
         self.observer = observer
         self.index_names: list[str] = []  # of each index built so far, for --time
 
-    def report(self, training: Dataset, test: Dataset | None) -> Report:
-        """Score every k on the test rows or, without any, on the training rows themselves.
+    def report(
+        self, training: Dataset, test: Dataset | None, combinations: list[Settings]
+    ) -> tuple[Report, Settings]:
+        """Score every k under each combination, and return the report and the best combination.
 
-        Duplicates of training rows flatter the scores, so if there are any, the best k is also scored
-        without them. Raise KnnError if no row can be scored.
+        The test rows are scored or, without any, the training rows themselves. Duplicates of training rows
+        flatter the scores, so if there are any, the best k is also scored without them. Raise KnnError if no
+        row can be scored.
         """
-        method, scored = choose_method(training, test, self.settings), test or training
-        report = self._report_for(method, self._usable_ks(method.max_k), scored)
-        originals = original_rows(training, test)
+        report, best = self._compare(training, test, combinations)
+        scored, originals = test or training, original_rows(training, test)
         report["copies"] = scored.points.count - originals.size
         report["without_copies"] = None
         if report["copies"] and originals.size:
             rest = scored.take(originals)
-            if test:
-                report["without_copies"] = self._try_one_k(training, rest, report["best_k"])
-            else:
-                report["without_copies"] = self._try_one_k(rest, None, report["best_k"])
-        return report
+            training, test = (training, rest) if test else (rest, None)
+            report["without_copies"] = self._try_one_k(training, test, best, report["best_k"])
+        return report, best
 
-    def predicted_means(self, training: Dataset, test: Dataset | None, k: int) -> PredictedMeans:
+    def predicted_means(
+        self, training: Dataset, test: Dataset | None, combination: Settings, k: int
+    ) -> PredictedMeans:
         """Return each scored row's predicted mean at that k, with its true target. It searches again."""
         means = PredictedMeans()
-        self._predict(choose_method(training, test, self.settings), [k], means)
+        self._predict(choose_method(training, test, self.settings), [k], [combination], [means])
         return means
+
+    def _compare(
+        self, training: Dataset, test: Dataset | None, combinations: list[Settings]
+    ) -> tuple[Report, Settings]:
+        """Return the report of the best combination, which of equals is the first, and that combination.
+
+        A scaling and a metric that refuse the rows are left out with a note, unless all of them do.
+        """
+        ks: list[int] = []
+        best: tuple[float, Settings, Accuracy | MeanErrors] | None = None
+        summaries, refusals = [], {}
+        for (scale, metric), group in groupby(combinations, lambda each: (each.scale, each.metric)):
+            method, alike = choose_method(training, test, self.settings), list(group)
+            ks = ks or self._usable_ks(method.max_k)
+            try:
+                scorers = self._score(method, ks, alike, test or training)
+            except KnnError as error:
+                refusals[f"--scale {scale} --metric {metric}"] = error
+                continue
+            for combination, scorer in zip(alike, scorers, strict=True):
+                k_index, merit = best_of(scorer)
+                summaries.append(
+                    _choices(combination) | {"best_k": ks[k_index], "scores": scores_of(scorer, method)}
+                )
+                if best is None or merit > best[0]:
+                    best = merit, combination, scorer
+        if best is None:
+            raise next(iter(refusals.values()))
+        for options, refusal in refusals.items():
+            self.observer.note(f"{options} is left out: {refusal}")
+        _, combination, scorer = best
+        score = "rmse" if self.settings.regress else self.settings.score
+        report = build_report(scorer, method) | {"score": score} | _choices(combination)
+        return report | {"combinations": summaries}, combination
 
     def _usable_ks(self, max_k: int) -> list[int]:
         """Return the ks that were asked for, up to `max_k` and ascending. If none is left, use `max_k`."""
@@ -60,40 +100,67 @@ class Evaluation:
         usable = {k for ks in self.settings.ks for k in range(ks[0], min(ks[-1], max_k) + 1)}
         return sorted(usable) or [max_k]
 
-    def _try_one_k(self, training: Dataset, test: Dataset | None, k: int) -> Report | None:
-        """Return the score of that k, or None if the rows are too few, or too far apart for the radius."""
+    def _try_one_k(
+        self, training: Dataset, test: Dataset | None, combination: Settings, k: int
+    ) -> Report | None:
+        """Return the score of that k, or None if the rows are too few, or none has a neighbour."""
         try:
             method = choose_method(training, test, self.settings)
             if not method.max_k:
                 return None
-            score: Report = self._report_for(method, [min(k, method.max_k)], test or training)["scores"][0]
+            (scorer,) = self._score(method, [min(k, method.max_k)], [combination], test or training)
         except KnnError:
             return None
-        return score
+        return scores_of(scorer, method)[0]
 
-    def _report_for(self, method: Method, ks: list[int], scored: Dataset) -> Report:
-        """Return the scores of those ks. `scored` has the classes of the rows that the method holds out."""
-        scorer = Accuracy(ks, scored.outcomes) if isinstance(scored.outcomes, Labels) else MeanErrors(ks)
-        self._predict(method, ks, scorer)
-        if isinstance(scorer, MeanErrors) and not scorer.overall.row_count:
-            raise KnnError("no row has a neighbour within the radius")
-        return build_report(scorer, method.name)
+    def _score(
+        self, method: Method, ks: list[int], combinations: list[Settings], scored: Dataset
+    ) -> list[Accuracy | MeanErrors]:
+        """Return each combination's scores. `scored` has the classes of the rows that are held out."""
+        labels, prefers_balanced = scored.outcomes, self.settings.score == "balanced"
+        scorers = [
+            Accuracy(ks, labels, prefers_balanced=prefers_balanced)
+            if isinstance(labels, Labels)
+            else MeanErrors(ks)
+            for _ in combinations
+        ]
+        self._predict(method, ks, combinations, scorers)
+        if isinstance(scorers[0], MeanErrors) and not scorers[0].overall.row_count:
+            cause = "in its group" if combinations[0].radius is None else "within the radius"
+            raise KnnError(f"no row has a neighbour {cause}")
+        return scorers
 
-    def _predict(self, method: Method, ks: list[int], scorer: Scorer) -> None:
-        """Predict every held-out row for each of the ascending ks, and give the scorer the batches."""
+    def _predict(
+        self, method: Method, ks: list[int], combinations: list[Settings], scorers: Sequence[Scorer]
+    ) -> None:
+        """Predict every held-out row for each of the ascending ks, and give each scorer its batches.
 
-        def score(result: Result, add_batch: AddBatch, held_out: Dataset, batch: range) -> None:
-            assert result.predictions and held_out.outcomes
-            add_batch(result.predictions, held_out.outcomes.values.take(batch))
-            self.observer.progress("rows scored", scorer.total, method.scored_count)
+        There is a scorer for each of the combinations, which may differ only in their weights.
+        """
+
+        def score(results: list[Result], adders: list[AddBatch], held_out: Dataset, batch: range) -> None:
+            assert held_out.outcomes
+            truths = held_out.outcomes.values.take(batch)
+            for result, add_batch in zip(results, adders, strict=True):
+                assert result.predictions
+                add_batch(result.predictions, truths)
+            self.observer.progress("rows scored", scorers[0].total, method.scored_count)
 
         pipeline = Pipeline(self.pool, score)
         for reference, held_out in method.splits:
-            solver = solver_for(Problem(reference, held_out, ks[-1]), self.settings, self.pool)
+            solver = solver_for(Problem(reference, held_out, ks[-1]), combinations[0], self.pool)
             assert isinstance(solver, PredictionSolver)
             self.index_names.append(solver.index_name)
-            add_batch = scorer.add_split(reference, held_out)
+            weightings = [solver.weighting_for(combination) for combination in combinations]
+            adders = [scorer.add_split(reference, held_out) for scorer in scorers]
             for batch in solver.batches():
-                context = add_batch, held_out, batch
-                pipeline.add(solver.solve_for_each_k, batch, ks, context=context, small=solver.is_small)
+                context = adders, held_out, batch
+                pipeline.add(
+                    solver.solve_for_each, batch, ks, weightings, context=context, small=solver.is_small
+                )
         pipeline.drain()
+
+
+def _choices(combination: Settings) -> Report:
+    """Return the combination's value of each option that can be compared."""
+    return {name: getattr(combination, name) for name in COMPARED}

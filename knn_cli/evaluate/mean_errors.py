@@ -97,10 +97,9 @@ class MeanErrors:
                 answered.doubles[answered.size - 1] = truths.doubles[row]
         self.baseline.add_constant(reference_mean, answered.part(start, answered.size))
 
-    def best_index(self) -> int:
-        """Return the index in `ks` of the k with the lowest RMSE, and of equals the smallest."""
-        rmse = self.overall.rmse()
-        return rmse.index(min(rmse))
+    def merits(self) -> tuple[list[float], float]:
+        """Return the figure that the best k has most of, minus the RMSE, for each k and for the baseline."""
+        return [-rmse for rmse in self.overall.rmse()], -self.baseline.rmse()[0]
 
     def r_squared(self) -> list[float | None]:
         """Return R² for each k, or None for each if the targets of the answered rows do not vary."""

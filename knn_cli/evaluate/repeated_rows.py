@@ -32,22 +32,36 @@ def _first_rows_in(table: PointTable, points: Points) -> Buffer:
 def original_rows(training: Dataset, test: Dataset | None) -> Buffer:
     """Return the test rows that duplicate no training row, in order.
 
-    Without test rows, return the training rows that duplicate no earlier one.
+    Without test rows, return the training rows that duplicate no earlier one. A duplicate in another scope,
+    or of the same subject, cannot vote, and does not count.
     """
-    assert training.outcomes
-    points, test_points = training.points, (test or training).points
-    if training.has_missing or (test and test.has_missing):
+    scored = test or training
+    if training.has_missing or scored.has_missing:
         # This is only for comparing rows. Scoring imputes afresh, from each split's own reference rows.
         from knn_cli.predict.imputation import imputed
 
-        points, test_points = imputed(points, test_points, training.one_hot_ranges)
-    features = PointTable(points)
+        training, scored = imputed(training, scored)
+    assert training.outcomes and scored.outcomes
+    features = PointTable(_compared_points(training))
     if test is None and features.max_duplicates == 1:
-        return Buffer.arange(points.count)
+        return Buffer.arange(training.points.count)
     rows = PointTable(_row_keys(features.first_rows, training.outcomes.values))
-    if test is None:
-        return rows.without_late_duplicates(1)
-    assert test.outcomes
-    return _first_rows_in(
-        rows, _row_keys(_first_rows_in(features, test_points), test.outcomes.values)
-    ).indices_of(-1)
+    first_rows: Buffer = rows.first_rows
+    if test:
+        feature_rows = _first_rows_in(features, _compared_points(scored))
+        first_rows = _first_rows_in(rows, _row_keys(feature_rows, scored.outcomes.values))
+    is_copy: Buffer = Buffer(b"i", first_rows.size)
+    for row in range(first_rows.size):
+        is_copy.ints[row] = first_rows.ints[row] != (row if test is None else -1)
+    if training.subjects and scored.subjects:
+        subjects: Buffer = training.subjects
+        own_subjects: Buffer = scored.subjects
+        for row in range(first_rows.size):
+            if is_copy.ints[row]:
+                is_copy.ints[row] = own_subjects.ints[row] != subjects.ints[first_rows.ints[row]]
+    return is_copy.indices_of(0)
+
+
+def _compared_points(rows: Dataset) -> Points:
+    """Return the rows' points, with their scopes and categories."""
+    return rows.replace(subjects=None).tagged(rows.points)

@@ -2,9 +2,35 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
+from itertools import product
+from typing import Any
 
-from knn_cli.core.options import fraction, integer_in, option
+from knn_cli.core.errors import UsageError, quoted
+from knn_cli.core.metrics import metric_class
+from knn_cli.core.options import Options, fraction, integer_in, option
+from knn_cli.search.registry import INDEXES
 from knn_cli.solve.settings import Settings
+
+# The solver's options that take a list here, with the names of those lists.
+COMPARED = {"scale": "scales", "weights": "weightings", "metric": "metrics"}
+# Options that go with one choice of a compared option only.
+COMPANIONS = {
+    "power": ("metric", "minkowski"),
+    "offset": ("weights", "inverse"),
+    "sigma": ("weights", "gaussian"),
+}
+
+
+class WrittenList(list[Any]):
+    """The items of an option's value, which prints as the user wrote it."""
+
+    def __init__(self, items: Iterable[Any], text: str) -> None:
+        super().__init__(items)
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def _ranges(text: str) -> list[range]:
@@ -13,11 +39,29 @@ def _ranges(text: str) -> list[range]:
     ranges = [range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0) for match in matches]
     if not all(ks and ks[0] >= 1 for ks in ranges):
         raise ValueError("expected numbers from 1, as in 5 or 1-25 or 1,3,10-12")
-    return ranges
+    return WrittenList(ranges, text)
 
 
-class EvaluationSettings(Settings):
-    """The solver's settings, with several k in place of one, and the way to split the rows."""
+def _list_of(name: str) -> Any:
+    """Declare the solver's option of that name again, to take a list of its choices."""
+    single = Settings.declared[name]
+
+    def check(text: str) -> list[str]:
+        items = [part.strip().casefold() for part in text.split(",")]
+        for item in items:
+            if item not in single.choices:
+                raise ValueError(f"{quoted(item)} is not one of {', '.join(single.choices)}")
+        return WrittenList(dict.fromkeys(items), text)
+
+    help_text = f"{single.help} A list compares them.  [default: {single.default}]"
+    metavar = f"[{'|'.join(single.choices)}],..."
+    return option(
+        single.flag, help_text, [single.default], check=check, metavar=metavar, heading=single.heading
+    )
+
+
+class EvaluationSettings(Options):
+    """What to compare, what to choose by, and the way to split the rows."""
 
     ks: list[range] = option(
         "-k",
@@ -25,6 +69,16 @@ class EvaluationSettings(Settings):
         [range(1, 26)],
         check=_ranges,
         metavar="K",
+    )
+    scales: list[str] = _list_of("scale")
+    weightings: list[str] = _list_of("weights")
+    metrics: list[str] = _list_of("metric")
+    score: str = option(
+        "--score",
+        "What the best k has most of. Balanced accuracy is the mean of the classes' recalls.",
+        "accuracy",
+        choices=["accuracy", "balanced"],
+        refused_if=[(lambda self: self.regress, "is for labels; under --regress the lowest RMSE is best")],
     )
     folds: int | None = option(
         "--folds",
@@ -46,7 +100,29 @@ class EvaluationSettings(Settings):
     centroid: bool = option(
         "--centroid", "", default=False, refused_if=[(lambda self: True, "has no k to choose")]
     )
+    # These two reach the solver's settings too, which have their rules.
+    regress: bool = Settings.declared["regress"].replace(refused_if=())  # type: ignore[assignment]
+    seed: int = Settings.declared["seed"].replace(refused_if=())  # type: ignore[assignment]
 
-    def draws_at_random(self) -> bool:
-        """Return whether --seed has an effect, as it does when the rows are shuffled to split them."""
-        return bool(self.folds or self.holdout or super().draws_at_random())
+    def combinations(self, values: Mapping[str, Any]) -> list[Settings]:
+        """Return the solver's settings for each combination, given all the values on the command line.
+
+        Those that differ only in their weights follow each other. Raise UsageError if one is not valid.
+        """
+        if len(self.metrics) > 1 and any(metric_class(name).is_lat_lon for name in self.metrics):
+            raise UsageError(
+                "--metric haversine reads other columns than the rest do, so it must stand alone"
+            )
+        if values.get("radius") is not None and len(self.scales) * len(self.metrics) > 1:
+            raise UsageError("--radius is another distance under each --scale and --metric; give one of each")
+        shared = dict(values)
+        if (self.folds or self.holdout) and INDEXES[values.get("index") or "auto"].is_exact:
+            shared["seed"] = None  # it only shuffles the rows
+        combinations = []
+        for scale, metric, weights in product(self.scales, self.metrics, self.weightings):
+            own = shared | {"scale": scale, "metric": metric, "weights": weights}
+            for companion, (name, choice) in COMPANIONS.items():
+                if own[name] != choice and choice in getattr(self, COMPARED[name]):
+                    own[companion] = None
+            combinations.append(Settings.from_values(own))
+        return combinations

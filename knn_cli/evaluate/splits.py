@@ -1,6 +1,6 @@
 """The ways to split rows into reference rows, which vote, and held-out rows, which are scored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from knn_cli.core.dataset import Dataset, Labels
@@ -21,6 +21,9 @@ class Method(NamedTuple):
     splits: Iterable[Split]  # may be made one at a time, and so can be gone through only once
     max_k: int  # the fewest reference rows that any held-out row has
     scored_count: int  # the held-out rows of all splits
+    has_folds: bool = (
+        False  # whether the splits are alike, so that the spread of their scores means something
+    )
 
 
 def choose_method(training: Dataset, test: Dataset | None, settings: EvaluationSettings) -> Method:
@@ -28,31 +31,78 @@ def choose_method(training: Dataset, test: Dataset | None, settings: EvaluationS
 
     Raise KnnError if there are too few rows for it.
     """
+    if training.subjects:
+        return _subject_method(training, test, settings)
     rows = training.points.count
     if test:
         return Method("test table", [(training, test)], rows, test.points.count)
-    if folds := settings.folds:
-        if folds > rows:
-            raise KnnError(f"cannot make {folds} folds of {counted(rows, 'row')}")
-        largest_fold = (rows + folds - 1) // folds
-        return Method(f"{folds} folds", folds_of(training, folds, settings.seed), rows - largest_fold, rows)
+    if settings.folds:
+        _require_enough(rows, "row", settings.folds)
+        return _folds_method(
+            training, fold_of_each_row(training, settings.folds, settings.seed), settings.folds
+        )
     if settings.holdout:
-        held_count = round(rows * settings.holdout)
-        if not 0 < held_count < rows:
-            raise KnnError(f"--holdout {settings.holdout} of {counted(rows, 'row')} leaves one side empty")
-        positions = _stratified_positions(training, settings.seed)
-        # Take evenly spaced positions: those at which position * held_count / rows, rounded, goes up by one.
-        taken_before = (2 * positions * held_count + rows) // (2 * rows)
-        taken_after = (2 * (positions + 1) * held_count + rows) // (2 * rows)
-        is_held_out = taken_after > taken_before
-        return Method("holdout", [_split(training, is_held_out)], rows - held_count, held_count)
+        return _holdout_method(training, _held_out_rows(training, "row", settings.holdout, settings.seed))
     return Method("leave-one-out", [(training, training)], rows - 1, rows)
 
 
-def folds_of(training: Dataset, count: int, seed: int) -> Iterator[Split]:
-    """Return the splits of a stratified cross-validation. Each is copied out only when it is reached."""
-    fold_of = _stratified_positions(training, seed) % count
-    return (_split(training, fold_of == fold) for fold in range(count))
+def fold_of_each_row(training: Dataset, count: int, seed: int) -> "Array":
+    """Return each row's fold in a stratified cross-validation."""
+    return _stratified_positions(training, seed) % count
+
+
+def _subject_method(training: Dataset, test: Dataset | None, settings: EvaluationSettings) -> Method:
+    """Return the method that `choose_method` describes, with each subject's rows held out together."""
+    from knn_cli.evaluate.subject_splits import Subjects
+
+    subjects, plain_rows = Subjects(training), training.replace(subjects=None)
+    if settings.folds:
+        _require_enough(subjects.count, "group", settings.folds)
+        fold_of = subjects.fold_of_each_row(settings.folds, settings.given.get("seed"))
+        method = _folds_method(plain_rows, fold_of, settings.folds)
+    elif settings.holdout:
+        is_held_out = _held_out_rows(subjects.first_rows(), "group", settings.holdout, settings.seed)
+        method = _holdout_method(plain_rows, subjects.for_each_row(is_held_out))
+    else:
+        scored = test or training
+        if not (max_k := training.points.count - subjects.largest_among(scored)):
+            raise KnnError("all the training rows are in one group, so none is left to vote")
+        name = "test table" if test else "leave-one-out"
+        method = Method(name, subjects.splits_without_own(scored), max_k, scored.points.count)
+    return method._replace(name=f"{method.name} by group")
+
+
+def _require_enough(count: int, noun: str, folds: int) -> None:
+    if folds > count:
+        raise KnnError(f"cannot make {folds} folds of {counted(count, noun)}")
+
+
+def _folds_method(training: Dataset, fold_of: "Array", count: int) -> Method:
+    """Return a cross-validation, whose splits are each copied out only when they are reached."""
+    import numpy as np
+
+    splits = (_split(training, fold_of == fold) for fold in range(count))
+    max_k = len(fold_of) - int(np.bincount(fold_of).max())
+    return Method(f"{count} folds", splits, max_k, len(fold_of), has_folds=True)
+
+
+def _holdout_method(training: Dataset, is_held_out: "Array") -> Method:
+    reference, held_out = _split(training, is_held_out)
+    return Method("holdout", [(reference, held_out)], reference.points.count, held_out.points.count)
+
+
+def _held_out_rows(training: Dataset, noun: str, share: float, seed: int) -> "Array":
+    """Return a mask of a stratified share of the rows. `noun` is what a message calls one of them."""
+    rows = training.points.count
+    held_count = round(rows * share)
+    if not 0 < held_count < rows:
+        raise KnnError(f"--holdout {share} of {counted(rows, noun)} leaves one side empty")
+    positions = _stratified_positions(training, seed)
+    # Take evenly spaced positions: those at which position * held_count / rows, rounded, goes up by one.
+    taken_before = (2 * positions * held_count + rows) // (2 * rows)
+    taken_after = (2 * (positions + 1) * held_count + rows) // (2 * rows)
+    is_held_out: Array = taken_after > taken_before
+    return is_held_out
 
 
 def _stratified_positions(training: Dataset, seed: int) -> "Array":

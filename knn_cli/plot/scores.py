@@ -13,15 +13,18 @@ from knn_cli.plot.canvas import NAMED_TICKS, new_figure, short_label
 
 
 def _draw_curves(axes: Axes, report: Report) -> None:
-    """Draw the accuracy, or the RMSE and the MAE, against k, and mark the best k."""
+    """Draw the accuracy, or the RMSE and the MAE, against k, and mark the best k if it is of any use."""
     scores = report["scores"]
     if "labels" in report:
         curves = {"accuracy (%)": [100 * score["correct"] / score["total"] for score in scores]}
+        if report["score"] == "balanced":
+            curves["balanced accuracy (%)"] = [100 * score["balanced"] for score in scores]
     else:
         curves = {name: [score[name.lower()] for score in scores] for name in ("RMSE", "MAE")}
     for name, values in curves.items():
         axes.plot([score["k"] for score in scores], values, marker="o", markersize=4, label=name)
-    axes.axvline(report["best_k"], color="0.45", linestyle="--", label=f"best k: {report['best_k']}")
+    if report["beats_baseline"]:
+        axes.axvline(report["best_k"], color="0.45", linestyle="--", label=f"best k: {report['best_k']}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="k", ylabel=", ".join(curves), title=f"{report['method']}, {scores[0]['total']} rows")
     axes.legend(frameon=False)

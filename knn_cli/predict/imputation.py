@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from decimal import Decimal
 
 from cython import Py_ssize_t as Size, double
@@ -10,6 +9,8 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import select_middle_keys
 from cython.cimports.libc.math import isnan
+
+from knn_cli.core.dataset import MISSING, Dataset
 
 
 def _median(points: Points, axis: Size) -> float:
@@ -57,20 +58,44 @@ def _filled(fillers: Buffer, points: Points) -> Points:
     return filled
 
 
-def imputed(points: Points, queries: Points, one_hot_ranges: Sequence[range]) -> tuple[Points, Points]:
-    """Return copies of the reference points and of the queries, with their missing values filled in.
+def _with_tag_filled(tags: Buffer, filler: int) -> Buffer:
+    """Return a copy of a category's tags, with the filler in place of each missing one."""
+    filled = tags.part(0, tags.size)
+    view = filled.view()
+    for row in tags.indices_of(MISSING).view():
+        view[row] = filler
+    return filled
 
-    The values come from `points` alone. Each of `one_hot_ranges` is the axes of one text column. If
-    `queries` is `points`, one copy is returned twice.
+
+def _commonest_tag(tags: Buffer) -> int:
+    """Return the tag that most rows have, not counting missing ones. The smallest wins a tie."""
+    counts: Buffer = Buffer.zeros(b"i", tags.largest() + 1)
+    for row in range(tags.size):
+        if tags.ints[row] >= 0:
+            counts.ints[tags.ints[row]] += 1
+    return int(counts.indices_of(counts.largest()).view()[0])
+
+
+def imputed(reference: Dataset, queries: Dataset) -> tuple[Dataset, Dataset]:
+    """Return copies of the reference rows and of the queries, with their missing values filled in.
+
+    The values come from `reference` alone. If `queries` is `reference`, one copy is returned twice.
     """
-    incomplete = _incomplete_axes(points) | _incomplete_axes(queries)
+    points = reference.points
+    incomplete = _incomplete_axes(points) | _incomplete_axes(queries.points)
     fillers = [0.0] * points.dims
-    for axes in one_hot_ranges:
+    for axes in reference.one_hot_ranges:
         if axes.start in incomplete:
             fillers[_commonest_axis(points, axes.start, len(axes))] = 1
             incomplete -= set(axes)
     for axis in incomplete:
         fillers[axis] = _median(points, axis)
     values = Buffer.of(b"d", fillers)
-    filled = _filled(values, points)
-    return filled, filled if queries is points else _filled(values, queries)
+    commonest = {axis: _commonest_tag(tags) for axis, tags in reference.categories.items()}
+
+    def filled(rows: Dataset) -> Dataset:
+        categories = {axis: _with_tag_filled(tags, commonest[axis]) for axis, tags in rows.categories.items()}
+        return rows.replace(points=_filled(values, rows.points), categories=categories, has_missing=False)
+
+    complete = filled(reference)
+    return complete, complete if queries is reference else filled(queries)

@@ -1,6 +1,7 @@
 """Spots a column whose range is so large that the others hardly count, so that scaling can be suggested."""
 
 from knn_cli.core.dataset import Dataset
+from knn_cli.core.points import spread_rows
 from knn_cli.predict.scaling import column_ranges
 
 SWAMPING_RATIO = 10
@@ -9,12 +10,12 @@ SAMPLE_VALUES = 1 << 19  # a sample this large shows the ranges well enough for 
 
 def swamping_axis(rows: Dataset) -> int | None:
     """Return the axis whose range is over SWAMPING_RATIO times the median of the others', or None."""
-    sample = rows.points.sample(SAMPLE_VALUES // rows.points.dims + 2)
+    sample = rows.take(spread_rows(rows.points.count, SAMPLE_VALUES // rows.points.dims + 2))
     if rows.has_missing:
         from knn_cli.predict.imputation import imputed
 
-        sample, _ = imputed(sample, sample, rows.one_hot_ranges)
-    ranges: list[float] = column_ranges(sample)[1].view().tolist()
+        sample, _ = imputed(sample, sample)
+    ranges: list[float] = column_ranges(sample.points)[1].view().tolist()
     widest, one_hot = ranges.index(max(ranges)), {axis for axes in rows.one_hot_ranges for axis in axes}
     others = [
         extent for axis, extent in enumerate(ranges) if extent > 0 and axis != widest and axis not in one_hot

@@ -20,7 +20,11 @@ FEW_DIMENSIONS, MANY_QUERIES, POINTS_PER_NEIGHBOUR = 5, 1000, 20
 
 
 def build_index(name: str, work: Workload) -> Index:
-    """Import the index of that name in the registry, and build it."""
+    """Import the index of that name in the registry, and build it: for points with tags, many times."""
+    if work.points.tags is not None:
+        from knn_cli.search.tagged.index import build_tagged
+
+        return build_tagged(work, lambda part: build_index(name, part))
     kind = INDEXES[name]
     __import__(kind.module)  # waits if another thread is importing it
     index: Index = getattr(sys.modules[kind.module], kind.builder)(work)

@@ -53,6 +53,12 @@ class Searcher:
         """Return how many neighbours each of those queries asks for."""
         return _for_each(self.k, queries)
 
+    def with_at_least(self, counts: Buffer) -> Searcher:
+        """Return a searcher of the same index that finds at least so many neighbours for each query."""
+        every_query = range(counts.size)
+        k, capacity = (_for_each(amount, every_query).raised_to(counts) for amount in (self.k, self.capacity))
+        return Searcher(self.work, self.index, self.tie_sets, self.limit, k, capacity)
+
     def search(self, queries: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
         """Return those queries' neighbours, with up to `spare` more each, and within `limit` if given."""
         capacity, points = _for_each(self.capacity, queries), self.work.queries.take(queries)

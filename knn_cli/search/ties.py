@@ -39,7 +39,9 @@ def error_model_for(arithmetic: Arithmetic, points: Points, queries: Points, *, 
         return LargeIntegerErrorModel(points, queries, metric, radius)
     if are_integers or (arithmetic.is_exact and not lenient):
         return ErrorModel(points, queries, metric, radius)
-    by_axis = lenient and metric.norm != NO_NORM
+    # Embedding changes the values of a category's pair of axes, which the bounds by axis take to be 1.
+    has_embedded_pairs = points.tags is not None and points.tags.pair_axes.size and not metric.is_p_norm
+    by_axis = lenient and metric.norm != NO_NORM and not has_embedded_pairs
     return DecimalErrorModel(points, queries, metric, radius, arithmetic.uncertainty, by_axis=by_axis)
 
 

@@ -35,9 +35,7 @@ class PredictionSolver(Solver):
         super().__init__(problem, prepared, settings, pool)
         assert prepared.outcomes
         self.outcomes = prepared.outcomes
-        self._weighting = Weighting(
-            settings.weights, settings.offset, settings.sigma, prepared.arithmetic.metric
-        )
+        self._weighting = self.weighting_for(settings)
         rule = settings.ties or ("share" if problem.reference.is_table else "first")
         shares_ties = rule == "share" and settings.index_kind.is_exact and not settings.centroid
         # Finds the tie sets that share the remaining slots. None if the earlier row wins a tie instead.
@@ -52,17 +50,30 @@ class PredictionSolver(Solver):
 
     def solve(self, queries: range, *, with_votes: bool = False) -> Result:
         """Return the predictions for those queries, and if asked the votes behind any labels."""
-        return self.solve_for_each_k(queries, [self.k], with_votes=with_votes)
+        return self.solve_for_each(queries, [self.k], [self._weighting], with_votes=with_votes)[0]
 
-    def solve_for_each_k(self, queries: range, ks: list[int], *, with_votes: bool = False) -> Result:
-        """Predict from one search for each of the ascending `ks`, the last of which is the solver's k.
+    def weighting_for(self, settings: Settings) -> Weighting:
+        """Return the weights that those settings choose, for this solver's distances."""
+        return Weighting(settings.weights, settings.offset, settings.sigma, self.prepared.arithmetic.metric)
 
-        The result has len(ks) predictions for each query, and the votes for the last k.
+    def solve_for_each(
+        self, queries: range, ks: list[int], weightings: list[Weighting], *, with_votes: bool = False
+    ) -> list[Result]:
+        """Predict from one search under each weighting, for each of the ascending `ks` up to the solver's k.
+
+        Each weighting's result has len(ks) predictions for each query, and the votes for the last k.
         """
         if self._share_finder is None:
-            return self._predict(queries, self._search(queries), ks, with_votes=with_votes)
-        steps = self._share_finder.search(queries, is_self_search=self.problem.is_self_search)
-        return self._predict_sharing(queries, steps, ks, with_votes=with_votes)
+            found = self._search(queries)
+            return [self._predict(queries, found, ks, each, with_votes=with_votes) for each in weightings]
+        predictors: list[VoteCounter | Averager] = []
+        for ties in self._share_finder.search(queries, is_self_search=self.problem.is_self_search):
+            predictors = predictors or [
+                self._new_predictor(ties.found, ks, each, with_votes=with_votes) for each in weightings
+            ]
+            for predictor in predictors:
+                predictor.predict_sharing(ties, self._outcomes_by_group(ties))
+        return [Result(queries.start, ties.found, each.predictions, each.votes) for each in predictors]
 
     def solve_with_ties(self, queries: range, *, with_votes: bool = False) -> Result:
         """Return what `solve` does, and mark the queries for which another prediction is as good."""
@@ -70,7 +81,9 @@ class PredictionSolver(Solver):
         result = self.solve(queries, with_votes=with_votes) if self._share_finder else None
         has_other = Buffer(b"i", len(queries))
         for ties, attainable in self.attainable(queries):
-            result = result or self._predict(queries, ties.found, [self.k], with_votes=with_votes)
+            result = result or self._predict(
+                queries, ties.found, [self.k], self._weighting, with_votes=with_votes
+            )
             assert result.predictions
             attainable.mark_ties(result.predictions, has_other)
         assert result
@@ -86,30 +99,21 @@ class PredictionSolver(Solver):
         for ties in self.tie_finder().search(queries, is_self_search=False):
             yield ties, self._attainable_in(ties)
 
-    def _predict(self, queries: range, found: Neighbours, ks: list[int], *, with_votes: bool) -> Result:
+    def _predict(
+        self, queries: range, found: Neighbours, ks: list[int], weighting: Weighting, *, with_votes: bool
+    ) -> Result:
         """Return the predictions from those neighbours as they are listed."""
-        predictor = self._new_predictor(found, Buffer.of(b"i", ks), with_votes=with_votes)
+        predictor = self._new_predictor(found, ks, weighting, with_votes=with_votes)
         predictor.predict()
         return Result(queries.start, found, predictor.predictions, predictor.votes)
-
-    def _predict_sharing(
-        self, queries: range, steps: Iterator[BoundaryTies], ks: list[int], *, with_votes: bool
-    ) -> Result:
-        """Return the predictions from the steps of a tie search, where tied rows share remaining slots."""
-        predictor = None
-        for ties in steps:
-            predictor = predictor or self._new_predictor(
-                ties.found, Buffer.of(b"i", ks), with_votes=with_votes
-            )
-            predictor.predict_sharing(ties, self._outcomes_by_group(ties))
-        assert predictor
-        return Result(queries.start, ties.found, predictor.predictions, predictor.votes)
 
     def _outcomes_by_group(self, ties: BoundaryTies) -> Any:
         """Return the summary of that step's duplicate groups. Only a step with tie sets has any."""
         return self._all_groups() if ties.groups.count else self._summarise(ties.groups, self.outcomes)
 
-    def _new_predictor(self, found: Neighbours, ks: Buffer, *, with_votes: bool) -> VoteCounter | Averager:
+    def _new_predictor(
+        self, found: Neighbours, ks: list[int], weighting: Weighting, *, with_votes: bool
+    ) -> VoteCounter | Averager:
         """Return the kernel that turns those neighbours into predictions."""
         raise NotImplementedError
 
@@ -128,10 +132,12 @@ class Classifier(PredictionSolver):
 
     outcomes: Labels
 
-    def _new_predictor(self, found: Neighbours, ks: Buffer, *, with_votes: bool) -> VoteCounter:
+    def _new_predictor(
+        self, found: Neighbours, ks: list[int], weighting: Weighting, *, with_votes: bool
+    ) -> VoteCounter:
         from knn_cli.predict.votes import VoteCounter
 
-        return VoteCounter(found, self.outcomes, self._weighting, ks, keeps_votes=with_votes)
+        return VoteCounter(found, self.outcomes, weighting, Buffer.of(b"i", ks), keeps_votes=with_votes)
 
     def _attainable_in(self, ties: BoundaryTies) -> AttainableClasses:
         from knn_cli.predict.attainable_classes import AttainableClasses
@@ -150,10 +156,12 @@ class Regressor(PredictionSolver):
 
     outcomes: Targets
 
-    def _new_predictor(self, found: Neighbours, ks: Buffer, *, with_votes: bool) -> Averager:
+    def _new_predictor(
+        self, found: Neighbours, ks: list[int], weighting: Weighting, *, with_votes: bool
+    ) -> Averager:
         from knn_cli.predict.means import Averager
 
-        return Averager(found, self.outcomes, self._weighting, ks)
+        return Averager(found, self.outcomes, weighting, Buffer.of(b"i", ks))
 
     def _attainable_in(self, ties: BoundaryTies) -> AttainableMeans:
         from knn_cli.predict.attainable_means import AttainableMeans

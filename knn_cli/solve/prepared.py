@@ -1,7 +1,7 @@
 """A problem's coordinates, taken through the steps that come before the search.
 
-The steps are: impute missing values, scale, embed for the metric, reduce each class to its centre, and
-convert to integer units. Most problems need none of them, and then nothing is copied.
+The steps are: impute missing values, scale, embed for the metric, reduce each class to its centre,
+convert to integer units, and append the tags. Most problems need none of them, and then nothing is copied.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from knn_cli.core.dataset import Problem, Targets
+    from knn_cli.core.dataset import Dataset, Problem, Targets
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
     from knn_cli.search.exact.arithmetic import Arithmetic
@@ -32,6 +32,11 @@ class PointsAndQueries:
         points = convert(self.points)
         return PointsAndQueries(points, points if self.queries is self.points else convert(self.queries))
 
+    def tagged(self, reference: Dataset, queries: Dataset) -> PointsAndQueries:
+        """Return both with the tags, if any, of the datasets that they were converted from."""
+        points = reference.tagged(self.points)
+        return PointsAndQueries(points, points if queries is reference else queries.tagged(self.queries))
+
 
 class Prepared:
     """A problem that is ready to be searched.
@@ -49,6 +54,7 @@ class Prepared:
         arithmetic: Arithmetic,
     ) -> None:
         self.scaled = scaled  # imputed and scaled, on the input's own axes
+        # The other two have any tags.
         self.embedded = embedded  # as the metric measures them; with --centroid, the points are the centres
         self.ranked = ranked  # in the arithmetic's units, as the index sees them
         self.outcomes = outcomes  # of the ranked points
@@ -57,13 +63,13 @@ class Prepared:
 
 def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
     """Take the problem through each step that it needs. Raise KnnError at a row that the metric refuses."""
-    reference, metric = problem.reference, settings.build_metric()
-    scaled, outcomes = PointsAndQueries(reference.points, problem.queries.points), reference.outcomes
-    uncertainty = None
-    if reference.has_missing or problem.queries.has_missing:
+    reference, queries, metric = problem.reference, problem.queries, settings.build_metric()
+    if reference.has_missing or queries.has_missing:
         from knn_cli.predict.imputation import imputed
 
-        scaled = PointsAndQueries(*imputed(scaled.points, scaled.queries, reference.one_hot_ranges))
+        reference, queries = imputed(reference, queries)
+    scaled, outcomes = PointsAndQueries(reference.points, queries.points), reference.outcomes
+    uncertainty = None
     if settings.scale != "none":
         from knn_cli.predict.scaling import fit_scaler
 
@@ -73,7 +79,7 @@ def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
     note = "" if settings.scale == "none" else ", once scaled"
     reference.validate(metric, scaled.points, note)
     if not problem.is_self_search:
-        problem.queries.validate(metric, scaled.queries, note)
+        queries.validate(metric, scaled.queries, note)
 
     embedded = scaled.map(lambda points: metric.embed(points, pool))
     dims = embedded.points.dims
@@ -88,7 +94,10 @@ def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
         embedded = PointsAndQueries(centres, embedded.queries)
 
     arithmetic = choose_arithmetic(
-        embedded.points, embedded.queries, metric, uncertainty, settings.radius, pool
+        embedded.points, embedded.queries, metric, uncertainty, settings.radius, pool, reference.categories
     )
-    ranked = embedded.map(lambda points: arithmetic.to_units(points, pool))
+    in_units = embedded.map(lambda points: arithmetic.to_units(points, pool))
+    ranked = in_units.tagged(reference, queries)
+    is_unchanged = in_units.points is embedded.points and in_units.queries is embedded.queries
+    embedded = ranked if is_unchanged else embedded.tagged(reference, queries)
     return Prepared(scaled, embedded, ranked, outcomes, arithmetic)

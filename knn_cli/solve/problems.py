@@ -42,6 +42,12 @@ def solver_for(problem: Problem, settings: Settings, pool: Pool) -> Solver:
     from knn_cli.solve.prepared import prepare
 
     prepared = prepare(problem, settings, pool)
+    if prepared.outcomes is None and problem.reference.is_table and settings.index_kind.is_exact:
+        from knn_cli.solve.nearest_rows import AllTiesSolver, FirstTiesSolver
+
+        return (AllTiesSolver if settings.ties == "all" else FirstTiesSolver)(
+            problem, prepared, settings, pool
+        )
     if prepared.outcomes is None:
         from knn_cli.solve.solver import Solver
 

@@ -14,6 +14,7 @@ from knn_cli.core.options import (
 )
 from knn_cli.search.options import SearchOptions
 
+NEEDS_EXACT = "needs every tied row, which only an exact index finds"
 ONE_CENTRE = (
     lambda self: self.centroid,
     "has no meaning with --centroid, which takes the one nearest class centre",
@@ -71,10 +72,7 @@ class Settings(SearchOptions):
         choices=["first", "share"],
         refused_if=[
             ONE_CENTRE,
-            (
-                lambda self: self.ties == "share" and not self.index_kind.is_exact,
-                "share needs every tied row, which only an exact index finds",
-            ),
+            (lambda self: self.ties == "share" and not self.index_kind.is_exact, f"share {NEEDS_EXACT}"),
         ],
         needs_outcomes=True,
     )
@@ -121,7 +119,7 @@ class Settings(SearchOptions):
     )
     none: str = option(
         "--none",
-        "What to print for a query without an answer, under --radius or --missing drop.",
+        "What to print for a query without an answer, under --radius, --within or --missing drop.",
         "?",
         check=_one_line,
         metavar="TEXT",
@@ -136,7 +134,19 @@ class Settings(SearchOptions):
         return os.fsencode(self.none)
 
 
-class DroppingSettings(Settings):
-    """The settings under --missing drop, where a query can go unanswered without any --radius."""
+class UnansweredSettings(Settings):
+    """The settings under --missing drop or --within, where a query can go unanswered without any --radius."""
 
     none = Settings.declared["none"].replace(refused_if=())  # type: ignore[assignment]
+
+
+class NearestRowsSettings(Settings):
+    """The settings of `closest --points`, where rows that tie are printed or not, instead of voting."""
+
+    ties = option(
+        "--ties",
+        "With --points: print the first of the rows tied with the last neighbour, or all.  [default: first]",
+        choices=["first", "all"],
+        heading=NEIGHBOURS,
+        refused_if=[(lambda self: self.ties == "all" and not self.index_kind.is_exact, f"all {NEEDS_EXACT}")],
+    )

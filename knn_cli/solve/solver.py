@@ -77,9 +77,11 @@ class Solver:
         return {query: tie for part in parts for query, tie in part.items()}
 
     def _search(self, queries: range) -> Neighbours:
-        found = self._searcher.search(queries)
-        if self.problem.is_self_search and isinstance(self.k, int):
-            found.leave_out_own_rows(queries.start, self.k)
+        return self._without_own_rows(queries, self._searcher.search(queries))
+
+    def _without_own_rows(self, queries: range, found: Neighbours) -> Neighbours:
+        if self.problem.is_self_search:
+            found.leave_out_own_rows(queries.start, self.k_per_query(queries))
         return found
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from io import BytesIO
 from time import perf_counter
 
+from knn_cli.core.errors import counted
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline
 from knn_cli.formats.registry import HDU
@@ -45,6 +46,7 @@ class AnswerStream:
         self.index_names: dict[str, None] = {}  # in order of first use
         self._pipeline = Pipeline(pool, self._write)
         self._has_noted_k = False
+        self._cut_ties: list[int] = []  # each batch's count; any thread may append
         self._clock = perf_counter()
 
     def solve_input(self, source: BinaryIO, expected: InputFormat | None = None) -> None:
@@ -78,6 +80,11 @@ class AnswerStream:
                 self._charge_time("search")
         finally:
             self._flush()
+        if count := sum(self._cut_ties):
+            queries = counted(count, "query", "queries")
+            self.observer.note(
+                f"a tie for the last neighbour was cut in {queries}; --ties all prints every row"
+            )
 
     def _allows_tiny_cases(self) -> bool:
         """Return whether `tiny_cases.py` can serve every option that was given."""
@@ -107,9 +114,17 @@ class AnswerStream:
 
         printing, reference = self.printing, problem.reference
         if printing.as_json:
-            return records.json_writer(problem, case_number, with_rows=not self.settings.centroid)
+            return records.json_writer(
+                problem,
+                case_number,
+                self.pool,
+                with_rows=not self.settings.centroid,
+                with_ranks=self.settings.ties == "all",
+            )
         if printing.as_csv or printing.probabilities or (reference.is_table and not reference.outcomes):
-            return records.csv_writer(problem, self.settings.no_answer(), with_shares=printing.probabilities)
+            return records.csv_writer(
+                problem, self.settings.no_answer(), self.pool, with_shares=printing.probabilities
+            )
         return records.plain_writer(problem, self.settings.no_answer())
 
     def _answer(self, solver: Solver, writer: RecordWriter) -> None:
@@ -122,6 +137,8 @@ class AnswerStream:
                 result = solver.solve(queries, with_votes=self.printing.probabilities)
             if unanswerable := solver.problem.queries.unanswerable_rows:
                 result.withhold(unanswerable)
+            if result.cut_ties:
+                self._cut_ties.append(result.cut_ties)
             return writer.write(result)
 
         self.index_names[solver.index_name] = None

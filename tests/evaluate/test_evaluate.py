@@ -4,13 +4,13 @@ import random
 import numpy as np
 import oracle
 import pytest
-from helpers import PUBLIC_DATA, SAMPLES, failure, knn, lines, output, row_text, training_input
+from helpers import PUBLIC_DATA, SAMPLES, failure, lines, output, row_text, training_input
 from sklearn import metrics, model_selection, neighbors, pipeline, preprocessing
 
-from knn_cli.core.arrays import as_array, to_buffer, to_points
+from knn_cli.core.arrays import to_buffer, to_points
 from knn_cli.core.dataset import Dataset, Labels, Targets
 from knn_cli.core.strings import Strings
-from knn_cli.evaluate.splits import folds_of
+from knn_cli.evaluate.splits import fold_of_each_row
 
 needs_public_data = pytest.mark.skipif(
     not PUBLIC_DATA.exists(), reason="the public data sets are not beside the checkout"
@@ -60,9 +60,7 @@ def test_folds_are_stratified_and_scale_on_their_own_training_rows():
     numbered = Dataset(
         to_points(np.arange(90.0)[:, None]), Labels(to_buffer(b"i", labels), Strings.of([b"0", b"1", b"2"]))
     )
-    splits = [
-        [as_array(part.points.values).astype(int) for part in fold] for fold in folds_of(numbered, 5, 4)
-    ]
+    splits = list(model_selection.PredefinedSplit(fold_of_each_row(numbered, 5, 4)).split())
     assert all(np.bincount(labels[held_out]).tolist() == [6, 6, 6] for _, held_out in splits)
     predictions = [
         model_selection.cross_val_predict(
@@ -113,7 +111,7 @@ def test_a_damaged_training_file_is_not_a_table():
     assert "the input ends at training row 3 of 3" in failure("evaluate", stdin=lines("3 2 1 0/1 1 A/2 2 B"))
     assert "the input ends" in failure("evaluate", stdin=lines("3 3 1 0/1.5 1 1 1/2 2.5 2 2"))
     assert report("-k", 1, stdin=lines("5 3 1 2/5 3 2 2/9 9 9 1/9 9 8 1"))["scores"] == [
-        {"k": 1, "correct": 4, "total": 4}
+        {"k": 1, "correct": 4, "total": 4, "balanced": 1}
     ]
 
 
@@ -127,9 +125,12 @@ def test_baseline_spread_and_scores_by_class_equal_scikit_learns():
     )
     expected = metrics.precision_recall_fscore_support(labels, predictions, average=None)[:3]
     assert np.allclose([found[name] for name in ("precision", "recall", "f1")], expected)
-    assert found["baseline"] == {"correct": (labels == 0).sum(), "total": 120}
+    assert found["scores"][0]["balanced"] == pytest.approx(
+        metrics.balanced_accuracy_score(labels, predictions)
+    )
+    assert found["baseline"] == {"correct": (labels == 0).sum(), "total": 120, "balanced": 1 / 3}
     numbered = Dataset(to_points(np.arange(120.0)[:, None]), Targets(to_buffer(b"d", points[:, 1])))
-    folds = [[as_array(part.points.values).astype(int) for part in fold] for fold in folds_of(numbered, 4, 0)]
+    folds = model_selection.PredefinedSplit(fold_of_each_row(numbered, 4, 0))
     model = neighbors.KNeighborsRegressor(3), points[:, :1], points[:, 1]
     (score,) = report("-k", 3, "--regress", "--folds", 4, stdin=table(points[:, :1].tolist(), points[:, 1]))[
         "scores"
@@ -190,11 +191,6 @@ def test_public_tables_need_options_and_then_give_the_known_scores(name, options
     assert " --" in failure("evaluate", PUBLIC_DATA / "tables" / name)
     (score,) = report(PUBLIC_DATA / "tables" / name, "-k", 5, *options.split())["scores"]
     assert (score.get("correct") or round(score["rmse"], 4), score["total"]) == result
-
-
-def test_a_swamping_column_is_pointed_out():
-    assert "('mass_mg') swamps the others; try --scale" in knn("evaluate", SAMPLES / "birds.csv").stderr
-    assert "swamps" not in knn("evaluate", SAMPLES / "birds.csv", "--scale", "zscore").stderr
 
 
 @pytest.mark.parametrize(

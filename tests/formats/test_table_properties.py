@@ -17,6 +17,7 @@ from knn_cli.formats.table.loader import TableLoader
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import Source
+from knn_cli.solve.settings import Settings
 
 HEADER = ["size", "rooms", "colour", "outcome"]
 COLOURS = ["red", "dark, green", 'sky "blue"']
@@ -45,12 +46,13 @@ def saved(rows, order=range(4), comma=False, **dialect):
 
 
 def scores(data, missing=None, **options):
-    settings = EvaluationSettings(ks=[range(1, 7)], **options)
+    settings = Settings(**options)
     table_options = TableOptions(label="outcome", keep=["size", "rooms"], missing=missing)
     tables = TableLoader(
         table_options, TableUse(OutcomeKind.TARGET if settings.regress else OutcomeKind.LABEL), POOLS[2]
     ).load(Source("table", data))
-    return Evaluation(settings, POOLS[2], Observer()).report(tables.reference, None)["scores"]
+    evaluation = Evaluation(EvaluationSettings(ks=[range(1, 7)]), POOLS[2], Observer())
+    return evaluation.report(tables.reference, None, [settings])[0]["scores"]
 
 
 @given(

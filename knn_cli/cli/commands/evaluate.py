@@ -3,7 +3,7 @@
 import json
 import os
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -13,6 +13,7 @@ from knn_cli.cli.output_file import open_output, refuse_to_overwrite
 from knn_cli.cli.pictures import picture_path, require_matplotlib, save_picture
 from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.cli.streams import write_error
+from knn_cli.cli.suggested_commands import comparing_command, predicting_command
 from knn_cli.cli.table_files import (
     load_tables,
     note_swamping,
@@ -26,9 +27,11 @@ from knn_cli.core.options import OUTPUT, Options, option
 from knn_cli.core.pool import Pool
 from knn_cli.evaluate.evaluation import Evaluation
 from knn_cli.evaluate.report_text import report_lines
-from knn_cli.evaluate.settings import EvaluationSettings
+from knn_cli.evaluate.settings import COMPARED, EvaluationSettings
+from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.detection import read_if_training_format
 from knn_cli.formats.table.options import TableOptions
+from knn_cli.solve.settings import Settings
 
 
 class ReportOptions(Options):
@@ -42,30 +45,58 @@ class ReportOptions(Options):
     )
 
 
-def _read_datasets(
-    file: str, table_options: TableOptions, settings: EvaluationSettings, pool: Pool, console: Console
-) -> tuple[Dataset, Dataset | None, str]:
-    """Return the training rows, any rows of --test, and the name of what is predicted."""
-    source = source_at(file)
-    training = None if table_options.given else read_if_training_format(source.data, settings.regress, pool)
+class ScoredRows(NamedTuple):
+    """The rows that an evaluation reads."""
+
+    training: Dataset
+    test: Dataset | None
+    outcome: Column | None  # None if the rows came in the training format
+
+    @property
+    def outcome_name(self) -> str:
+        """What the report calls the column that is predicted."""
+        return (
+            (self.outcome.name or str(self.outcome))
+            if self.outcome
+            else f"column {self.training.points.dims + 1}"
+        )
+
+
+def _read_rows(
+    file: str,
+    table_options: TableOptions,
+    settings: EvaluationSettings,
+    combinations: list[Settings],
+    pool: Pool,
+    console: Console,
+) -> ScoredRows:
+    """Read the training rows and any rows of --test, and tell the user how they were understood."""
+    first, source = combinations[0], source_at(file)
+    # Of several metrics, one that refuses a row is only left out, so none may refuse the file.
+    checked = first if len(settings.scales) * len(settings.metrics) == 1 else Settings(regress=first.regress)
+    training = None if table_options.given else read_if_training_format(source.data, first.regress, pool)
     if training is None:
-        use = use_for_predicting(settings, is_test=True)
-        tables = load_tables(source, settings.test, table_options, use, settings, pool, console)
-        return tables.reference, tables.queries if settings.test else None, tables.outcome_name
-    if settings.scale == "none":
-        training.validate(settings.build_metric(), training.points)
-    test = (
-        read_test_for_training_format(settings.test, training, settings, pool, console)
-        if settings.test
-        else None
-    )
-    note_swamping(training, [f"column {axis + 1}" for axis in range(training.points.dims)], settings, console)
-    return training, test, f"column {training.points.dims + 1}"
+        uses = [use_for_predicting(each, is_test=True) for each in combinations]
+        use = max(uses, key=lambda each: each.needs_one_hot)
+        tables = load_tables(source, settings.test, table_options, use, checked, pool, console)
+        rows = ScoredRows(tables.reference, tables.queries if settings.test else None, tables.outcome)
+        axis_names = tables.encoding.axis_names()
+    else:
+        if checked.scale == "none":
+            training.validate(checked.build_metric(), training.points)
+        test = settings.test and read_test_for_training_format(settings.test, training, first, pool, console)
+        rows = ScoredRows(training, test or None, None)
+        axis_names = [f"column {axis + 1}" for axis in range(training.points.dims)]
+    if len(settings.scales) == 1:
+        comparison = comparing_command(file, table_options, rows.outcome, *combinations, settings)
+        note_swamping(rows.training, axis_names, first, comparison, console)
+    return rows
 
 
 @click.command(
     cls=Command,
-    options=EvaluationSettings.without("k", "none")
+    options=Settings.without("k", "none", *COMPARED)
+    | EvaluationSettings.declared
     | TableOptions.without("no_id", "query_id")
     | ReportOptions.declared
     | ProcessOptions.declared,
@@ -77,11 +108,13 @@ def evaluate(file: str, **values: Any) -> None:
     FILE, or stdin, is a table or in the training format. By default, each row is predicted from the others.
 
     \b
-    Example:
+    Examples:
       knn evaluate samples/birds.csv -k 1-9 --scale zscore
+      knn evaluate samples/birds.csv --scale none,minmax,zscore --weights uniform,inverse
     """
     settings, started = EvaluationSettings.from_values(values), perf_counter()
-    report_options = ReportOptions.from_values(values)
+    combinations = settings.combinations(values)
+    report_options, table_options = ReportOptions.from_values(values), TableOptions.from_values(values)
     process = ProcessOptions.from_values(values)
     if settings.test == file == "-":
         raise UsageError("--test and the training rows cannot both come from stdin")
@@ -95,14 +128,19 @@ def evaluate(file: str, **values: Any) -> None:
         open_output(process.output, file, settings.test) as output,
         Pool(process.threads) as pool,
     ):
-        training, test, outcome_name = _read_datasets(
-            file, TableOptions.from_values(values), settings, pool, console
+        training, test, outcome = rows = _read_rows(
+            file, table_options, settings, combinations, pool, console
         )
         loaded = perf_counter()
         evaluation = Evaluation(settings, pool, console)
         feature_count = training.points.dims - sum(len(axes) - 1 for axes in training.one_hot_ranges)
-        report = evaluation.report(training, test)
-        report |= {"predicts": outcome_name, "features": feature_count}
+        report, best = evaluation.report(training, test, combinations)
+        command = predicting_command(file, table_options, outcome, best, report["best_k"])
+        report |= {
+            "predicts": rows.outcome_name,
+            "features": feature_count,
+            "command": command if report["beats_baseline"] else None,
+        }
         console.clear()
         if process.timed:
             phases = f"read {loaded - started:.3f} s  score {perf_counter() - loaded:.3f} s"
@@ -111,8 +149,13 @@ def evaluate(file: str, **values: Any) -> None:
             from knn_cli.plot.scores import scores_figure
 
             predicted_means = (
-                evaluation.predicted_means(training, test, report["best_k"]) if settings.regress else None
+                evaluation.predicted_means(training, test, best, report["best_k"])
+                if settings.regress
+                else None
             )
             save_picture(scores_figure(report, predicted_means), report_options.plot, console)
-        lines = [json.dumps(report)] if report_options.as_json else map(printable, report_lines(report))
+        heading = "to predict, add a file of queries to this command:" if outcome else "to predict:"
+        lines = (
+            [json.dumps(report)] if report_options.as_json else map(printable, report_lines(report, heading))
+        )
         output.write("".join(line + "\n" for line in lines).encode())

@@ -11,7 +11,8 @@ from knn_cli.cli.click_options import Command, input_file
 from knn_cli.cli.console import Console
 from knn_cli.cli.output_file import refuse_to_overwrite
 from knn_cli.cli.pictures import picture_path, require_matplotlib, save_picture
-from knn_cli.cli.table_files import load_tables, source_at, use_for_predicting
+from knn_cli.cli.suggested_commands import comparing_command
+from knn_cli.cli.table_files import load_tables, note_swamping, source_at, use_for_predicting
 from knn_cli.core.dataset import Problem
 from knn_cli.core.errors import KnnError, UsageError, counted, quoted
 from knn_cli.core.options import Options, integer_in, option
@@ -98,9 +99,14 @@ def _read_subject(
         raise UsageError("--regions and --query need -k for a table")
     if options.query and not options.queries:
         raise UsageError("--query needs --queries for a table")
-    reference, queries, encoding, *_ = load_tables(
-        source, options.queries, table_options, use_for_predicting(settings), settings, pool, console
+    use = use_for_predicting(settings)._replace(
+        needs_one_hot=True
+    )  # any category may be an axis of the picture
+    reference, queries, encoding, _, outcome = load_tables(
+        source, options.queries, table_options, use, settings, pool, console
     )
+    comparison = comparing_command(file, table_options, outcome, settings)
+    note_swamping(reference, encoding.axis_names(), settings, comparison, console)
     return Subject(Problem(reference, queries, 1), encoding.axis_titles(), encoding.number_axes())
 
 
@@ -130,7 +136,7 @@ def _chosen_axes(text: str | None, subject: Subject, settings: Settings) -> tupl
     cls=Command,
     options=PlotOptions.declared
     | Settings.without("index", "recall", "seed", "centroid", "none")
-    | TableOptions.without("no_id", "query_id"),
+    | TableOptions.without("no_id", "query_id", "within", "query_within", "group"),
 )
 @input_file
 def plot(file: str, **values: Any) -> None:

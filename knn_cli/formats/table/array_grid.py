@@ -7,8 +7,9 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.core.strings import Strings
-from knn_cli.formats.table.grid import Grid, Words
+from knn_cli.formats.table.grid import Grid, RowText, Words
 from knn_cli.formats.table.line_numbers import LineNumbers
+from knn_cli.formats.write.input_rows import rows_text
 from knn_cli.formats.write.number_printer import shortest
 
 
@@ -28,6 +29,12 @@ class ArrayGrid(Grid):
     def cells_of(self, row: int) -> list[str]:
         """Return that row's numbers, printed."""
         return ["nan" if value != value else shortest(value) for value in self._matrix[row].tolist()]
+
+    def as_text(self) -> RowText:
+        """Return the rows printed, a line for each."""
+        text = rows_text(Points(self.values, self.width))
+        line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+        return RowText(text, " ", to_buffer(b"l", np.append(0, line_ends + 1)[:-1]))
 
     def words_in(self, column: int, known: list[bytes]) -> Words:
         """Return the column's NaNs as the empty word, and its numbers as printed if it was converted."""

@@ -66,6 +66,8 @@ def cell_doubts(
     doubts += _nines(plain)
     if use.is_lat_lon:
         doubts += _lat_lon_doubts(roles.features, reference.features, options.missing)
+    if options.missing is None:  # under either choice, a row without its scope or its subject is dropped
+        references |= dict(zip(roles.groupings(), reference.groupings(), strict=True))
     return doubts + _missing_value_doubts(references, reference, options.missing, use)
 
 
@@ -83,7 +85,7 @@ def _missing_value_doubts(
         own
         for own in incomplete
         if own.missing_count == own.row_count > 1
-        and not (own.is_kept or use.is_lat_lon or references[own] is reference.outcome)
+        and not (own.is_kept or use.is_lat_lon or references[own] not in reference.features)
     ]
     if blank:
         ignoring = f"--ignore {option_list([references[own] for own in blank])} does without"

@@ -23,6 +23,6 @@ cdef class Splitter:
     cdef Py_ssize_t cell(self, Py_ssize_t at, Cell* out) noexcept nogil
     cdef Py_ssize_t line_end(self, Py_ssize_t at) noexcept nogil
     cdef bint has_quote(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
-    cdef Py_ssize_t copy(self, Cell* cell, unsigned char* out) noexcept nogil
+    cdef Py_ssize_t copy(self, Cell* cell, unsigned char* out, bint keeps_lines) noexcept nogil
 
 cdef int read_cell(unsigned char* text, Py_ssize_t length, unsigned char mark, double* value) noexcept nogil

@@ -105,16 +105,18 @@ class Splitter:
         """Return whether text[start:end] holds a double quote."""
         return memchr(self.text + start, 34, end - start) != NULL
 
-    def copy(self, cell: pointer[Cell], out: p_uchar) -> Size:
+    def copy(self, cell: pointer[Cell], out: p_uchar, keeps_lines: bint) -> Size:
         """Copy the cell's content to `out`, and return its length.
 
-        Doubled quotes become single, and line breaks and other control bytes become spaces.
+        Doubled quotes become single, and control bytes become spaces, but with `keeps_lines` no tab or line
+        break does.
         """
         at: Size = cell.start
         length: Size = 0
         while at < cell.end:
             byte: uchar = self.text[at]
-            out[length] = 32 if byte < 32 or byte == 127 else byte
+            is_kept: bint = keeps_lines and (byte == 9 or byte == 10 or byte == 13)
+            out[length] = 32 if (byte < 32 or byte == 127) and not is_kept else byte
             length += 1
             at += 2 if cell.quoted and byte == 34 else 1
         return length
@@ -131,7 +133,8 @@ class Splitter:
             if at < 0:
                 raise self.unpaired_quotes(start)
             content.resize(cell.end - cell.start)
-            cells.append(content.up_to(content.chars + self.copy(address(cell), content.chars)).decode())
+            length = self.copy(address(cell), content.chars, keeps_lines=False)
+            cells.append(content.up_to(content.chars + length).decode())
         return cells, at
 
     def line_of(self, at: Size) -> int:

@@ -8,11 +8,13 @@ from math import isnan
 from knn_cli.core.errors import quoted
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import Doubt, option_list
+from knn_cli.formats.table.grouping import alike_words
 from knn_cli.formats.table.lat_lon import named_lat_lon
 from knn_cli.formats.table.names import AXIS_NAMES, composed, folded, likeness
 from knn_cli.formats.table.roles import MIN_COUNTED_ROWS, ColumnSelection, OutcomeKind, Roles, TableUse
 
-FEW_CATEGORIES, MAX_CATEGORIES = 5, 1000  # a few are plausible even in a tiny table
+FEW_CATEGORIES = 5  # so many are plausible even in a tiny table
+MANY_CATEGORIES, ROWS_PER_CATEGORY = 1000, 4  # more than so many are plausible only with so many rows each
 # In fewer rows than this, a feature may match the outcome by chance.
 MIN_LEAK_ROWS, MIN_LEAK_ROWS_PER_CLASS = 12, 4
 MAX_COUNTER_SPREAD = 1.1  # a counter's range over its length, once a few rows have been deleted
@@ -42,7 +44,9 @@ def column_doubts(
     ]
     doubts += (_measure_doubt(column) for column in texts if column not in roles.identifiers)
     if not is_settled:
-        doubts += (_key_doubt(column, roles) for column in roles.identifiers if column.index != selection.id)
+        keys = [column for column in roles.identifiers if column.index != selection.id]
+        doubts += (_key_doubt(column, roles, use) for column in keys)
+    doubts += map(_grouping_doubt, roles.groupings())
     if not roles.outcome:
         doubts.append(_split_decimals_doubt(roles.table))
     if not use.is_metric_given and all(named_lat_lon(roles.features + texts)):
@@ -70,7 +74,7 @@ def _two_readings(column: Column, cause: str, dropping: str = "--ignore", offer:
 
 
 def _first_words(column: Column) -> list[str]:
-    return [word for _, word in islice(column.categories(), MAX_CATEGORIES + 1)]
+    return [word for _, word in islice(column.categories(), MANY_CATEGORIES + 1)]
 
 
 def _text_doubt(column: Column, *, is_settled: bool) -> Doubt | None:
@@ -82,7 +86,8 @@ def _text_doubt(column: Column, *, is_settled: bool) -> Doubt | None:
     if len(words) > 1 and all(map(DATE.fullmatch, words)):
         cause = f"holds dates or times, such as {quoted(words[0])}"
         return _two_readings(column, cause, offer="" if is_settled else "--ignore")
-    are_too_many = distinct > min(max(filled / 2, FEW_CATEGORIES), MAX_CATEGORIES) or distinct == filled > 3
+    plausible = min(max(filled / 2, FEW_CATEGORIES), max(filled / ROWS_PER_CATEGORY, MANY_CATEGORIES))
+    are_too_many = distinct > plausible or distinct == filled > 3
     if are_too_many and not is_settled:
         cause = f"is nearly unique text, with {distinct} values in {filled} cells"
         return _two_readings(column, cause, offer="--ignore")
@@ -109,12 +114,23 @@ def _spelling_doubt(column: Column, offer: str) -> Doubt | None:
     seen: dict[str, str] = {}
     for code, word in column.categories():
         if (other := seen.setdefault(likeness(word), composed(word))) != composed(word):
-            where = column.place(column.first_row_with(range(code, code + 1)))
-            ways = f"spell them alike, or --keep {option_list([column])} keeps them apart"
-            return Doubt(
-                f"{where}: {quoted(word)} and {quoted(other)} may be one value: {ways}", [column], offer
-            )
+            return _two_spellings(column, code, other, offer)
     return None
+
+
+def _grouping_doubt(column: Column) -> Doubt | None:
+    """Doubt the first two groups that may have been meant as one, such as 7 and 07."""
+    alike = alike_words(column)
+    return alike and _two_spellings(column, alike[0], column.words.texts[alike[1]].decode(), offer="")
+
+
+def _two_spellings(column: Column, code: int, other: str, offer: str) -> Doubt:
+    where, word = (
+        column.place(column.first_row_with(range(code, code + 1))),
+        column.words.texts[code].decode(),
+    )
+    ways = f"spell them alike, or --keep {option_list([column])} keeps them apart"
+    return Doubt(f"{where}: {quoted(word)} and {quoted(other)} may be one value: {ways}", [column], offer)
 
 
 def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
@@ -142,7 +158,7 @@ def _counter_doubt(column: Column, use: TableUse) -> Doubt | None:
     return None
 
 
-def _key_doubt(column: Column, roles: Roles) -> Doubt | None:
+def _key_doubt(column: Column, roles: Roles, use: TableUse) -> Doubt | None:
     """Doubt a key by name whose values are not a key's."""
     if not column.name:
         return None
@@ -153,9 +169,13 @@ def _key_doubt(column: Column, roles: Roles) -> Doubt | None:
     roles.table.convert_to_words([column])
     counts = column.category_counts()
     if 2 * counts.indices_of(1).size < counts.total(0, counts.size):
-        return _two_readings(
+        doubt = _two_readings(
             column, "is named like a key, but repeats in most rows, as a measurement or a group does"
         )
+        if use.is_test and not roles.subject:
+            grouping = f"--group {option_list([column])} keeps its rows from voting for each other"
+            return doubt._replace(cause=f"{doubt.cause}; {grouping}")
+        return doubt
     return None
 
 

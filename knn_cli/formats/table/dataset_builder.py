@@ -3,8 +3,11 @@
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Dataset, Labels, RowNames, Targets
 from knn_cli.core.errors import KnnError
+from knn_cli.core.points import Points
 from knn_cli.formats.table.columns import Column
+from knn_cli.formats.table.copied_columns import copied_columns
 from knn_cli.formats.table.feature_encoding import FeatureEncoding
+from knn_cli.formats.table.grouping import Grouping
 from knn_cli.formats.table.lat_lon import failed_look_ups
 from knn_cli.formats.table.matrix import copy_numbers, incomplete_rows
 from knn_cli.formats.table.outcomes import in_classes_of, labels_of
@@ -14,12 +17,15 @@ from knn_cli.formats.table.roles import OutcomeKind, Roles, TableUse
 class DatasetBuilder:
     """Builds the reference table's dataset, and then its queries', on the same axes. It uses the tables up.
 
-    Rows without their outcome are dropped, and with `drops_missing` so are rows that lack a feature.
+    Rows without their outcome, scope or subject are dropped, and with `drops_missing` so are rows that lack
+    a feature.
     """
 
     def __init__(self, reference: Roles, use: TableUse, *, drops_missing: bool) -> None:
         reference.table.convert_to_words([column for column in reference.features if column.is_text])
-        self.encoding = FeatureEncoding(reference.features)
+        self.encoding = FeatureEncoding(reference.features, needs_one_hot=use.needs_one_hot)
+        self._scopes = Grouping(reference.scope) if reference.scope else None
+        self._subjects = Grouping(reference.subject, in_order=True) if reference.subject else None
         self._reference = reference
         self._use = use
         self._drops_missing = drops_missing
@@ -28,6 +34,16 @@ class DatasetBuilder:
         """Return the reference rows, named by that column if one is given."""
         rows, dropped, _ = self._all_rows(self._reference, names)
         return self._without(rows, dropped, self._reference, needs_rows=True)
+
+    def no_queries(self) -> Dataset:
+        """Return a dataset of queries that has no rows."""
+        no_tags = Buffer(b"i")
+        return Dataset(
+            Points(Buffer(b"d"), self.encoding.dims),
+            scopes=no_tags if self._scopes else None,
+            categories=dict.fromkeys(self.encoding.pair_axes(), no_tags),
+            is_table=True,
+        )
 
     def query_dataset(self, roles: Roles, names: Column | None, reference: Dataset) -> tuple[Dataset, int]:
         """Return the queries, and the number of their cells whose category the reference table lacks."""
@@ -49,9 +65,11 @@ class DatasetBuilder:
         table, outcome, targets = roles.table, roles.outcome, None
         # Unless they are to be dropped, the checks have looked for such rows already, and found none.
         dropped = set(failed_look_ups(roles.features) if self._use.is_lat_lon and self._drops_missing else ())
-        if outcome and outcome.missing_count:
-            missing = outcome.missing_codes
-            dropped.update(row for row, code in enumerate(outcome.words.codes.view()) if code in missing)
+        for needed in [outcome, *roles.groupings()]:
+            if needed and needed.missing_count:
+                missing = needed.missing_codes
+                dropped.update(row for row, code in enumerate(needed.words.codes.view()) if code in missing)
+        copied = copied_columns(table, names) if self._use.joins else None  # before the numbers are used up
         if outcome and self._use.outcome_kind is OutcomeKind.TARGET:  # before the points take the memory
             column = copy_numbers(
                 table.grid.values, table.grid.width, {outcome.index: 0}, 1, may_overwrite=False
@@ -64,7 +82,7 @@ class DatasetBuilder:
         ]
         table.convert_to_words([column for column in words if column])
         has_missing = any(column.missing_count for column in roles.features)
-        points, unseen_cells = self.encoding.points_of(roles.features)
+        points, categories, unseen_cells = self.encoding.encode(roles.features)
         if has_missing and self._drops_missing:
             dropped.update(incomplete_rows(points).view())
         rows = Dataset(
@@ -72,7 +90,11 @@ class DatasetBuilder:
             targets,
             describe_row=table.row_describer(),
             names=RowNames(names.name or "id", names.words.texts.take(names.words.codes)) if names else None,
+            copied=copied,
             one_hot_ranges=self.encoding.one_hot_ranges(),
+            scopes=self._scopes.tags_of(roles.scope) if self._scopes and roles.scope else None,
+            categories=categories,
+            subjects=self._subjects.tags_of(roles.subject) if self._subjects and roles.subject else None,
             has_missing=has_missing and not self._drops_missing,
             is_table=True,
         )

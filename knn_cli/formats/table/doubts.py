@@ -29,11 +29,11 @@ def option_list(columns: list[Column]) -> str:
         if len(members) > 3:
             parts.append(f"{members[0].index + 1}-{members[-1].index + 1}")
         else:
-            parts += map(_option_name, members)
+            parts += map(option_name, members)
     return quote(",".join(parts))
 
 
-def _option_name(column: Column) -> str:
+def option_name(column: Column) -> str:
     """Return the column's number, unless its name is plain and unique, or that number is a name."""
     number = str(column.index + 1)
     is_unique = column.dialect.columns_named(column.name) == [column.index]

@@ -1,31 +1,59 @@
-"""Turns a table's features into axes: one for a column of numbers, and one for each category of text."""
+"""Turns a table's features into axes: one for a column of numbers, and one for each category of text.
+
+A column of many categories gets a tag and a pair of axes instead, which give the same distances. `TagAxes` in
+core/points.py explains them.
+"""
+
+from typing import NamedTuple
 
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import MISSING, UNSEEN
 from knn_cli.core.errors import KnnError
 from knn_cli.core.limits import MAX_DIMENSIONS
 from knn_cli.core.points import Points
 from knn_cli.formats.table.columns import Column
-from knn_cli.formats.table.matrix import MISSING_CATEGORY, UNSEEN_CATEGORY, copy_numbers, set_one_hot
+from knn_cli.formats.table.matrix import copy_numbers, set_one_hot
 from knn_cli.formats.table.names import composed, likeness
+
+# Each tag may double the work of a search. So only a few columns get one for having more than a few
+# categories, and further columns only for having very many.
+FEW_CATEGORIES, FEW_TAGS, VERY_MANY_CATEGORIES = 16, 4, 256
+
+
+class Encoded(NamedTuple):
+    """A table's features, as a dataset holds them."""
+
+    points: Points
+    categories: dict[int, Buffer]  # each row's tag, by the first axis of the column's pair
+    unseen_cells: int  # how many cells have a category that the reference table lacks
 
 
 class FeatureEncoding:
     """The axes of the reference table's features, whose columns of text must have been converted to words.
 
     The methods that take `columns` apply it to any table: they need that table's column for each feature.
+    With `needs_one_hot`, no column gets a tag.
     """
 
-    def __init__(self, features: list[Column]) -> None:
+    def __init__(self, features: list[Column], *, needs_one_hot: bool) -> None:
         self.features = features
         self.categories = {  # of each column of text, in the order of their axes
             column: sorted({composed(word) for _, word in column.categories()})
             for column in features
             if column.is_text
         }
+        widest_first = sorted(self.categories, key=lambda column: -len(self.categories[column]))
+        self.tagged = {
+            column
+            for rank, column in enumerate([] if needs_one_hot else widest_first)
+            if len(self.categories[column]) > (FEW_CATEGORIES if rank < FEW_TAGS else VERY_MANY_CATEGORIES)
+        }
         self.axes: list[range] = []  # of each feature
         self.dims = 0
         for column in features:
             axis_count = len(self.categories[column]) if column.is_text else 1
+            if column in self.tagged:
+                axis_count = 2
             self.axes.append(range(self.dims, self.dims + axis_count))
             self.dims += axis_count
         if self.dims > MAX_DIMENSIONS:
@@ -41,7 +69,7 @@ class FeatureEncoding:
         return {column.index: axes.start for column, axes in pairs if not column.is_text}
 
     def axis_titles(self) -> list[str]:
-        """Return a short title for each axis of a picture, such as "age" or "colour = red"."""
+        """Return a title for each axis of a picture, such as "colour = red". Requires `needs_one_hot`."""
         titles = []
         for column in self.features:
             name = column.name or str(column)
@@ -55,15 +83,21 @@ class FeatureEncoding:
         """Return the axes of each column of text."""
         return [axes for column, axes in zip(self.features, self.axes, strict=True) if column.is_text]
 
-    def points_of(self, columns: list[Column]) -> tuple[Points, int]:
-        """Return those columns as points, and the number of cells whose category the reference table lacks.
+    def pair_axes(self) -> list[int]:
+        """Return the first axis of each column that has a tag."""
+        return [
+            axes.start for column, axes in zip(self.features, self.axes, strict=True) if column in self.tagged
+        ]
 
-        The values of the columns' grid may be overwritten.
-        """
-        number_axes, texts, unseen_cells = {}, [], 0
+    def encode(self, columns: list[Column]) -> Encoded:
+        """Return those columns as points and tags. The values of the columns' grid may be overwritten."""
+        number_axes, texts, tags, unseen_cells = {}, [], {}, 0
         for feature, own, axes in zip(self.features, columns, self.axes, strict=True):
             if feature.is_text:
                 categories, unseen = self._categories_by_code(feature, own)
+                if feature in self.tagged:
+                    tags[axes.start] = categories.take(own.words.codes)
+                    categories = categories.capped(0)  # so every seen category has its 1 on the first axis
                 texts.append((axes, own.words.codes, categories))
                 unseen_cells += unseen
             else:
@@ -72,7 +106,7 @@ class FeatureEncoding:
         points = copy_numbers(grid.values, grid.width, number_axes, self.dims, may_overwrite=True)
         for axes, codes, categories in texts:
             set_one_hot(points, axes.start, len(axes), codes, categories)
-        return points, unseen_cells
+        return Encoded(points, tags, unseen_cells)
 
     def _categories_by_code(self, feature: Column, own: Column) -> tuple[Buffer, int]:
         """Return the feature's category for each word of `own`, and how many cells have an unseen one.
@@ -81,9 +115,9 @@ class FeatureEncoding:
         """
         exact = {word: index for index, word in enumerate(self.categories[feature])}
         alike = {} if feature.is_kept else {likeness(word): index for word, index in exact.items()}
-        categories, unseen_cells = [MISSING_CATEGORY] * len(own.words.texts), 0
+        categories, unseen_cells = [MISSING] * len(own.words.texts), 0
         for code, word in own.categories():
-            categories[code] = exact.get(composed(word), alike.get(likeness(word), UNSEEN_CATEGORY))
-            if categories[code] == UNSEEN_CATEGORY:
+            categories[code] = exact.get(composed(word), alike.get(likeness(word), UNSEEN))
+            if categories[code] == UNSEEN:
                 unseen_cells += own.words.counts.view()[code]
         return Buffer.of(b"i", categories), unseen_cells

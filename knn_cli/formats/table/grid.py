@@ -20,6 +20,14 @@ class Words(NamedTuple):
     counts: Buffer  # how many rows have each code
 
 
+class RowText(NamedTuple):
+    """The text of a table's rows."""
+
+    text: bytes
+    separator: str
+    row_starts: Buffer  # each row's int64 offset
+
+
 class Grid(Protocol):
     """A table's data cells, without its titles and its header. Rows and columns count from 0."""
 
@@ -34,6 +42,9 @@ class Grid(Protocol):
 
     def cells_of(self, row: int) -> list[str]:
         """Return the text of each of that row's cells."""
+
+    def as_text(self) -> RowText:
+        """Return the rows as text for a `Splitter`. Requires that `values` has not been overwritten."""
 
     def words_in(self, column: int, known: list[bytes]) -> Words:
         """Return that column's words. Requires that `values` has not been overwritten yet.

@@ -8,10 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import InputError, KnnError, quoted
-from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.cell_checks import cell_doubts, refuse_odd_row
 from knn_cli.formats.table.checks import column_doubts
@@ -36,7 +34,7 @@ class LoadedTables(NamedTuple):
     queries: Dataset  # without rows, if there is no table of queries
     encoding: FeatureEncoding
     notes: list[str]
-    outcome_name: str  # of the column that is predicted, if any
+    outcome: Column | None  # the column that is predicted
 
 
 class Reading(NamedTuple):
@@ -102,6 +100,7 @@ class TableLoader:
         # Queries under other names say nothing about which column they lack.
         hint = None if options.query_features and not selection.features else query_table
         roles, outcome_doubts = decide_roles(table, selection, hint, self.use)
+        table.convert_to_words(roles.groupings())
         doubts += outcome_doubts + column_doubts(
             roles, selection, self.use, is_outcome_certain=not outcome_doubts
         )
@@ -119,6 +118,7 @@ class TableLoader:
         table, doubts = settle_decimal_mark(table, used, numeric, options)
         if table is not roles.table:
             roles = query_roles(reference.roles, selection, table, options, self.use)
+        table.convert_to_words(roles.groupings())
         refuse_odd_row(roles.features)
         doubts += cell_doubts(roles, reference.roles, reference.doubts, options, self.use)
         names, name_doubts = (
@@ -134,7 +134,7 @@ class TableLoader:
             rows = builder.reference_dataset(reference.names)
         phrases = describe_roles(reference.roles, reference.names, self.use) + describe_form(table, None)
         notes = [f"{table.name}: {'; '.join(phrases + describe_dataset(rows, table))}"]
-        query_rows = Dataset(Points(Buffer(b"d"), builder.encoding.dims), is_table=True)
+        query_rows = builder.no_queries()
         if queries and queries.roles.table.grid.row_count:
             query_table = queries.roles.table
             with errors_in(query_table.name):
@@ -144,9 +144,7 @@ class TableLoader:
                 query_rows, query_table, unseen_cells
             )
             notes += [f"{query_table.name}: {'; '.join(phrases)}"] if phrases else []
-        return LoadedTables(
-            rows, query_rows, builder.encoding, notes, (outcome.name or str(outcome)) if outcome else ""
-        )
+        return LoadedTables(rows, query_rows, builder.encoding, notes, outcome)
 
 
 def _with_rows(table: Table) -> Table:

@@ -18,23 +18,38 @@ def query_roles(
     """
     outcome = reference.outcome if use.is_test else None
     own = _own_features(reference, selection, table, options, use)
+    if options.query_within is not None and reference.scope:
+        own_scope = {
+            reference.scope: table.columns[table.dialect.find(options.query_within, "--query-within")]
+        }
+    else:
+        own_scope = {}
     needed = [column for column in (*reference.features, outcome) if column and column not in own]
     names, query_names = reference.table.dialect.names, table.dialect.names
     if names and query_names and names != query_names:
         matched = _by_name(reference.table, needed, table)
     elif own and len(table.columns) != len(reference.table.columns):
-        others = [column for column in table.columns if column not in own.values()]
+        others = [column for column in table.columns if column not in (own | own_scope).values()]
         if outcome and len(others) != 1:
             raise KnnError("the label's column is not certain; give both tables a header")
         matched = {outcome: others[0]} if outcome else {}
     else:
         matched = _by_position(reference, needed, table)
-    matched |= own
+    matched |= own | own_scope
+    scope = reference.scope and _grouping(reference.scope, matched, "; --query-within names it here")
+    subject = reference.subject and _grouping(reference.subject, matched, ", and --group needs it here too")
     features = [matched[column].read_as(column) for column in reference.features]
     keys = [matched[column] for column in reference.identifiers if column in matched]
     keys += filter(is_key, table.columns)
-    identifiers = [column for column in dict.fromkeys(keys) if column not in features]
-    return Roles(table, features, outcome and matched[outcome].read_as(outcome), identifiers)
+    identifiers = [column for column in dict.fromkeys(keys) if column not in (*features, scope, subject)]
+    return Roles(table, features, outcome and matched[outcome].read_as(outcome), identifiers, scope, subject)
+
+
+def _grouping(column: Column, matched: dict[Column, Column], advice: str) -> Column:
+    """Return the queries' column for the reference table's scope or subject, or raise KnnError."""
+    if column not in matched:
+        raise KnnError(f"the other table's {column} is missing{advice}")
+    return matched[column].read_as(column)
 
 
 def _own_features(
@@ -77,15 +92,16 @@ def _by_name(reference: Table, needed: list[Column], table: Table) -> dict[Colum
 
 
 def _by_position(reference: Roles, needed: list[Column], table: Table) -> dict[Column, Column]:
-    """Match all the columns, all but the outcome, the features, or those with the outcome or the names."""
+    """Match all the columns, all but the outcome, or those that are needed, with the outcome or the names."""
     everything, outcome = reference.table.columns, reference.outcome
     layouts = [everything, [column for column in everything if column is not outcome]]
     names = [*reference.identifiers, *(column for column in everything if column.is_text)]
     for extra in ([], [outcome] if outcome else names[:1]):
-        layouts.append(sorted({*reference.features, *extra}, key=lambda column: column.index))
-    for layout in layouts:
-        if len(layout) == len(table.columns) and set(needed) <= set(layout):
-            return dict(zip(layout, table.columns, strict=True))
+        layout = {*reference.features, *reference.groupings(), *extra}
+        layouts.append(sorted(layout, key=lambda column: column.index))
+    for columns in layouts:
+        if len(columns) == len(table.columns) and set(needed) <= set(columns):
+            return dict(zip(columns, table.columns, strict=True))
     expected = counted(len(everything), "column")
     if outcome and outcome not in needed:
         expected += f", or {len(everything) - 1} without the label"

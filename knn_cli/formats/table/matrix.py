@@ -8,10 +8,9 @@ from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
 from cython.cimports.libc.string import memmove
 
+from knn_cli.core.dataset import MISSING
 from knn_cli.core.pool import Pool
 
-# Instead of a category's index: a category that the reference table lacks, and a missing value.
-UNSEEN_CATEGORY, MISSING_CATEGORY = -1, -2
 MIN_VALUES_PER_JOB = 200_000  # fewer are not worth a thread
 GOLDEN_RATIO = declare(Bits, 0x9E3779B97F4A7C15)  # as a fraction of 2^64, which scatters keys
 ROUNDER = declare(double, 2.0**52)  # adding it to a smaller magnitude rounds that to an integer
@@ -130,7 +129,7 @@ def set_one_hot(
     `codes` has each row's word, and `categories` each word's category. That category's axis is set to 1. An
     unseen category leaves all the axes 0, and a missing value makes them all NaN.
     """
-    missing: Size = MISSING_CATEGORY
+    missing: Size = MISSING
     if (
         first_axis + axis_count > points.dims
         or codes.size != points.count

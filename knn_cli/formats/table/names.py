@@ -7,6 +7,7 @@ from functools import cache
 # CLASS_NAMES say that a column holds classes. The other OUTCOME_NAMES say only that it is to be predicted.
 CLASS_NAMES = {"label", "labels", "class", "classes", "klasse", "classe", "clase", "类别", "标签", "分类"}
 OUTCOME_NAMES = CLASS_NAMES | {"target", "outcome", "survived", "目标"}
+NUL = "\0"  # no cell holds one
 AXIS_NAMES = {"x", "y", "z"}
 LATITUDES, LONGITUDES = (
     {"lat", "latitude", "latitud", "纬度", "緯度"},
@@ -36,6 +37,11 @@ def composed(text: str) -> str:
 def likeness(text: str) -> str:
     """Return a key that is equal for texts that differ only in case, character width or a final full stop."""
     return folded(text).removesuffix(".")
+
+
+def likenesses(texts: list[str]) -> list[str]:
+    """Return the `likeness` of each of many cells, far sooner than a call for each would."""
+    return folded(NUL + NUL.join(texts) + NUL).replace(f".{NUL}", NUL).split(NUL)[1 : len(texts) + 1]
 
 
 @cache

@@ -1,6 +1,6 @@
 """The phrases that tell the user how a table was understood."""
 
-from knn_cli.core.dataset import Dataset
+from knn_cli.core.dataset import UNSEEN, Dataset
 from knn_cli.core.errors import counted
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import listed
@@ -19,6 +19,8 @@ def describe_roles(roles: Roles, names: Column | None, use: TableUse) -> list[st
     identifiers = roles.identifiers if roles.outcome else []
     groups = {
         "rows are named by": [names] if names else [],
+        "neighbours share": [roles.scope] if roles.scope else [],
+        "rows are held out by": [roles.subject] if roles.subject else [],
         "not features, being identifiers:": identifiers,
         "not used:": [column for column in roles.unused() if column not in (*identifiers, names)],
     }
@@ -50,6 +52,8 @@ def describe_dataset(dataset: Dataset, table: Table, unseen_cells: int = 0) -> l
         phrases.append(f"dropped {counted(dropped, 'row')} with missing values")
     if dataset.unanswerable_rows:
         phrases.append(f"no answer for {counted(len(dataset.unanswerable_rows), 'row')} with missing values")
+    if alone := dataset.scopes and dataset.scopes.indices_of(UNSEEN).size:
+        phrases.append(f"no neighbour for {counted(alone, 'row')} of a group that the other table lacks")
     if dataset.has_missing:
         phrases.append("missing values are imputed")
     if unseen_cells:

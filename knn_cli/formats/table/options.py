@@ -6,7 +6,7 @@ import codecs
 import os
 
 from knn_cli.core.errors import quoted
-from knn_cli.core.options import TABLE_COLUMNS, TABLE_FORM, Options, integer_in, option
+from knn_cli.core.options import OUTPUT, TABLE_COLUMNS, TABLE_FORM, Options, integer_in, option
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,6 +73,21 @@ class TableOptions(Options):
     query_features = _columns("--query-features", "The queries' own columns, in the order of the features.")
     query_id: str | None = _table_option(
         "--query-id", "The column that names the queries.", check=str, metavar="COLUMN"
+    )
+    within: str | None = _table_option(
+        "--within",
+        "Use only the rows that have the query's value in this column.",
+        check=str,
+        metavar="COLUMN",
+    )
+    query_within: str | None = _table_option(
+        "--query-within", "The queries' own column for --within.", check=str, metavar="COLUMN"
+    )
+    group: str | None = _table_option(
+        "--group",
+        "Hold out together the rows that share a value in this column, such as a patient's visits.",
+        check=str,
+        metavar="COLUMN",
     )
     na: Sequence[str] = _table_option(
         "--na",
@@ -155,6 +170,12 @@ class PointsOptions(TableOptions):
     )
     is_self_search: bool = _table_option(
         "--self", "Give each row of --points its nearest other rows.", default=False
+    )
+    joins: bool = _table_option(
+        "--join",
+        "Also print every other column of the query and the neighbour.",
+        default=False,
+        heading=OUTPUT,
     )
 
     def has_table(self) -> bool:

@@ -36,6 +36,8 @@ class TableUse(NamedTuple):
     is_test: bool = False  # whether the queries are scored, and so need rows and outcomes
     prints_names: bool = False  # whether the output names each query, and in a list of points each neighbour
     keeps_every_query: bool = False  # whether a query that --missing drops still gets its line
+    joins: bool = False  # whether the output has the rows' other columns
+    needs_one_hot: bool = False  # whether every category needs an axis of its own, however many there are
 
 
 class ColumnSelection(NamedTuple):
@@ -45,10 +47,12 @@ class ColumnSelection(NamedTuple):
     id: int | None
     features: list[int]  # in the order given
     ignore: set[int]
+    within: int | None
+    group: int | None
 
     def may_use(self, column: Column) -> bool:
         """Return whether the options leave that column free to be a feature or the outcome."""
-        return column.index not in self.ignore and column.index != self.id
+        return column.index not in self.ignore and column.index not in (self.id, self.within, self.group)
 
 
 class Roles(NamedTuple):
@@ -58,14 +62,20 @@ class Roles(NamedTuple):
     features: list[Column]
     outcome: Column | None  # the label or the target, if the table has one
     identifiers: list[Column]  # which are no features, and may name the rows
+    scope: Column | None = None  # that of --within
+    subject: Column | None = None  # that of --group
+
+    def groupings(self) -> list[Column]:
+        """Return those of the scope and the subject that the table has."""
+        return [column for column in (self.scope, self.subject) if column]
 
     def used(self) -> list[Column]:
         """Return the outcome, if there is one, and the features."""
         return [self.outcome, *self.features] if self.outcome else self.features
 
     def unused(self) -> list[Column]:
-        """Return the other columns, the identifiers among them."""
-        used = set(self.used())
+        """Return the columns that are neither those nor groupings, the identifiers among them."""
+        used = {*self.used(), *self.groupings()}
         return [column for column in self.table.columns if column not in used]
 
 
@@ -75,13 +85,25 @@ def select_columns(table: Table, options: TableOptions) -> ColumnSelection:
     # A name that this table lacks may be the query table's.
     if options.id is not None and (dialect.columns_named(options.id) or options.id.strip().isdecimal()):
         identifier = dialect.find(options.id, "--id")
-    label = None if options.label is None else dialect.find(options.label, "--label")
+    label, within, group = (
+        None if text is None else dialect.find(text, flag)
+        for flag, text in [
+            ("--label", options.label),
+            ("--within", options.within),
+            ("--group", options.group),
+        ]
+    )
     ignore = set(dialect.find_all(options.ignore, "--ignore"))
-    if label is not None and (label == identifier or label in ignore):
-        other = "--id" if label == identifier else "--ignore"
-        raise KnnError(f"{dialect.describe(label)} is both the --label and under {other}")
+    set_aside = dict.fromkeys(ignore, "--ignore") | {identifier: "--id", within: "--within", group: "--group"}
+    if label is not None and label in set_aside:
+        raise KnnError(f"{dialect.describe(label)} is both the --label and under {set_aside[label]}")
+    if within is not None and within == group:
+        raise KnnError(
+            f"{dialect.describe(within)} is under both --within and --group, which leaves no neighbour"
+        )
     table.keep(dialect.find_all(options.keep, "--keep"))
-    return ColumnSelection(label, identifier, dialect.find_all(options.features, "--features"), ignore)
+    features = dialect.find_all(options.features, "--features")
+    return ColumnSelection(label, identifier, features, ignore, within, group)
 
 
 def is_key(column: Column) -> bool:
@@ -134,7 +156,8 @@ def decide_roles(
     else:
         raise KnnError(f"a table needs 1 to {MAX_DIMENSIONS} features, but has {len(features)}")
     named = [] if selection.id is None else [table.columns[selection.id]]
-    return Roles(table, features, outcome, named + identifiers), doubts
+    scope, subject = (None if at is None else table.columns[at] for at in (selection.within, selection.group))
+    return Roles(table, features, outcome, named + identifiers, scope, subject), doubts
 
 
 def _identifiers(columns: list[Column], needed: int, *, has_outcome: bool) -> list[Column]:

@@ -42,7 +42,7 @@ from knn_cli.core.errors import InputError, KnnError
 from knn_cli.core.limits import MAX_ROWS
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.cells import cell_number
-from knn_cli.formats.table.grid import Words
+from knn_cli.formats.table.grid import RowText, Words
 from knn_cli.formats.table.line_numbers import LineNumbers
 
 MIN_CELLS_PER_JOB = 50_000  # fewer are not worth a thread
@@ -330,14 +330,17 @@ class TextGrid:
                         with gil:
                             content.resize(max(length, content.size))
                             table.reserve(table.count + 64, table.starts.longs[table.count] + 64 * length)
-                    codes.ints[row] = table.intern(
-                        content.chars, self.splitter.copy(address(cell), content.chars)
-                    )
+                    length = self.splitter.copy(address(cell), content.chars, keeps_lines=False)
+                    codes.ints[row] = table.intern(content.chars, length)
         counts: Buffer = Buffer.zeros(b"i", table.count)
         for row in range(self.row_count):
             if codes.ints[row] >= 0:
                 counts.ints[codes.ints[row]] += 1
         return Words(table.tokens(), codes, counts)
+
+    def as_text(self) -> RowText:
+        """Return the text that the rows were read from."""
+        return RowText(self.splitter.data, chr(self.splitter.separator), self.starts)
 
     def cells_of(self, row: Size) -> list[str]:
         """Return the text of each of that row's cells, including any beyond the table's width."""

@@ -1,31 +1,161 @@
-"""Users' text, such as labels and row names, made safe for a CSV cell or a JSON string."""
+"""Users' text, such as labels and row names, made safe for a CSV cell or a JSON string. It must be UTF-8."""
 
 from __future__ import annotations
 
-from cython import bint
-from cython.cimports.knn_cli.core.strings import Strings
+from collections.abc import Iterable
 
-from knn_cli.formats.write.csv_cells import csv_cell
+from cython import (
+    Py_ssize_t as Size,
+    address,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    inline,
+    nogil,
+    p_uchar,
+    uchar,
+    uint,
+)
+from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.strings import Strings
+from cython.cimports.knn_cli.formats.scan.number_parser import TOO_LONG, WORD, read_token
+from cython.cimports.knn_cli.formats.write.escaping import CSV_GROWTH, ESCAPING_EXTRA, JSON_GROWTH
+
+HEX_DIGITS = declare(p_uchar, cast(p_uchar, b"0123456789abcdef"))
+# For the bytes from backspace to carriage return, the letter of JSON's short escape, or `u` if it has none.
+SHORT_ESCAPES = declare(p_uchar, cast(p_uchar, b"btnufr"))
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _is_number(text: p_uchar, length: Size) -> bint:
+    """Return whether text that begins with a sign is a number, with either decimal mark."""
+    digits: Size = 0
+    marks: Size = 0
+    for at in range(1, length):
+        digits += ord("0") <= text[at] <= ord("9")
+        marks += text[at] == ord(".") or text[at] == ord(",")
+    value = declare(double)
+    is_plain: bint = digits > 0 and 1 + digits + marks == length
+    return is_plain or not read_token(text, length, address(value)) & (WORD | TOO_LONG)
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _is_formula(text: p_uchar, length: Size) -> bint:
+    """Return whether a spreadsheet might run the text."""
+    at: Size = 0
+    while at < length and text[at] == ord(" "):
+        at += 1
+    first: uchar = text[at] if at < length else 0
+    if first == ord("-") or first == ord("+"):
+        return at > 0 or not _is_number(text, length)
+    return first == ord("=") or first == ord("@") or first == ord("\t") or first == ord("\r")
+
+
+def write_csv_cell(out: p_uchar, text: p_uchar, length: Size) -> p_uchar:
+    """Write the text as a CSV cell, in quotes if it needs them, and return its end.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
+    needs_quotes: bint = False
+    for at in range(length):  # a semicolon or a tab separates cells in many spreadsheets
+        needs_quotes |= text[at] in b',";\t\r\n'
+    if needs_quotes:
+        out[0] = ord('"')
+        out += 1
+    if _is_formula(text, length):
+        out[0] = ord("'")
+        out += 1
+    for at in range(length):
+        out[0] = out[1] = text[at]
+        out += 1 + (text[at] == ord('"'))
+    out[0] = ord('"')
+    return out + 1 if needs_quotes else out
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _write_code_unit(out: p_uchar, unit: uint) -> p_uchar:
+    """Write a backslash, a `u` and four hexadecimal digits, and return their end."""
+    out[0], out[1] = ord("\\"), ord("u")
+    for digit in range(4):
+        out[2 + digit] = HEX_DIGITS[unit >> (12 - 4 * digit) & 15]
+    return out + 6
+
+
+def write_json_string(out: p_uchar, text: p_uchar, length: Size) -> p_uchar:
+    """Write the text as a JSON string in ASCII, with its quotes, and return its end."""
+    out[0] = ord('"')
+    out += 1
+    at: Size = 0
+    while at < length:
+        code: uint = text[at]
+        at += 1
+        if code >= 0xC0:
+            continuations: Size = 1 + (code >= 0xE0) + (code >= 0xF0)
+            code &= 0x3F >> continuations
+            for _ in range(min(continuations, length - at)):
+                code = code << 6 | text[at] & 0x3F
+                at += 1
+        if code == ord('"') or code == ord("\\"):
+            out[0], out[1] = ord("\\"), code
+            out += 2
+        elif ord(" ") <= code <= ord("~"):
+            out[0] = code
+            out += 1
+        elif 8 <= code <= 13 and SHORT_ESCAPES[code - 8] != ord("u"):
+            out[0], out[1] = ord("\\"), SHORT_ESCAPES[code - 8]
+            out += 2
+        elif code < 0x10000:
+            out = _write_code_unit(out, code)
+        else:  # a surrogate pair
+            out = _write_code_unit(_write_code_unit(out, 0xD7C0 + (code >> 10)), 0xDC00 + (code & 0x3FF))
+    out[0] = ord('"')
+    return out + 1
+
+
+@cfunc
+def _escaped(texts: Strings, as_json: bint) -> Strings:
+    total: Size = 0
+    for index in range(texts.count):
+        total += texts.length(index)
+    text: Buffer = Buffer(
+        b"B", total * (JSON_GROWTH if as_json else CSV_GROWTH) + texts.count * ESCAPING_EXTRA
+    )
+    edges: Buffer = Buffer(b"l", 2 * texts.count)
+    out = text.chars
+    with nogil:
+        for index in range(texts.count):
+            edges.longs[2 * index] = out - text.chars
+            if as_json:
+                out = write_json_string(out, texts.at(index), texts.length(index))
+            else:
+                out = write_csv_cell(out, texts.at(index), texts.length(index))
+            edges.longs[2 * index + 1] = out - text.chars
+    text.size = out - text.chars
+    return Strings(text, edges)
 
 
 def csv_strings(texts: Strings) -> Strings:
-    """Return each text as a CSV cell. If none needs a change, as is usual, `texts` itself is returned."""
-    are_plain: bint = True
-    for index in range(texts.count):
-        for at in range(texts.length(index)):
-            byte = texts.at(index)[at]
-            are_plain &= (
-                ord("0") <= byte <= ord("9") or byte >= ord("A") or (at > 0 and ord("-") <= byte <= ord("/"))
-            )
-    if are_plain:
-        return texts
-    return Strings.of([csv_cell(text.decode(errors="backslashreplace")).encode() for text in texts])
+    """Return each text as a CSV cell."""
+    return _escaped(texts, as_json=False)
 
 
 def json_strings(texts: Strings) -> Strings:
-    """Return each text as a JSON string in ASCII, with its quotes."""
-    from json.encoder import encode_basestring_ascii
+    """Return each text as a JSON string."""
+    return _escaped(texts, as_json=True)
 
-    return Strings.of(
-        [encode_basestring_ascii(text.decode(errors="backslashreplace")).encode() for text in texts]
-    )
+
+def csv_line(cells: Iterable[object]) -> str:
+    """Return the values as one line of CSV, without a line break."""
+    texts = Strings.of([str(cell).encode(errors="surrogatepass") for cell in cells])
+    return b",".join(csv_strings(texts)).decode(errors="surrogatepass")

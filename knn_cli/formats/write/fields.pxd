@@ -21,7 +21,7 @@ cdef class Draft:
     # The result's attributes, with their C types. Those that it lacks are None.
     cdef Py_ssize_t first_query
     cdef Neighbours neighbours
-    cdef Buffer predictions, ties, vote_starts, vote_counts, vote_classes, vote_weights
+    cdef Buffer predictions, ties, ranks, vote_starts, vote_counts, vote_classes, vote_weights
 
     cdef inline unsigned char* reserve(self, unsigned char* out, Py_ssize_t size) except NULL nogil
     cdef unsigned char* grow(self, unsigned char* out, Py_ssize_t size) except NULL nogil

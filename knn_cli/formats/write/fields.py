@@ -51,6 +51,7 @@ class Draft:
         self.query = self.slot = 0
         self.first_query, self.neighbours = result.first_query, result.neighbours
         self.predictions, self.ties = cast(Buffer, result.predictions), cast(Buffer, result.ties)
+        self.ranks = cast(Buffer, result.ranks)
         self.vote_starts = self.vote_counts = self.vote_classes = self.vote_weights = cast(Buffer, None)
         if votes := result.votes:
             self.vote_starts, self.vote_counts = votes.starts, votes.counts
@@ -179,6 +180,10 @@ class RowName(Field):
     def __init__(self, rows: Dataset, names: Strings | None = None) -> None:
         self.source_rows, self.names = cast(Buffer, rows.source_rows), cast(Strings, names)
 
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Allow for a number, or for a little more than the names' mean length."""
+        return times * (NUMBER_BYTES if self.names is None else self.names.mean_length() + 2)
+
     def write_row(self, draft: Draft, out: p_uchar, row: Size) -> p_uchar:
         """Print the name of that row."""
         source_row: Size = row if self.source_rows is None else self.source_rows.ints[row]
@@ -212,10 +217,12 @@ class NeighbourCount(Field):
 
 
 class Rank(Field):
-    """The neighbour's position in its query's list, from 1."""
+    """The neighbour's position in its query's list, from 1, unless the result gives it a rank."""
 
     def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the rank of the draft's neighbour."""
+        if draft.ranks is not None:
+            return write_integer(out, draft.ranks.ints[draft.slot])
         return write_integer(out, draft.slot - draft.neighbours.starts.longs[draft.query] + 1)
 
 
@@ -277,7 +284,7 @@ class PredictedLabel(Field):
 
     def likely_bytes(self, times: int, neighbours: int) -> int:
         """Allow for a little more than the labels' mean length."""
-        return times * (self.names.text.size // max(self.names.count, 1) + 2)
+        return times * (self.names.mean_length() + 2)
 
     def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the query's label, or `none` if it has no neighbours."""

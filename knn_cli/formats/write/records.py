@@ -9,12 +9,15 @@ from knn_cli.formats.write import fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
+    from typing import TypeVar
 
     from knn_cli.core.dataset import Dataset, Problem, Targets
+    from knn_cli.core.pool import Pool
     from knn_cli.core.result import Result
 
     Part = bytes | fields.Field
+    Value = TypeVar("Value")
 
 
 class RecordWriter:
@@ -41,30 +44,46 @@ def plain_writer(problem: Problem, none: bytes) -> RecordWriter:
     return RecordWriter([HEADING_START, fields.NeighbourCount(), HEADING_END, points])
 
 
-def csv_writer(problem: Problem, none: bytes, *, with_shares: bool) -> RecordWriter:
+def csv_writer(problem: Problem, none: bytes, pool: Pool, *, with_shares: bool) -> RecordWriter:
     """Return a writer of CSV: a line for each prediction, or without any a line for each neighbour.
 
     `with_shares` adds each class's share of the vote, which the results must then hold.
     """
-    from knn_cli.formats.write.csv_cells import csv_line
-    from knn_cli.formats.write.escaping import csv_strings
+    from knn_cli.formats.write.escaping import csv_line, csv_strings
 
     query, neighbour = _row_names(problem, csv_strings)
     outcomes, query_names = problem.reference.outcomes, problem.queries.names
     if outcomes is None:
-        line = fields.EachNeighbour(
-            query, b",", fields.Rank(), b",", neighbour, b",", fields.Distance(), b"\n"
-        )
-        return RecordWriter([line], b"query,rank,neighbour,distance\n")
+        line: list[Part] = [query, b",", fields.Rank(), b",", neighbour, b",", fields.Distance()]
+        titles = ["query", "rank", "neighbour", "distance"]
+        if problem.reference.copied:
+            from knn_cli.formats.write.joined_cells import csv_rows
+
+            query_rows, neighbour_rows = _for_both(
+                problem, lambda rows: csv_rows(rows.copied, pool) if rows.copied else None
+            )
+            line += [fields.QueryName(problem.queries, query_rows)] if query_rows is not None else []
+            line.append(fields.NeighbourName(problem.reference, neighbour_rows))
+            titles += _joined_titles("query", problem.queries) + _joined_titles(
+                "neighbour", problem.reference
+            )
+        return RecordWriter([fields.EachNeighbour(*line, b"\n")], csv_line(titles).encode() + b"\n")
     titles = [query_names.title if query_names else "query", outcomes.title or "prediction"]
-    record: list[Part] = [query, b",", _prediction(outcomes, csv_strings(Strings.of([none]))[0], csv_strings)]
+    none = csv_strings(_as_utf8([none]))[0]
+    record: list[Part] = [
+        query,
+        b",",
+        _prediction(outcomes, none, lambda names: csv_strings(_as_utf8(names))),
+    ]
     if with_shares and isinstance(outcomes, Labels):
         titles += [name.decode(errors="backslashreplace") for name in outcomes.names]
         record.append(fields.VoteShares(len(outcomes.names)))
     return RecordWriter([*record, b"\n"], csv_line(titles).encode() + b"\n")
 
 
-def json_writer(problem: Problem, case_number: int, *, with_rows: bool) -> RecordWriter:
+def json_writer(
+    problem: Problem, case_number: int, pool: Pool, *, with_rows: bool, with_ranks: bool
+) -> RecordWriter:
     """Return a writer of one JSON object for each query. The results must hold their ties and any votes.
 
     Leave `with_rows` off if the neighbours are not rows of the input, but class centres.
@@ -76,7 +95,7 @@ def json_writer(problem: Problem, case_number: int, *, with_rows: bool) -> Recor
     members: dict[str, list[Part]]
     votes: dict[str, list[Part]] = {}
     if isinstance(outcomes, Labels):
-        names = json_strings(outcomes.names)
+        names = json_strings(_as_utf8(outcomes.names))
         members = {"query": [query], "answer": [fields.PredictedLabel(names, b"null")]}
         votes = {"votes": [b"{", fields.VoteWeights(names), b"}"]}
     elif outcomes:
@@ -89,9 +108,39 @@ def json_writer(problem: Problem, case_number: int, *, with_rows: bool) -> Recor
         members = {"case": [b"%d" % case_number], "query": [query], "answer": points}
     if with_rows:
         members["rows"] = _json_array(fields.NeighbourName(reference))
+    if with_ranks:
+        members["ranks"] = _json_array(fields.Rank())
     members |= {"distances": _json_array(fields.Distance()), **votes, "tie": [fields.HasTie()]}
-    record = [part for key, value in members.items() for part in (b", ", f'"{key}": '.encode(), *value)]
+    if reference.copied:
+        members |= _joined_members(problem, pool)
+    keys = json_strings(Strings.of([key.encode() for key in members]))
+    record = [
+        part
+        for key, value in zip(keys, members.values(), strict=True)
+        for part in (b", ", key, b": ", *value)
+    ]
     return RecordWriter([b"{", *record[1:], b"}\n"])
+
+
+def _joined_members(problem: Problem, pool: Pool) -> dict[str, list[Part]]:
+    """Return a join's JSON members: a string for each query column, and an array for each other."""
+    from knn_cli.formats.write.joined_cells import json_columns
+
+    reference, queries = problem.reference, problem.queries
+    own, theirs = _for_both(problem, lambda rows: json_columns(rows.copied, pool) if rows.copied else [])
+    values: list[list[Part]] = [[fields.QueryName(queries, cells)] for cells in own]
+    values += [_json_array(fields.NeighbourName(reference, cells)) for cells in theirs]
+    titles = _joined_titles("query", queries) + _joined_titles("neighbour", reference)
+    return dict(zip(titles, values, strict=True))
+
+
+def _joined_titles(side: str, rows: Dataset) -> list[str]:
+    return [f"{side}_{title}" for title in rows.copied.titles.values()] if rows.copied else []
+
+
+def _as_utf8(texts: Iterable[bytes]) -> Strings:
+    """Return the texts with a backslash escape for each byte that is not UTF-8, as a label's may not be."""
+    return Strings.of([text.decode(errors="backslashreplace").encode() for text in texts])
 
 
 def _reads_points(part: Part) -> bool:
@@ -117,12 +166,12 @@ def _prediction(
 def _row_names(
     problem: Problem, escape: Callable[[Strings], Strings]
 ) -> tuple[fields.QueryName, fields.NeighbourName]:
-    """Return the fields that name a query and a neighbour. Names that both use are escaped only once."""
-    reference, queries = problem.reference, problem.queries
+    """Return the fields that name a query and a neighbour."""
+    query_names, names = _for_both(problem, lambda rows: escape(rows.names.names) if rows.names else None)
+    return fields.QueryName(problem.queries, query_names), fields.NeighbourName(problem.reference, names)
 
-    def escaped_names(rows: Dataset) -> Strings | None:
-        return escape(rows.names.names) if rows.names else None
 
-    names = escaped_names(reference)
-    query_names = names if problem.is_self_search else escaped_names(queries)
-    return fields.QueryName(queries, query_names), fields.NeighbourName(reference, names)
+def _for_both(problem: Problem, make: Callable[[Dataset], Value]) -> tuple[Value, Value]:
+    """Return what `make` gives for the queries and for the reference rows. A self-search calls it once."""
+    of_reference = make(problem.reference)
+    return of_reference if problem.is_self_search else make(problem.queries), of_reference

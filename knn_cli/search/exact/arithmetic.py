@@ -10,6 +10,8 @@ from knn_cli.search.kernels.distances import reduced_distance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from knn_cli.core.metrics.metric import Metric
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
@@ -89,19 +91,32 @@ def choose_arithmetic(
     uncertainty: Uncertainty | None,
     radius: float | None,
     pool: Pool,
+    pair_axes: Iterable[int] = (),
 ) -> Arithmetic:
-    """Look at the coordinates, and return the arithmetic that ranks them. A sample settles most inputs."""
-    are_computed, rows = uncertainty is not None, SAMPLE_VALUES // points.dims + 1
+    """Look at the coordinates, and return the arithmetic that ranks them. A sample settles most inputs.
+
+    `pair_axes` are those of the categories that will be tags, as in `TagAxes`.
+    """
+
+    def unit_of(points: Points, queries: Points) -> Unit | None:
+        return _find_unit(points, queries, metric, pair_axes, pool, are_computed=uncertainty is not None)
+
+    rows = SAMPLE_VALUES // points.dims + 1
     may_have_unit = isinstance(metric, PNorm) and (
-        points.values.size <= SAMPLE_VALUES
-        or _find_unit(points.sample(rows), queries.sample(rows), metric, pool, are_computed=are_computed)
+        points.values.size <= SAMPLE_VALUES or unit_of(points.sample(rows), queries.sample(rows))
     )
-    unit = _find_unit(points, queries, metric, pool, are_computed=are_computed) if may_have_unit else None
+    unit = unit_of(points, queries) if may_have_unit else None
     return Arithmetic(metric, points.dims, unit, uncertainty, radius)
 
 
 def _find_unit(
-    points: Points, queries: Points, metric: Metric, pool: Pool, *, are_computed: bool
+    points: Points,
+    queries: Points,
+    metric: Metric,
+    pair_axes: Iterable[int],
+    pool: Pool,
+    *,
+    are_computed: bool,
 ) -> Unit | None:
     """Return the unit in which those coordinates can be ranked exactly, or None if there is none.
 
@@ -124,10 +139,12 @@ def _find_unit(
     # The magnitude alone leaves a doubt, so take the largest distance between the two bounding boxes.
     corners = [units.units_of(corner, places) for part in (points, queries) for corner in part.bounds()]
     axes = list(zip(*corners, strict=True))
-    differences = tuple(
-        [float(max(high - query_low, query_high - low)) for low, high, query_low, query_high in axes]
-    )
-    farthest = reduced_distance(metric, differences, (0.0,) * len(differences))
+    differences = [
+        float(max(high - query_low, query_high - low)) for low, high, query_low, query_high in axes
+    ]
+    for axis in pair_axes:
+        differences[axis] = differences[axis + 1] = 10.0**places
+    farthest = reduced_distance(metric, tuple(differences), (0.0,) * len(differences))
     outgrows = farthest >= EXACT_INTEGERS
     if outgrows and (places or are_computed or metric.power > 2 or farthest >= LARGEST_WIDE_REDUCED):
         return None

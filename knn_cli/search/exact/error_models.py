@@ -175,13 +175,8 @@ class LargeIntegerErrorModel(ErrorModel):
         self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]
     ) -> void:
         """Write an interval of no width, at the exact 128-bit distance."""
-        dims = self.points.dims
-        key: Wide = wide_distance(
-            self.metric,
-            self.queries.values.doubles + query * dims,
-            self.points.values.doubles + row * dims,
-            dims,
-        )
+        query_point = self.queries.values.doubles + query * self.queries.dims
+        key: Wide = wide_distance(self.metric, query_point, self.points, row)
         out.low = out.key = out.high = key
         out.near = out.far = reduced
 
@@ -221,11 +216,11 @@ class DecimalErrorModel(ErrorModel):
         ErrorModel.__init__(self, points, queries, metric, radius)
         self.depends_on_row = by_axis
         self.are_computed = uncertainty is not None
-        known = uncertainty or Uncertainty.none(points.dims)
+        known = uncertainty or Uncertainty.none(points.measured_dims)
         self.keeps_equals = known.keeps_equals
         self.absolute = Buffer.of(b"d", known.absolute)
         self.relative = Buffer.of(b"d", known.relative)
-        self.relative_error = rounding_bound(points.dims) + DBL_EPSILON + max(known.relative)
+        self.relative_error = rounding_bound(points.measured_dims) + DBL_EPSILON + max(known.relative)
         self.rounded_axes = Buffer.repeat(1, points.dims) if self.are_computed else _rounded_axes(points)
 
     @inline
@@ -247,7 +242,7 @@ class DecimalErrorModel(ErrorModel):
         """
         point = self.queries.values.doubles + query * self.points.dims
         total = 0.0
-        for axis in range(self.points.dims):
+        for axis in range(self.points.measured_dims):
             total += self.coordinate_error(point[axis]) + self.absolute.doubles[axis]
             total += fabs(point[axis]) * DBL_EPSILON * self.rounded_axes.ints[axis]
         return total * self.metric.per_unit
@@ -281,8 +276,9 @@ class DecimalErrorModel(ErrorModel):
         self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]
     ) -> void:
         """Write the interval axis by axis if that is allowed and is tighter, or else the rough one."""
+        rounding = rounding_bound(self.points.measured_dims)
         # Where the arithmetic's own rounding is about as large, a closer look would gain nothing.
-        if self.depends_on_row and error > 4 * rounding_bound(self.points.dims) * self.metric.length(reduced):
+        if self.depends_on_row and error > 4 * rounding * self.metric.length(reduced):
             self.interval_by_axis(query, row, reduced, out)
         else:
             self.rough_interval(error, reduced, out)
@@ -292,9 +288,13 @@ class DecimalErrorModel(ErrorModel):
     @exceptval(check=False)
     def interval_by_axis(self, query: Size, row: Size, reduced: double, out: pointer[Interval]) -> void:
         """Write the interval between the smallest and the largest difference that each axis can have."""
-        dims, per_unit = self.points.dims, self.metric.per_unit
-        first, second = self.queries.values.doubles + query * dims, self.points.values.doubles + row * dims
+        dims, per_unit = self.points.measured_dims, self.metric.per_unit
+        first = self.queries.values.doubles + query * self.points.dims
+        second = self.points.values.doubles + row * self.points.dims
         near = far = 0.0
+        if self.points.tags is not None:
+            for _ in range(self.points.tags.extra_differences(first, second)):
+                near = far = add_difference(self.metric, near, per_unit)
         for axis in range(dims):
             difference: double = fabs(first[axis] - second[axis])
             if difference or not self.keeps_equals:

@@ -18,7 +18,8 @@ class NearTieIndex(RefiningIndex):
     def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
         """Return each query's neighbours, with those that tie in row order and at one distance."""
         found = self.inner.search(queries, k_per_query.capped(self.work.points.count, added=1), limit)
-        pending, limits = order_runs(found, k_per_query, self.work.metric.tie_tolerance(queries.dims), limit)
+        tolerance = self.work.metric.tie_tolerance(queries.measured_dims)
+        pending, limits = order_runs(found, k_per_query, tolerance, limit)
         if pending.size:
             for positions, candidates in self.tie_sets.within(queries.take(pending), limits):
                 finish_runs(found, pending.take(positions), candidates, self.tie_sets.groups())

@@ -19,7 +19,7 @@ def refuse_underflow(found: Neighbours, points: Points, queries: Points) -> None
             if found.distances.doubles[slot] >= smallest:
                 continue
             row = found.rows.ints[slot]
-            for axis in range(dims):
+            for axis in range(points.measured_dims):
                 if points.values.doubles[row * dims + axis] != queries.values.doubles[query * dims + axis]:
                     raise KnnError(
                         f"point {row + 1} is so near a query that with -p {found.metric.power} "

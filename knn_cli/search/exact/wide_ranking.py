@@ -82,7 +82,7 @@ class WideRanking:
         clamped: Points = self.queries.take(range(self.queries.count))
         for query in range(clamped.count):
             point = clamped.values.doubles + query * clamped.dims
-            for axis in range(clamped.dims):
+            for axis in range(clamped.measured_dims):
                 inside: double = min(max(point[axis], lows.doubles[axis]), highs.doubles[axis])
                 point[axis] = inside if fabs(point[axis] - inside) > FAR_OUTSIDE else point[axis]
         return clamped
@@ -183,13 +183,8 @@ class WideRanking:
     @exceptval(check=False)
     def key(self, query: Size, row: Size) -> Wide:
         """Return the exact reduced distance from that query to that row."""
-        dims = self.points.dims
-        return wide_distance(
-            self.metric,
-            self.queries.values.doubles + query * dims,
-            self.points.values.doubles + row * dims,
-            dims,
-        )
+        query_point = self.queries.values.doubles + query * self.queries.dims
+        return wide_distance(self.metric, query_point, self.points, row)
 
     @cfunc
     @nogil

@@ -37,6 +37,7 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import PADDING, Buffer
 from cython.cimports.knn_cli.core.intrinsics import SignedWide, Wide
 from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, NO_NORM, Metric, Norm
+from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT
 from cython.cimports.knn_cli.search.kernels.lanes import LANES, lanes_at_most
 from cython.cimports.libc.float import DBL_EPSILON
@@ -71,18 +72,21 @@ def add_difference(metric: Metric, total: double, difference: double) -> double:
     return _add_difference(metric.norm, metric.power, total, difference)
 
 
-def wide_distance(metric: Metric, first: p_double, second: p_double, dims: Size) -> Wide:
-    """Return the exact reduced distance between two points, as a 128-bit integer.
+def wide_distance(metric: Metric, query: p_double, points: Points, row: Size) -> Wide:
+    """Return the exact reduced distance from a query to that row, as a 128-bit integer.
 
     Requires the norm L1, L2 or LINF, integer coordinates of magnitude at most 2^64, and a result that fits.
     """
-    total: Wide = 0
-    for axis in range(dims):
-        if fabs(first[axis]) + fabs(second[axis]) < 2.0**62:  # 64 bits are far quicker
-            difference: longlong = cast(longlong, first[axis]) - cast(longlong, second[axis])
+    point = points.values.doubles + row * points.dims
+    total: Wide = 0 if points.tags is None else points.tags.extra_differences(query, point)
+    if metric.norm == LINF:
+        total = min(total, 1)
+    for axis in range(points.measured_dims):
+        if fabs(query[axis]) + fabs(point[axis]) < 2.0**62:  # 64 bits are far quicker
+            difference: longlong = cast(longlong, query[axis]) - cast(longlong, point[axis])
             magnitude: Wide = cast(Bits, -difference if difference < 0 else difference)
         else:
-            low, high = min(first[axis], second[axis]), max(first[axis], second[axis])
+            low, high = min(query[axis], point[axis]), max(query[axis], point[axis])
             magnitude = cast(SignedWide, high) - cast(SignedWide, low)
         if metric.norm == L2:
             total += magnitude * magnitude

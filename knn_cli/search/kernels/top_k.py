@@ -77,6 +77,24 @@ def start_radius_search(top: pointer[TopK], found: Neighbours, query: Size, limi
     top.keeps_all = True
 
 
+def resume(top: pointer[TopK], found: Neighbours, query: Size) -> void:
+    """Put back into a list that has just been started what `finish` wrote to `found` for that query."""
+    first, count = found.starts.longs[query], found.counts.ints[query]
+    top.count = max(count, 0)
+    if top.keeps_all:
+        if count < 0:
+            top.kth_distance = -INFINITY
+        return
+    for rank in range(count):
+        top.distances[rank], top.rows[rank] = (
+            found.distances.doubles[first + rank],
+            found.rows.ints[first + rank],
+        )
+    if count == top.k:
+        top.compact_at = top.k + top.surplus
+        top.kth_distance, top.kth_row = top.distances[count - 1], top.rows[count - 1]
+
+
 def compact(top: pointer[TopK]) -> void:
     """Sort the candidates, drop all but the first k, and if k remain, lower `kth_distance` to the last one's.
 
