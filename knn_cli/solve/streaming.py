@@ -114,17 +114,10 @@ class AnswerStream:
 
         printing, reference = self.printing, problem.reference
         if printing.as_json:
-            return records.json_writer(
-                problem,
-                case_number,
-                self.pool,
-                with_rows=not self.settings.centroid,
-                with_ranks=self.settings.ties == "all",
-            )
+            with_rows, with_ranks = not self.settings.centroid, self.settings.ties == "all"
+            return records.json_writer(problem, case_number, with_rows=with_rows, with_ranks=with_ranks)
         if printing.as_csv or printing.probabilities or (reference.is_table and not reference.outcomes):
-            return records.csv_writer(
-                problem, self.settings.no_answer(), self.pool, with_shares=printing.probabilities
-            )
+            return records.csv_writer(problem, self.settings.no_answer(), with_shares=printing.probabilities)
         return records.plain_writer(problem, self.settings.no_answer())
 
     def _answer(self, solver: Solver, writer: RecordWriter) -> None:

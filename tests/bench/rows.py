@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from analysis import analysis
 from cliffs import cliffs
 from measure import Side
 from sides import FASHION, HERE, KNN, NANOFLANN, WORK, Row, input_file, knn, peers
@@ -410,6 +411,7 @@ SECTIONS = {
         judging,
         classroom,
         tables,
+        analysis,
         points,
         growth,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cython import Py_ssize_t as Size, bint, cast, int as int32, p_uchar, uchar, uint, ulonglong as Bits
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.intrinsics import SCATTER
+from cython.cimports.knn_cli.core.intrinsics import SCATTER, prefetch
 from cython.cimports.libc.string import memcpy
 
 from knn_cli.core.strings import Strings
@@ -17,44 +17,55 @@ class LabelTable:
         self.count = 0
         self.text = Buffer(b"B")
         self.starts = Buffer.zeros(b"l", 1)
-        self.hashes = Buffer(b"i")
         self.bucket_bits = 1
-        self.buckets = Buffer.repeat(-1, 1 << self.bucket_bits)
+        self.buckets = Buffer.zeros(b"l", 1 << self.bucket_bits)
 
     def reserve(self, label_count: Size, text_bytes: Size) -> None:
         """Reserve memory for so many more labels, with `text_bytes` of text between them."""
         self.text.resize(self.starts.longs[self.count] + text_bytes)
         self.starts.resize(self.count + label_count + 1)
-        self.hashes.resize(self.count + label_count)
-        if 2 * self.hashes.size <= self.buckets.size:
+        if 2 * (self.count + label_count) <= self.buckets.size:
             return
-        while cast(Size, 1) << self.bucket_bits < min(4 * self.hashes.size, cast(Size, 1) << 32):
+        while cast(Size, 1) << self.bucket_bits < min(2 * (self.count + label_count), cast(Size, 1) << 32):
             self.bucket_bits += 1
-        self.buckets = Buffer.repeat(-1, cast(Size, 1) << self.bucket_bits)
-        for label in range(self.count):
-            bucket: Size = cast(uint, self.hashes.ints[label]) >> (32 - self.bucket_bits)
-            while self.buckets.ints[bucket] >= 0:
-                bucket = (bucket + 1) & (self.buckets.size - 1)
-            self.buckets.ints[bucket] = label
+        old: Buffer = self.buckets
+        self.buckets = Buffer.zeros(b"l", cast(Size, 1) << self.bucket_bits)
+        for at in range(
+            old.size
+        ):  # a bucket follows the hash's high bits, so this moves through both in order
+            bucket: Size = cast(Bits, old.longs[at]) >> (64 - self.bucket_bits)
+            if old.longs[at]:
+                while self.buckets.longs[bucket]:
+                    bucket = (bucket + 1) & (self.buckets.size - 1)
+                self.buckets.longs[bucket] = old.longs[at]
 
-    def has_capacity(self, length: Size) -> bint:
-        """Return whether the reserved memory can take one more label of that length."""
-        return self.count < self.hashes.size and self.starts.longs[self.count] + length <= self.text.size
+    def has_capacity(self, label_count: Size, text_bytes: Size) -> bint:
+        """Return whether the reserved memory can take so many more labels, with that much text."""
+        has_text_space: bint = self.starts.longs[self.count] + text_bytes <= self.text.size
+        return self.count + label_count < self.starts.size and has_text_space
+
+    def prefetch_token(self, token: p_uchar, length: Size) -> uint:
+        """Return the token's hash, and start to fetch its bucket from memory."""
+        mixed: Bits = 0
+        for at in range(length):
+            mixed = (mixed + token[at]) * SCATTER
+        prefetch(self.buckets.longs + (mixed >> (64 - self.bucket_bits)))
+        return cast(uint, mixed >> 32)
 
     def intern(self, token: p_uchar, length: Size) -> int32:
         """Return the token's index, adding it if it is new, or -1 if it holds a control character.
 
         Requires that memory has been reserved for it.
         """
-        mixed: Bits = 0
-        for at in range(length):
-            mixed = (mixed + token[at]) * SCATTER
-        token_hash: uint = mixed >> 32
+        return self.intern_hashed(token, length, self.prefetch_token(token, length))
+
+    def intern_hashed(self, token: p_uchar, length: Size, token_hash: uint) -> int32:
+        """Do `intern` for a token whose hash `prefetch_token` has returned."""
         bucket: Size = token_hash >> (32 - self.bucket_bits)
-        while self.buckets.ints[bucket] >= 0:
-            label = self.buckets.ints[bucket]
+        while self.buckets.longs[bucket]:
+            label: int32 = cast(uint, self.buckets.longs[bucket]) - 1
             start = self.starts.longs + label
-            if cast(uint, self.hashes.ints[label]) == token_hash and start[1] - start[0] == length:
+            if cast(Bits, self.buckets.longs[bucket]) >> 32 == token_hash and start[1] - start[0] == length:
                 differs: uchar = 0
                 for at in range(length):
                     differs |= token[at] ^ self.text.chars[start[0] + at]
@@ -67,9 +78,8 @@ class LabelTable:
         start = self.starts.longs + self.count
         memcpy(self.text.chars + start[0], token, length)
         start[1] = start[0] + length
-        self.buckets.ints[bucket] = self.count
-        self.hashes.ints[self.count] = token_hash
         self.count += 1
+        self.buckets.longs[bucket] = cast(Bits, token_hash) << 32 | self.count
         return self.count - 1
 
     def tokens(self) -> Strings:

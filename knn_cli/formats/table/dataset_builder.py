@@ -4,7 +4,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Dataset, Labels, RowNames, Targets
 from knn_cli.core.errors import KnnError
 from knn_cli.core.points import Points
-from knn_cli.formats.table.columns import Column
+from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.copied_columns import copied_columns
 from knn_cli.formats.table.feature_encoding import FeatureEncoding
 from knn_cli.formats.table.grouping import Grouping
@@ -35,11 +35,12 @@ class DatasetBuilder:
         rows, dropped, _ = self._all_rows(self._reference, names)
         return self._without(rows, dropped, self._reference, needs_rows=True)
 
-    def no_queries(self) -> Dataset:
-        """Return a dataset of queries that has no rows."""
+    def no_queries(self, table: Table | None, names: Column | None) -> Dataset:
+        """Return a dataset of queries that has no rows. `table` is theirs, if there is one with a header."""
         no_tags = Buffer(b"i")
         return Dataset(
             Points(Buffer(b"d"), self.encoding.dims),
+            copied=copied_columns(table, names) if table and self._use.joins else None,
             scopes=no_tags if self._scopes else None,
             categories=dict.fromkeys(self.encoding.pair_axes(), no_tags),
             is_table=True,

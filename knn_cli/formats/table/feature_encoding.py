@@ -17,7 +17,7 @@ from knn_cli.formats.table.names import composed, likeness
 
 # Each tag may double the work of a search. So only a few columns get one for having more than a few
 # categories, and further columns only for having very many.
-FEW_CATEGORIES, FEW_TAGS, VERY_MANY_CATEGORIES = 16, 4, 256
+FEW_CATEGORIES, FEW_TAGS, VERY_MANY_CATEGORIES = 8, 4, 256
 
 
 class Encoded(NamedTuple):

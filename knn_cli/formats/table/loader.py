@@ -134,8 +134,11 @@ class TableLoader:
             rows = builder.reference_dataset(reference.names)
         phrases = describe_roles(reference.roles, reference.names, self.use) + describe_form(table, None)
         notes = [f"{table.name}: {'; '.join(phrases + describe_dataset(rows, table))}"]
-        query_rows = builder.no_queries()
-        if queries and queries.roles.table.grid.row_count:
+        if queries is None:
+            query_rows = builder.no_queries(None, None)
+        elif not queries.roles.table.grid.row_count:
+            query_rows = builder.no_queries(queries.roles.table, queries.names)
+        else:
             query_table = queries.roles.table
             with errors_in(query_table.name):
                 query_rows, unseen_cells = builder.query_dataset(queries.roles, queries.names, rows)

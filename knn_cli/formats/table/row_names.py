@@ -1,5 +1,8 @@
 """Finds the column that names a table's rows in the output. Without one they are numbered from 1."""
 
+from collections.abc import Iterator
+from itertools import chain, islice
+
 from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.doubts import Doubt, option_list
 from knn_cli.formats.table.options import TableOptions
@@ -16,7 +19,7 @@ def reference_names(roles: Roles, selection: ColumnSelection, options: TableOpti
         return roles.table.columns[selection.id], []
     if roles.outcome or options.no_id:
         return None, []
-    texts = [column for column in roles.unused() if column.is_text and selection.may_use(column)]
+    texts = (column for column in roles.unused() if selection.may_use(column) and column.is_text)
     return _first_without_repeats(roles, texts, "--id")
 
 
@@ -28,20 +31,22 @@ def query_names(roles: Roles, reference: Roles, options: TableOptions) -> Naming
     namesakes = table.dialect.columns_named(options.id) if options.id else []
     if options.id and namesakes and (reference.outcome or not shares_name(options.id)):
         return table.columns[namesakes[0]], []
-    texts = [] if reference.outcome else [column for column in roles.unused() if column.is_text]
+    texts = (column for column in roles.unused() if not reference.outcome and column.is_text)
     names, doubts = _first_without_repeats(roles, texts, "--query-id")
     if options.no_id:  # the queries keep only names that are theirs alone
         return (names if names and not (reference.outcome or shares_name(names.name)) else None), []
     return names, doubts
 
 
-def _first_without_repeats(roles: Roles, texts: list[Column], flag: str) -> Naming:
+def _first_without_repeats(roles: Roles, texts: Iterator[Column], flag: str) -> Naming:
     """Return the first identifier that never repeats, or else the first of the texts if it does not.
 
     Names are compared as they are written, and none is a missing value. Without any, doubt each column that
-    the rows' numbers could be mistaken for.
+    the rows' numbers could be mistaken for. `texts` is lazy, as finding that a column is text reads it all.
     """
-    for column in roles.identifiers + [text for text in texts if text not in roles.identifiers][:1]:
+    for column in chain(
+        roles.identifiers, islice((text for text in texts if text not in roles.identifiers), 1)
+    ):
         roles.table.convert_to_words([column])
         if column.words.counts.largest() <= 1:
             return column, []

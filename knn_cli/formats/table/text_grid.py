@@ -47,6 +47,8 @@ from knn_cli.formats.table.line_numbers import LineNumbers
 
 MIN_CELLS_PER_JOB = 50_000  # fewer are not worth a thread
 OVER_READ = declare(Size, 16)  # the number parser may read so many bytes past a cell
+WORD_BLOCK = declare(Size, 32)  # the rows whose words are looked up together
+MIN_NAMES = declare(Size, 4096)
 NAN_BITS = declare(Bits, 0x7FF8 << 48)
 
 
@@ -319,23 +321,40 @@ class TextGrid:
             table.reserve(1, len(word))
             table.intern(cast(p_uchar, word), len(word))
         cells = self.values.doubles + (self.values.checked(column) if self.row_count else 0)
+        # A block's words are all hashed before any is looked up, so that their buckets load together.
+        ends, hashes = declare("Py_ssize_t[33]"), declare("unsigned int[32]")
+        ends[0] = 0
         with nogil:
-            for row in range(self.row_count):
-                prefetch(cells + (row + 16) * self.width)
-                codes.ints[row] = -1
-                if isnan(cells[row * self.width]):
-                    self.splitter.cell(cast(pointer[Bits], cells)[row * self.width] ^ NAN_BITS, address(cell))
-                    length = cell.end - cell.start
-                    if length > content.size or not table.has_capacity(length):
-                        with gil:
-                            content.resize(max(length, content.size))
-                            table.reserve(table.count + 64, table.starts.longs[table.count] + 64 * length)
-                    length = self.splitter.copy(address(cell), content.chars, keeps_lines=False)
-                    codes.ints[row] = table.intern(content.chars, length)
+            for block in range((self.row_count + WORD_BLOCK - 1) // WORD_BLOCK):
+                first = block * WORD_BLOCK
+                count: Size = min(self.row_count - first, WORD_BLOCK)
+                for at in range(count):
+                    value = cells + (first + at) * self.width
+                    prefetch(value + 16 * self.width)
+                    ends[at + 1] = ends[at]
+                    if isnan(value[0]):
+                        self.splitter.cell(cast(pointer[Bits], value)[0] ^ NAN_BITS, address(cell))
+                        if ends[at] + cell.end - cell.start > content.size:
+                            with gil:
+                                content.resize(2 * (ends[at] + cell.end - cell.start))
+                        word_text = content.chars + ends[at]
+                        ends[at + 1] += self.splitter.copy(address(cell), word_text, keeps_lines=False)
+                        hashes[at] = table.prefetch_token(word_text, ends[at + 1] - ends[at])
+                if not table.has_capacity(count, ends[count]):
+                    # Words that have all differed so far are names, and will most likely go on differing.
+                    more = self.row_count - first if table.count > first >= MIN_NAMES else table.count + count
+                    with gil:
+                        table.reserve(more, table.starts.longs[table.count] + ends[count])
+                for at in range(count):
+                    codes.ints[first + at] = -1
+                    if isnan(cells[(first + at) * self.width]):
+                        word_text, length = content.chars + ends[at], ends[at + 1] - ends[at]
+                        codes.ints[first + at] = table.intern_hashed(word_text, length, hashes[at])
         counts: Buffer = Buffer.zeros(b"i", table.count)
         for row in range(self.row_count):
             if codes.ints[row] >= 0:
                 counts.ints[codes.ints[row]] += 1
+        table.reserve(0, 0)  # which trims the text to what is in use
         return Words(table.tokens(), codes, counts)
 
     def as_text(self) -> RowText:

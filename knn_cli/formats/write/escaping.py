@@ -59,14 +59,26 @@ def _is_formula(text: p_uchar, length: Size) -> bint:
     return first == ord("=") or first == ord("@") or first == ord("\t") or first == ord("\r")
 
 
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _needs_quotes(text: p_uchar, length: Size) -> bint:
+    """Return whether the text has a quote, a line break, or what separates cells in some spreadsheet."""
+    found: uchar = 0
+    for at in range(length):  # without a branch, so that it vectorises
+        byte = text[at]
+        found |= (byte == ord(",")) | (byte == ord('"')) | (byte == ord(";"))
+        found |= (byte == ord("\t")) | (byte == ord("\r")) | (byte == ord("\n"))
+    return found
+
+
 def write_csv_cell(out: p_uchar, text: p_uchar, length: Size) -> p_uchar:
     """Write the text as a CSV cell, in quotes if it needs them, and return its end.
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front.
     """
-    needs_quotes: bint = False
-    for at in range(length):  # a semicolon or a tab separates cells in many spreadsheets
-        needs_quotes |= text[at] in b',";\t\r\n'
+    needs_quotes = _needs_quotes(text, length)
     if needs_quotes:
         out[0] = ord('"')
         out += 1
@@ -146,8 +158,11 @@ def _escaped(texts: Strings, as_json: bint) -> Strings:
 
 
 def csv_strings(texts: Strings) -> Strings:
-    """Return each text as a CSV cell."""
-    return _escaped(texts, as_json=False)
+    """Return each text as a CSV cell. If none needs a change, as is usual, `texts` itself is returned."""
+    may_change: bint = _needs_quotes(texts.text.chars, texts.text.size)
+    for index in range(texts.count):
+        may_change |= _is_formula(texts.at(index), texts.length(index))
+    return _escaped(texts, as_json=False) if may_change else texts
 
 
 def json_strings(texts: Strings) -> Strings:

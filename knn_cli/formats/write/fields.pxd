@@ -17,7 +17,7 @@ cdef class Draft:
     cdef unsigned char* end  # of the memory that `text` has reserved
     cdef Py_ssize_t query  # within the result
     cdef Py_ssize_t slot  # of the neighbour, in `neighbours`
-    cdef Buffer scratch  # float64 working space for the fields
+    cdef Buffer scratch  # working space of 8-byte items for the fields
     # The result's attributes, with their C types. Those that it lacks are None.
     cdef Py_ssize_t first_query
     cdef Neighbours neighbours
@@ -48,12 +48,16 @@ cdef class RowName(Field):
     cdef Buffer source_rows  # None if no row was dropped
     cdef Strings names  # by source row; None if rows go by their numbers
     @cython.final
+    cdef inline Py_ssize_t source_row(self, Py_ssize_t row) noexcept nogil
+    @cython.final
     cdef inline unsigned char* write_row(self, Draft draft, unsigned char* out, Py_ssize_t row) except NULL nogil
 
 cdef class QueryName(RowName):
     cdef unsigned char* write(self, Draft draft, unsigned char* out) except NULL nogil
 
 cdef class NeighbourName(RowName):
+    @cython.final
+    cdef inline void prefetch_names(self, Py_ssize_t soon, Py_ssize_t later) noexcept nogil
     cdef unsigned char* write(self, Draft draft, unsigned char* out) except NULL nogil
 
 cdef class NeighbourCount(Field):

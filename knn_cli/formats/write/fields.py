@@ -20,6 +20,7 @@ from cython import (
     p_void,
     pointer,
     sizeof,
+    void,
 )
 from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch
@@ -184,9 +185,13 @@ class RowName(Field):
         """Allow for a number, or for a little more than the names' mean length."""
         return times * (NUMBER_BYTES if self.names is None else self.names.mean_length() + 2)
 
+    def source_row(self, row: Size) -> Size:
+        """Return that row's position in the input."""
+        return row if self.source_rows is None else self.source_rows.ints[row]
+
     def write_row(self, draft: Draft, out: p_uchar, row: Size) -> p_uchar:
         """Print the name of that row."""
-        source_row: Size = row if self.source_rows is None else self.source_rows.ints[row]
+        source_row = self.source_row(row)
         if self.names is None:
             return write_integer(out, source_row + 1)
         return draft.put_string(out, self.names, source_row)
@@ -205,7 +210,17 @@ class NeighbourName(RowName):
 
     def write(self, draft: Draft, out: p_uchar) -> p_uchar:
         """Print the name of the draft's neighbour."""
-        return self.write_row(draft, out, draft.neighbours.rows.ints[draft.slot])
+        rows = draft.neighbours.rows.ints + draft.slot
+        if self.names is not None:
+            self.prefetch_names(rows[AHEAD // 4], rows[AHEAD // 2])
+        return self.write_row(draft, out, rows[0])
+
+    def prefetch_names(self, soon: Size, later: Size) -> void:
+        """Prefetch one row's name and another's edges. They come from slots that may hold anything."""
+        row_count = self.names.count if self.source_rows is None else self.source_rows.size
+        if 0 <= soon < row_count and 0 <= later < row_count:
+            prefetch(self.names.edges.longs + 2 * self.source_row(later))
+            prefetch(self.names.text.chars + self.names.edges.longs[2 * self.source_row(soon)])
 
 
 class NeighbourCount(Field):

@@ -1,9 +1,10 @@
-"""Escapes the cells that a join prints, straight from their table's text and on all threads."""
+"""The fields of a join, which print a row's cells straight from its table's text. fields.py has the terms."""
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Size, address, bint, cclass, declare, final, nogil
-from cython.cimports.knn_cli.core.buffer import Buffer
+from cython import Py_ssize_t as Size, address, bint, cast, declare, gil, p_uchar, pointer, uchar
+from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
+from cython.cimports.knn_cli.core.intrinsics import prefetch
 from cython.cimports.knn_cli.core.strings import Strings
 from cython.cimports.knn_cli.formats.table.cells import Cell, Splitter
 from cython.cimports.knn_cli.formats.write.escaping import (
@@ -13,87 +14,138 @@ from cython.cimports.knn_cli.formats.write.escaping import (
     write_csv_cell,
     write_json_string,
 )
+from cython.cimports.knn_cli.formats.write.fields import Draft, Field
 
-from knn_cli.core.dataset import CopiedColumns
-from knn_cli.core.pool import Pool
+from knn_cli.core.dataset import Dataset
 
-MIN_ROWS_PER_JOB = 10_000  # fewer are not worth a thread
+# What a byte says about a cell, as bits: that it is no ordinary part of one, and that the cell is no number.
+SPECIAL = declare(uchar, 1)
+NOT_NUMERIC = declare(uchar, 2)
 
 
-@final
-@cclass
-class _Escaper:
-    """Writes the copied cells of some rows to `text`, and to `edges` where they are.
+class JoinedCells(Field):
+    """The copied columns of the query or, `of_neighbours`, of the neighbours. `rows` must have some."""
 
-    For CSV there is a string for each row. For JSON there is one for each cell, column after column. Each
-    job writes where the rows before it would end if escaping made them as long as it can.
+    def __init__(self, rows: Dataset, *, of_neighbours: bint) -> None:
+        assert rows.copied
+        self.splitter = Splitter(rows.copied.text, rows.copied.separator)
+        self.row_starts = rows.copied.row_starts
+        self.source_rows = cast(Buffer, rows.source_rows)
+        self.row_count = rows.points.count
+        columns = range(max(rows.copied.titles, default=-1) + 1)
+        self.is_copied = Buffer.of(b"B", [column in rows.copied.titles for column in columns])
+        self.of_neighbours = of_neighbours
+
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Allow for rows of the mean length, with quotes around each cell."""
+        row_bytes = self.splitter.size // max(self.row_starts.size, 1) + 4 * self.is_copied.size
+        return row_bytes * (neighbours if self.of_neighbours else times)
+
+    def start_of(self, row: Size) -> pointer[Size]:
+        """Return the address of that row's offset in the text."""
+        return self.row_starts.longs + (row if self.source_rows is None else self.source_rows.ints[row])
+
+    def row_in(self, draft: Draft, slot: Size) -> Size:
+        """Return the row to print: the draft's query, or the neighbour in that slot."""
+        if not self.of_neighbours:
+            return draft.first_query + draft.query
+        rows = draft.neighbours.rows.ints + slot
+        # Later slots may be empty or padding, so their rows are only trusted once they are in range.
+        if 0 <= rows[AHEAD // 2] < self.row_count:
+            prefetch(self.start_of(rows[AHEAD // 2]))
+        if 0 <= rows[AHEAD // 4] < self.row_count:
+            prefetch(self.splitter.text + self.start_of(rows[AHEAD // 4])[0])
+            prefetch(self.splitter.text + self.start_of(rows[AHEAD // 4])[0] + 63)
+        return rows[0]
+
+    def write_cell(self, draft: Draft, out: p_uchar, cell: pointer[Cell], as_json: bint) -> p_uchar:
+        """Print a cell, escaped. Its content is first unquoted into the free space beyond."""
+        length = cell.end - cell.start
+        escaped_bytes = length * (JSON_GROWTH if as_json else CSV_GROWTH) + ESCAPING_EXTRA
+        out = draft.reserve(out, escaped_bytes + length)
+        content = out + escaped_bytes
+        length = self.splitter.copy(cell, content, keeps_lines=True)
+        return write_json_string(out, content, length) if as_json else write_csv_cell(out, content, length)
+
+
+class CsvCells(JoinedCells):
+    """One row's cells as CSV, each with a comma in front."""
+
+    def __init__(self, rows: Dataset, *, of_neighbours: bint) -> None:
+        JoinedCells.__init__(self, rows, of_neighbours=of_neighbours)
+        self.byte_kinds = Buffer(b"B", 256)
+        for byte in range(256):
+            is_special: bint = byte < 32 or byte == self.splitter.separator or byte in b'",;\x7f'
+            self.byte_kinds.chars[byte] = SPECIAL * is_special | NOT_NUMERIC * (byte not in b"0123456789.")
+
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
+        """Print the cells. One that plainly needs no change is copied while its end is being looked for."""
+        text, separator, cell = self.splitter.text, self.splitter.separator, declare(Cell)
+        byte_kinds, start = self.byte_kinds.chars, self.start_of(self.row_in(draft, draft.slot))
+        at = start[0]
+        row_end = start[1] if start + 1 < self.row_starts.longs + self.row_starts.size else self.splitter.size
+        out = draft.reserve(out, row_end - at + self.is_copied.size)
+        for column in range(self.is_copied.size):
+            first, end = text[at], at + 1
+            kinds: uchar = 0
+            out[0], out[1] = ord(","), first
+            is_plain: bint = not byte_kinds[first] & SPECIAL and first not in b" =+@"
+            if is_plain:
+                while not byte_kinds[text[end]] & SPECIAL:
+                    kinds |= byte_kinds[text[end]]
+                    out[end - at + 1] = text[end]
+                    end += 1
+                is_plain = text[end - 1] != ord(" ") and (
+                    text[end] == separator or text[end + (text[end] == ord("\r"))] == ord("\n")
+                )
+                if first == ord("-"):
+                    is_plain &= not kinds & NOT_NUMERIC and ord("0") <= text[at + 1] <= ord("9")
+            if is_plain:
+                out += end - at + 1 if self.is_copied.chars[column] else 0
+                at = end + 1
+                continue
+            at = self.splitter.cell(at, address(cell))
+            if self.is_copied.chars[column]:
+                out = self.write_cell(draft, out + 1, address(cell), as_json=False)
+                out = draft.reserve(out, row_end - at + self.is_copied.size)
+        return out
+
+
+class JsonMembers(JoinedCells):
+    """A member of a JSON object for each column: a string for the query, or an array for the neighbours.
+
+    `openings` has the text before each column's first string, and a last item that follows them all.
     """
 
-    text = declare(Buffer, visibility="readonly")
-    edges = declare(Buffer, visibility="readonly")
-    splitter: Splitter
-    row_starts: Buffer
-    is_copied: Buffer  # a byte for each column up to the last that is copied
-    as_json: bint
-    growth: Size  # the most bytes that one byte of a cell becomes
-    row_extra: Size  # the most bytes that a row takes beyond that
+    def __init__(self, rows: Dataset, openings: Strings, *, of_neighbours: bint) -> None:
+        JoinedCells.__init__(self, rows, of_neighbours=of_neighbours)
+        self.openings = openings
 
-    def __init__(self, copied: CopiedColumns, *, as_json: bint) -> None:
-        self.splitter = Splitter(copied.text, copied.separator)
-        self.row_starts = copied.row_starts
-        self.is_copied = Buffer.of(
-            b"B", [at in copied.titles for at in range(max(copied.titles, default=-1) + 1)]
-        )
-        self.as_json = as_json
-        self.growth = JSON_GROWTH if as_json else CSV_GROWTH
-        self.row_extra = len(copied.titles) * (ESCAPING_EXTRA + 1)
-        self.text = Buffer(b"B", self.growth * self.splitter.size + self.row_extra * self.row_starts.size)
-        self.edges = Buffer(b"l", 2 * self.row_starts.size * (len(copied.titles) if as_json else 1))
+    def likely_bytes(self, times: int, neighbours: int) -> int:
+        """Allow for the keys too."""
+        return JoinedCells.likely_bytes(self, times, neighbours) + times * self.openings.text.size
 
-    def escape_rows(self, start: Size, end: Size) -> None:
-        """Write the rows from `start` up to `end`."""
-        if start == end:
-            return
-        starts, row_count, cell = self.row_starts.longs, self.row_starts.size, declare(Cell)
-        longest_row: Size = self.splitter.size - starts[end - 1] if end == row_count else 0
-        for row in range(start, min(end, row_count - 1)):
-            longest_row = max(longest_row, starts[row + 1] - starts[row])
-        content: Buffer = Buffer(b"B", longest_row)
-        out = self.text.chars + self.growth * starts[start] + self.row_extra * start
-        with nogil:
-            for row in range(start, end):
-                at, edges = starts[row], self.edges.longs + 2 * row
-                if not self.as_json:
-                    edges[0] = out - self.text.chars
-                for column in range(self.is_copied.size):
-                    at = self.splitter.cell(at, address(cell))
-                    if not self.is_copied.chars[column]:
-                        continue
-                    length = self.splitter.copy(address(cell), content.chars, keeps_lines=True)
-                    if self.as_json:
-                        edges[0] = out - self.text.chars
-                        out = write_json_string(out, content.chars, length)
-                        edges[1] = out - self.text.chars
-                        edges += 2 * row_count
-                    else:
-                        out[0] = ord(",")
-                        out = write_csv_cell(out + 1, content.chars, length)
-                if not self.as_json:
-                    edges[1] = out - self.text.chars
-
-
-def _escaped(copied: CopiedColumns, pool: Pool, *, as_json: bool) -> Strings:
-    escaper = _Escaper(copied, as_json=as_json)
-    pool.over_range(escaper.escape_rows, copied.row_starts.size, MIN_ROWS_PER_JOB)
-    return Strings(escaper.text, escaper.edges)
-
-
-def csv_rows(copied: CopiedColumns, pool: Pool) -> Strings:
-    """Return for each source row its copied cells as CSV, each with a comma in front."""
-    return _escaped(copied, pool, as_json=False)
-
-
-def json_columns(copied: CopiedColumns, pool: Pool) -> list[Strings]:
-    """Return for each copied column its cells as JSON strings, by source row."""
-    cells, rows = _escaped(copied, pool, as_json=True), copied.row_starts.size
-    return [cells.take(range(at * rows, (at + 1) * rows)) for at in range(len(copied.titles))]
+    def write(self, draft: Draft, out: p_uchar) -> p_uchar:
+        """Print the members, column by column. The draft's scratch space holds each row's next offset."""
+        count = draft.neighbours.counts.ints[draft.query] if self.of_neighbours else 1
+        if draft.scratch.size < count:
+            with gil:
+                draft.scratch.resize(count)
+        offsets, cell = draft.scratch.longs, declare(Cell)
+        for rank in range(count):
+            offsets[rank] = self.start_of(
+                self.row_in(draft, draft.neighbours.starts.longs[draft.query] + rank)
+            )[0]
+        member: Size = 0
+        for column in range(self.is_copied.size):
+            if self.is_copied.chars[column]:
+                out = draft.put_string(out, self.openings, member)
+                member += 1
+            for rank in range(count):
+                offsets[rank] = self.splitter.cell(offsets[rank], address(cell))
+                if self.is_copied.chars[column]:
+                    if rank:
+                        out[0], out[1] = ord(","), ord(" ")
+                        out += 2
+                    out = self.write_cell(draft, out, address(cell), as_json=True)
+        return draft.put_string(out, self.openings, member)

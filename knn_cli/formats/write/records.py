@@ -10,14 +10,11 @@ from knn_cli.formats.write import fields
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import TypeVar
 
     from knn_cli.core.dataset import Dataset, Problem, Targets
-    from knn_cli.core.pool import Pool
     from knn_cli.core.result import Result
 
     Part = bytes | fields.Field
-    Value = TypeVar("Value")
 
 
 class RecordWriter:
@@ -44,7 +41,7 @@ def plain_writer(problem: Problem, none: bytes) -> RecordWriter:
     return RecordWriter([HEADING_START, fields.NeighbourCount(), HEADING_END, points])
 
 
-def csv_writer(problem: Problem, none: bytes, pool: Pool, *, with_shares: bool) -> RecordWriter:
+def csv_writer(problem: Problem, none: bytes, *, with_shares: bool) -> RecordWriter:
     """Return a writer of CSV: a line for each prediction, or without any a line for each neighbour.
 
     `with_shares` adds each class's share of the vote, which the results must then hold.
@@ -56,17 +53,11 @@ def csv_writer(problem: Problem, none: bytes, pool: Pool, *, with_shares: bool) 
     if outcomes is None:
         line: list[Part] = [query, b",", fields.Rank(), b",", neighbour, b",", fields.Distance()]
         titles = ["query", "rank", "neighbour", "distance"]
-        if problem.reference.copied:
-            from knn_cli.formats.write.joined_cells import csv_rows
+        for side, rows in _joined_sides(problem):
+            from knn_cli.formats.write.joined_cells import CsvCells
 
-            query_rows, neighbour_rows = _for_both(
-                problem, lambda rows: csv_rows(rows.copied, pool) if rows.copied else None
-            )
-            line += [fields.QueryName(problem.queries, query_rows)] if query_rows is not None else []
-            line.append(fields.NeighbourName(problem.reference, neighbour_rows))
-            titles += _joined_titles("query", problem.queries) + _joined_titles(
-                "neighbour", problem.reference
-            )
+            line.append(CsvCells(rows, of_neighbours=side == "neighbour"))
+            titles += _joined_titles(side, rows)
         return RecordWriter([fields.EachNeighbour(*line, b"\n")], csv_line(titles).encode() + b"\n")
     titles = [query_names.title if query_names else "query", outcomes.title or "prediction"]
     none = csv_strings(_as_utf8([none]))[0]
@@ -81,12 +72,11 @@ def csv_writer(problem: Problem, none: bytes, pool: Pool, *, with_shares: bool) 
     return RecordWriter([*record, b"\n"], csv_line(titles).encode() + b"\n")
 
 
-def json_writer(
-    problem: Problem, case_number: int, pool: Pool, *, with_rows: bool, with_ranks: bool
-) -> RecordWriter:
+def json_writer(problem: Problem, case_number: int, *, with_rows: bool, with_ranks: bool) -> RecordWriter:
     """Return a writer of one JSON object for each query. The results must hold their ties and any votes.
 
-    Leave `with_rows` off if the neighbours are not rows of the input, but class centres.
+    Leave `with_rows` off if the neighbours are not rows of the input, but class centres. `with_ranks`
+    adds the ranks that the results hold.
     """
     from knn_cli.formats.write.escaping import json_strings
 
@@ -111,31 +101,31 @@ def json_writer(
     if with_ranks:
         members["ranks"] = _json_array(fields.Rank())
     members |= {"distances": _json_array(fields.Distance()), **votes, "tie": [fields.HasTie()]}
-    if reference.copied:
-        members |= _joined_members(problem, pool)
-    keys = json_strings(Strings.of([key.encode() for key in members]))
-    record = [
-        part
-        for key, value in zip(keys, members.values(), strict=True)
-        for part in (b", ", key, b": ", *value)
-    ]
+    record = [part for key, value in members.items() for part in (b", ", f'"{key}": '.encode(), *value)]
+    record += [_joined_members(side, rows) for side, rows in _joined_sides(problem)]
     return RecordWriter([b"{", *record[1:], b"}\n"])
 
 
-def _joined_members(problem: Problem, pool: Pool) -> dict[str, list[Part]]:
-    """Return a join's JSON members: a string for each query column, and an array for each other."""
-    from knn_cli.formats.write.joined_cells import json_columns
-
-    reference, queries = problem.reference, problem.queries
-    own, theirs = _for_both(problem, lambda rows: json_columns(rows.copied, pool) if rows.copied else [])
-    values: list[list[Part]] = [[fields.QueryName(queries, cells)] for cells in own]
-    values += [_json_array(fields.NeighbourName(reference, cells)) for cells in theirs]
-    titles = _joined_titles("query", queries) + _joined_titles("neighbour", reference)
-    return dict(zip(titles, values, strict=True))
+def _joined_sides(problem: Problem) -> list[tuple[str, Dataset]]:
+    """Return the datasets that have columns for a join to print, each after the word that heads those."""
+    sides = [("query", problem.queries), ("neighbour", problem.reference)]
+    return [(side, rows) for side, rows in sides if rows.copied and rows.copied.titles]
 
 
 def _joined_titles(side: str, rows: Dataset) -> list[str]:
-    return [f"{side}_{title}" for title in rows.copied.titles.values()] if rows.copied else []
+    assert rows.copied
+    return [f"{side}_{title}" for title in rows.copied.titles.values()]
+
+
+def _joined_members(side: str, rows: Dataset) -> fields.Field:
+    """Return the field that prints one side's columns as further members of a JSON object."""
+    from knn_cli.formats.write.escaping import json_strings
+    from knn_cli.formats.write.joined_cells import JsonMembers
+
+    opening, closing = (b"[", b"]") if side == "neighbour" else (b"", b"")
+    keys = json_strings(Strings.of([title.encode() for title in _joined_titles(side, rows)]))
+    openings = [(closing if at else b"") + b", " + key + b": " + opening for at, key in enumerate(keys)]
+    return JsonMembers(rows, Strings.of([*openings, closing]), of_neighbours=side == "neighbour")
 
 
 def _as_utf8(texts: Iterable[bytes]) -> Strings:
@@ -166,12 +156,12 @@ def _prediction(
 def _row_names(
     problem: Problem, escape: Callable[[Strings], Strings]
 ) -> tuple[fields.QueryName, fields.NeighbourName]:
-    """Return the fields that name a query and a neighbour."""
-    query_names, names = _for_both(problem, lambda rows: escape(rows.names.names) if rows.names else None)
-    return fields.QueryName(problem.queries, query_names), fields.NeighbourName(problem.reference, names)
+    """Return the fields that name a query and a neighbour. Names that both use are escaped only once."""
+    reference, queries = problem.reference, problem.queries
 
+    def escaped_names(rows: Dataset) -> Strings | None:
+        return escape(rows.names.names) if rows.names else None
 
-def _for_both(problem: Problem, make: Callable[[Dataset], Value]) -> tuple[Value, Value]:
-    """Return what `make` gives for the queries and for the reference rows. A self-search calls it once."""
-    of_reference = make(problem.reference)
-    return of_reference if problem.is_self_search else make(problem.queries), of_reference
+    names = escaped_names(reference)
+    query_names = names if problem.is_self_search else escaped_names(queries)
+    return fields.QueryName(queries, query_names), fields.NeighbourName(reference, names)

@@ -1,5 +1,7 @@
 from typing import Any
 
+from knn_cli.formats.write.fields import Draft as Draft, Field as Field
+
 class Step:
     text: Any
     length: int
