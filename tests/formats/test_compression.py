@@ -45,8 +45,8 @@ def save(tmp_path):
 def test_files_and_pipes_read_as_the_plain_data(save, compression, arguments, data):
     middle = len(data) // 2
     packed = COMPRESS[compression](data[:middle]) + COMPRESS[compression](data[middle:])
-    expected = output(*arguments, "-", stdin=data)
-    assert output(*arguments, save(packed)) == output(*arguments, "-", stdin=packed) == expected
+    assert output(*arguments, "-", stdin=packed) == output(*arguments, "-", stdin=data)
+    assert output(*arguments, save(packed)) == output(*arguments, save(data))
 
 
 def test_plot_unpacks(save, tmp_path):
@@ -78,7 +78,7 @@ def test_a_table_may_start_as_bzip2_does():
 def test_many_members_take_linear_time(save):
     packed = gzip.compress(b"\n", 0) * 300_000 + gzip.compress(BIRDS)  # quadratic time would copy a terabyte
     started = time.monotonic()
-    assert output("evaluate", "-k", 1, save(packed)) == output("evaluate", "-k", 1, stdin=BIRDS)
+    assert output("evaluate", "-k", 1, save(packed)) == output("evaluate", "-k", 1, save(BIRDS))
     assert time.monotonic() - started < 60
 
 

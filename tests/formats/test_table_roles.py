@@ -53,7 +53,8 @@ def reading(header, rows, kind):
         tables = loader.load(Source("table", text.encode()))
     except KnnError:
         return None
-    return tables.outcome_name, tuple((column.index, column.is_text) for column in tables.encoding.features)
+    outcome_name = (tables.outcome.name or str(tables.outcome)) if tables.outcome else ""
+    return outcome_name, tuple((column.index, column.is_text) for column in tables.encoding.features)
 
 
 def test_the_property_below_meets_readings_as_well_as_questions():
