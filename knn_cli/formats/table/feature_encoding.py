@@ -15,9 +15,9 @@ from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.matrix import copy_numbers, set_one_hot
 from knn_cli.formats.table.names import composed, likeness
 
-# Each tag may double the work of a search. So only a few columns get one for having more than a few
-# categories, and further columns only for having very many.
-FEW_CATEGORIES, FEW_TAGS, VERY_MANY_CATEGORIES = 8, 4, 256
+# Each tag may double the work of a search. So a column gets one for having very many categories, or for being
+# among the few widest that have more than a few, if those tags leave so many times fewer axes.
+FEW_CATEGORIES, FEW_TAGS, MIN_SAVING, VERY_MANY_CATEGORIES = 8, 4, 3, 256
 
 
 class Encoded(NamedTuple):
@@ -26,6 +26,18 @@ class Encoded(NamedTuple):
     points: Points
     categories: dict[int, Buffer]  # each row's tag, by the first axis of the column's pair
     unseen_cells: int  # how many cells have a category that the reference table lacks
+
+
+def _worth_a_tag(widths: dict[Column, int]) -> set[Column]:
+    """Return the columns that are to get a tag, given how many one-hot axes each feature would have."""
+
+    def axes_with(tagged: set[Column]) -> int:
+        return sum(2 if column in tagged else width for column, width in widths.items())
+
+    texts = sorted((column for column in widths if column.is_text), key=lambda column: -widths[column])
+    very_wide = {column for column in texts if widths[column] > VERY_MANY_CATEGORIES}
+    wide = very_wide | {column for column in texts[:FEW_TAGS] if widths[column] > FEW_CATEGORIES}
+    return wide if axes_with(very_wide) >= MIN_SAVING * axes_with(wide) else very_wide
 
 
 class FeatureEncoding:
@@ -42,18 +54,12 @@ class FeatureEncoding:
             for column in features
             if column.is_text
         }
-        widest_first = sorted(self.categories, key=lambda column: -len(self.categories[column]))
-        self.tagged = {
-            column
-            for rank, column in enumerate([] if needs_one_hot else widest_first)
-            if len(self.categories[column]) > (FEW_CATEGORIES if rank < FEW_TAGS else VERY_MANY_CATEGORIES)
-        }
+        widths = {column: len(self.categories[column]) if column.is_text else 1 for column in features}
+        self.tagged = set() if needs_one_hot else _worth_a_tag(widths)
         self.axes: list[range] = []  # of each feature
         self.dims = 0
         for column in features:
-            axis_count = len(self.categories[column]) if column.is_text else 1
-            if column in self.tagged:
-                axis_count = 2
+            axis_count = 2 if column in self.tagged else widths[column]
             self.axes.append(range(self.dims, self.dims + axis_count))
             self.dims += axis_count
         if self.dims > MAX_DIMENSIONS:
