@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
 REDRAW_SECONDS = 0.2
 SPARE_BYTES = 8 << 20  # a process that cannot get so much more has run out of memory
+# Linux caches a larger write in large pages, which a virtual machine can take ten times as long to supply.
+WRITE_BYTES = 1 << 18
 ERASE_LINE = "\r\x1b[K"
 
 
@@ -94,7 +96,9 @@ class Console(Observer):
             output.write(text)
             output.flush()
         else:
-            output.write(text)
+            view = memoryview(text)
+            for start in range(0, len(view), WRITE_BYTES):
+                output.write(view[start : start + WRITE_BYTES])
 
     def clear(self) -> None:
         """Erase the line of progress. It stays away until `progress` is called again."""

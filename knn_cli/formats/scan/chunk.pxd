@@ -14,3 +14,5 @@ cdef class Chunk:
 
     cdef void find_edges(self) noexcept nogil
     cdef void mark_line_ends(self) noexcept nogil
+
+cdef unsigned long long mask_of(unsigned char* flags) noexcept nogil

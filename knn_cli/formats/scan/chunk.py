@@ -31,6 +31,17 @@ from cython.cimports.libc.string import memcpy, memset
 BLANKS = b" \t\n\v\f\r\x1a"
 
 
+def mask_of(flags: p_uchar) -> Bits:
+    """Return a mask whose bit i is flags[i], for 64 bytes that are each 0 or 1."""
+    mask: Bits = 0
+    for group in range(8):
+        word = declare(Bits)
+        memcpy(address(word), flags + 8 * group, 8)
+        # The product gathers the lowest bit of each of the eight bytes into the top byte.
+        mask |= (little_endian(word) * cast(Bits, 0x0102040810204080) >> 56) << 8 * group
+    return mask
+
+
 @inline
 @cfunc
 @nogil
@@ -40,13 +51,7 @@ def _blank_mask(text: p_uchar) -> Bits:
     is_blank = declare("unsigned char[64]")
     for at in range(64):
         is_blank[at] = (text[at] == 32) | (cast(uchar, text[at] - 9) < 5) | (text[at] == 26)
-    mask: Bits = 0
-    for group in range(8):
-        word = declare(Bits)
-        memcpy(address(word), is_blank + 8 * group, 8)
-        # The product gathers the lowest bit of each of the eight bytes into the top byte.
-        mask |= (little_endian(word) * cast(Bits, 0x0102040810204080) >> 56) << 8 * group
-    return mask
+    return mask_of(is_blank)
 
 
 @cfunc

@@ -20,7 +20,6 @@ from cython import (
     final,
     gil,
     inline,
-    int as int32,
     nogil,
     p_double,
     p_int,
@@ -31,7 +30,8 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.intrinsics import prefetch
+from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
+from cython.cimports.knn_cli.formats.scan.chunk import mask_of
 from cython.cimports.knn_cli.formats.scan.label_table import LabelTable
 from cython.cimports.knn_cli.formats.scan.number_parser import DECIMAL, NOT_A_NUMBER, read_numbers
 from cython.cimports.knn_cli.formats.table.cells import NO_NUMBER, POINT, Cell, Splitter, read_cell
@@ -194,34 +194,39 @@ class TextGrid:
     def find_edges(self, row: Size, edges: p_int) -> bint:
         """Find the cells of a plain row, with no branch for each cell. Return False if the row is not plain.
 
-        A plain row has exactly `width` cells and no quotes, and ends at least OVER_READ bytes before the
-        text does. Cell i runs from edges[2i] to edges[2i + 1], counted from the start of the row.
+        A plain row has exactly `width` cells and no quotes, and ends well before the text does.
+        Cell i runs from edges[2i] to edges[2i + 1], counted from the start of the row.
         """
         start = self.starts.longs[row]
-        end = self.splitter.line_end(start)
-        text = self.splitter.text + start
-        separator = self.splitter.separator
-        if (
-            end + OVER_READ > self.splitter.size
-            or end - start > INT_MAX
-            or self.splitter.has_quote(start, end)
-        ):
-            return False
-        length: int32 = end - start - (text[end - start - 1] == 13)
-        edge: p_int = edges + 1
-        last = edges + 2 * self.width - 1
-        edges[0] = 0
-        for at in range(length):
-            edge[0], edge[1] = at, at + 1
-            edge += 2 * cast(Size, text[at] == separator)
-            if last < edge:
+        text, separator = self.splitter.text + start, self.splitter.separator
+        readable: Size = min(self.splitter.size - start, INT_MAX) - 64 - OVER_READ
+        is_stop = declare("unsigned char[64]")
+        stops: Bits = (
+            0  # a bit for each separator, quote or line feed that is left in the 64 bytes at `block`
+        )
+        block: Size = -64
+        stop: Size = -1
+        for column in range(self.width):
+            while not stops:
+                block += 64
+                if block > readable:
+                    return False
+                for at in range(64):
+                    byte = text[block + at]
+                    is_stop[at] = (byte == separator) | (byte == 10) | (byte == 34)
+                stops = mask_of(is_stop)
+            edges[2 * column] = stop + 1
+            stop = edges[2 * column + 1] = block + trailing_zeros(stops)
+            stops &= stops - 1
+            if text[stop] != (separator if column + 1 < self.width else 10):
                 return False
-        edge[0] = length
+        length: Size = stop - (text[stop - 1] == 13)
+        edges[2 * self.width - 1] = length
         if separator == 32:  # any run of blanks is one separator
             for at in range(length):
                 if text[at] < 32 or (text[at] == 32 and (at == 0 or at == length - 1 or text[at + 1] == 32)):
                     return False
-        return edge == last
+        return True
 
     @cfunc
     @nogil
@@ -229,13 +234,18 @@ class TextGrid:
     def read_plain_row(self, row: Size, edges: p_int, kinds: p_uchar, marks_shown: p_int) -> void:
         """Read a row whose `edges` are known, and add to the marks. `kinds` is scratch space."""
         start, out = self.starts.longs[row], self.values.doubles + row * self.width
-        read_numbers(self.splitter.text + start, edges, self.width, out, kinds)
+        text = self.splitter.text + start
+        read_numbers(text, edges, self.width, out, kinds)
         seen: uchar = 0
         for column in range(self.width):
             seen |= kinds[column]
         for column in range(self.width if seen else 0):
-            # Look again at a cell that was refused, and at decimals until the column has shown a point.
-            if kinds[column] & NOT_A_NUMBER or (kinds[column] == DECIMAL and not marks_shown[column] & POINT):
+            if text[edges[2 * column]] > ord("9"):  # which no number begins with, but most words do
+                _mark_word(out + column, start + edges[2 * column])
+            # Look again at any other cell that was refused, and at decimals until the column shows a point.
+            elif kinds[column] & NOT_A_NUMBER or (
+                kinds[column] == DECIMAL and not marks_shown[column] & POINT
+            ):
                 self.read_cell_at(start + edges[2 * column], out + column, marks_shown + column)
 
     @cfunc

@@ -161,7 +161,9 @@ def csv_strings(texts: Strings) -> Strings:
     """Return each text as a CSV cell. If none needs a change, as is usual, `texts` itself is returned."""
     may_change: bint = _needs_quotes(texts.text.chars, texts.text.size)
     for index in range(texts.count):
-        may_change |= _is_formula(texts.at(index), texts.length(index))
+        first: uchar = texts.text.chars[texts.edges.longs[2 * index]]
+        if first <= ord("@") and not ord("0") <= first <= ord("9"):
+            may_change |= _is_formula(texts.at(index), texts.length(index))
     return _escaped(texts, as_json=False) if may_change else texts
 
 
