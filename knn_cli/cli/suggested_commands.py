@@ -13,6 +13,8 @@ from knn_cli.formats.table.options import TableOptions
 from knn_cli.solve.settings import Settings
 
 QUERY_OPTIONS = ("query_features", "query_within", "query_id", "no_id")  # which describe one table of queries
+# `evaluate` lacks the first two. The next two are distances, which a scaling changes.
+NOT_COMPARED = ("--none", "--centroid", "--radius", "--sigma", "--scale")
 
 
 def predicting_command(
@@ -22,7 +24,7 @@ def predicting_command(
     words = ["knn", "regress" if settings.regress else "classify"]
     if outcome:
         words += "--train", "TABLE" if file == "-" else file, "--label", option_name(outcome)
-        words += table_options.command_line("label", "group", *QUERY_OPTIONS)
+        words += table_options.command_line("label", "group")
         words += ["--ignore", table_options.group] if table_options.group else []
     elif file != "-":
         words.append(file)
@@ -36,15 +38,13 @@ def comparing_command(
 
     Where several of them give one option, the last has its way.
     """
-    has_test = any("test" in each.given for each in settings)
+    # A single k is left out, as each scaling has its own best.
+    given = [(each, name) for each in settings for name in each.given if name != "k"]
+    by_flag = {each.declared[name].flag: each.words_for(name) for each, name in given}
     words = ["knn", "evaluate", *([] if file == "-" else [file])]
     words += ["--label", option_name(outcome)] if outcome else []
-    words += table_options.command_line("label", "reference_path", *(() if has_test else QUERY_OPTIONS))
-    words_by_flag = {
-        each.declared[name].flag: each.command_line(*each.given.keys() - {name})
-        for each in settings
-        for name in each.given
-        if name not in ("k", "none", "centroid", "scales")
-    }
-    words += [word for own in words_by_flag.values() for word in own]
+    words += table_options.command_line(
+        "label", "reference_path", *(() if "--test" in by_flag else QUERY_OPTIONS)
+    )
+    words += [word for flag, own in by_flag.items() if flag not in NOT_COMPARED for word in own]
     return shlex.join([*words, "--scale", "none,minmax,zscore"])

@@ -134,17 +134,15 @@ class Options:
 
     def command_line(self, *left_out: str) -> list[str]:
         """Return the words that would give the same options again, but for the names `left_out`."""
-        words = []
-        for name, value in self.given.items():
-            if name in left_out:
-                continue
-            declaration = self.declared[name]
-            if declaration.is_switch:
-                words.append(declaration.flag.split("/")[0 if value else -1])
-            else:
-                for each in value if declaration.repeats else [value]:
-                    words += declaration.flag, str(each)
-        return words
+        return [word for name in self.given if name not in left_out for word in self.words_for(name)]
+
+    def words_for(self, name: str) -> list[str]:
+        """Return the words that would give that one of the given options again."""
+        declaration, value = self.declared[name], self.given[name]
+        if declaration.is_switch:
+            return [declaration.flag.split("/")[0 if value else -1]]
+        values = value if declaration.repeats else [value]
+        return [word for each in values for word in (declaration.flag, str(each))]
 
 
 class WrittenNumber(float):

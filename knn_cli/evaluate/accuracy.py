@@ -12,7 +12,7 @@ from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.strings import Strings
 
 from knn_cli.core.dataset import Dataset, Labels
-from knn_cli.evaluate.scorer import AddBatch
+from knn_cli.evaluate.scorer import AddBatch, Merits
 
 
 def _commonest_class(classes: Buffer, class_count: Size) -> int:
@@ -90,7 +90,7 @@ class Accuracy:
         """Return for how many rows the commonest class of their split's reference rows is right."""
         return self.baseline_hits.total(0, self.baseline_hits.size)
 
-    def balanced(self) -> tuple[list[float], float]:
+    def balanced(self) -> Merits:
         """Return the balanced accuracy of each k, and the baseline's.
 
         It is the mean recall of the classes that have rows. Each is one division of exact integers, so that
@@ -116,12 +116,14 @@ class Accuracy:
         factors = [common // size for size in sizes]
         divisor = common * (self.class_sizes.size - self.class_sizes.indices_of(0).size)
         scores = [sum(map(mul, hits.view()[at::width], factors)) / divisor for at in range(width)]
-        return scores[: width - 1], scores[width - 1]
+        return Merits(scores[: width - 1], scores[width - 1])
 
-    def merits(self) -> tuple[list[float], float]:
+    def merits(self) -> Merits:
         """Return the figure that the best k has most of, for each k and for the baseline."""
         return (
-            self.balanced() if self.prefers_balanced else ([*self.correct_counts()], self.baseline_correct())
+            self.balanced()
+            if self.prefers_balanced
+            else Merits([*self.correct_counts()], self.baseline_correct())
         )
 
     def confusion(self, k_index: Size) -> list[Counter[int]]:

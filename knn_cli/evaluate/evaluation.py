@@ -67,8 +67,8 @@ class Evaluation:
         ks: list[int] = []
         best: tuple[float, Settings, Accuracy | MeanErrors] | None = None
         summaries, refusals = [], {}
-        for (scale, metric), group in groupby(combinations, lambda each: (each.scale, each.metric)):
-            method, alike = choose_method(training, test, self.settings), list(group)
+        for (scale, metric), run in groupby(combinations, lambda each: (each.scale, each.metric)):
+            method, alike = choose_method(training, test, self.settings), list(run)
             ks = ks or self._usable_ks(method.max_k)
             try:
                 scorers = self._score(method, ks, alike, test or training)

@@ -13,7 +13,7 @@ from cython.cimports.knn_cli.predict.tie_sets import Sum, add, mean_of
 from cython.cimports.libc.math import fabs, isnan, sqrt
 
 from knn_cli.core.dataset import Dataset
-from knn_cli.evaluate.scorer import AddBatch
+from knn_cli.evaluate.scorer import AddBatch, Merits
 
 
 def _mean(values: Buffer) -> float:
@@ -97,9 +97,9 @@ class MeanErrors:
                 answered.doubles[answered.size - 1] = truths.doubles[row]
         self.baseline.add_constant(reference_mean, answered.part(start, answered.size))
 
-    def merits(self) -> tuple[list[float], float]:
+    def merits(self) -> Merits:
         """Return the figure that the best k has most of, minus the RMSE, for each k and for the baseline."""
-        return [-rmse for rmse in self.overall.rmse()], -self.baseline.rmse()[0]
+        return Merits([-rmse for rmse in self.overall.rmse()], -self.baseline.rmse()[0])
 
     def r_squared(self) -> list[float | None]:
         """Return R² for each k, or None for each if the targets of the answered rows do not vary."""

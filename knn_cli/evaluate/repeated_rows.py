@@ -56,9 +56,15 @@ def original_rows(training: Dataset, test: Dataset | None) -> Buffer:
     if training.subjects and scored.subjects:
         subjects: Buffer = training.subjects
         own_subjects: Buffer = scored.subjects
+        is_shared: Buffer = Buffer.zeros(b"B", subjects.size)  # by first row: whether other subjects have it
+        if test:  # without test rows, the first subject to have a row keeps it
+            for row in range(subjects.size):
+                first = rows.first_rows.ints[row]
+                is_shared.chars[first] |= subjects.ints[row] != subjects.ints[first]
         for row in range(first_rows.size):
+            first = first_rows.ints[row]
             if is_copy.ints[row]:
-                is_copy.ints[row] = own_subjects.ints[row] != subjects.ints[first_rows.ints[row]]
+                is_copy.ints[row] = is_shared.chars[first] or own_subjects.ints[row] != subjects.ints[first]
     return is_copy.indices_of(0)
 
 

@@ -14,7 +14,7 @@ MAX_CLASSES_IN_MATRIX = 1000
 
 def best_of(scorer: Accuracy | MeanErrors) -> tuple[int, float]:
     """Return the index of the best k, which of equals is the smallest, and its merit."""
-    merits, _ = scorer.merits()
+    merits = scorer.merits().by_k
     return merits.index(max(merits)), max(merits)
 
 
@@ -25,7 +25,7 @@ def scores_of(scorer: Accuracy | MeanErrors, method: Method) -> list[Report]:
         scores = [
             {"k": k, "correct": correct, "total": scorer.total, "balanced": balanced}
             for k, correct, balanced in zip(
-                scorer.ks, scorer.correct_counts(), scorer.balanced()[0], strict=True
+                scorer.ks, scorer.correct_counts(), scorer.balanced().by_k, strict=True
             )
         ]
     else:
@@ -51,7 +51,7 @@ def build_report(scorer: Accuracy | MeanErrors, method: Method) -> Report:
         "best_k": scorer.ks[best],
         "method": method.name,
         **details,
-        "beats_baseline": merit > scorer.merits()[1],
+        "beats_baseline": merit > scorer.merits().baseline,
     }
 
 
@@ -94,6 +94,6 @@ def _classification_details(scorer: Accuracy, k_index: int) -> Report:
         "baseline": {
             "correct": scorer.baseline_correct(),
             "total": scorer.total,
-            "balanced": scorer.balanced()[1],
+            "balanced": scorer.balanced().baseline,
         },
     }

@@ -1,7 +1,7 @@
 """The interface to whatever takes in an evaluation's predictions."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Dataset
@@ -9,6 +9,13 @@ from knn_cli.core.dataset import Dataset
 # Takes a batch of predictions, which has one for each k for each row, and those rows' true outcomes. A row
 # without neighbours has -1 for a class, and NaN for a mean.
 AddBatch = Callable[[Buffer, Buffer], None]
+
+
+class Merits(NamedTuple):
+    """A figure of which more is better."""
+
+    by_k: list[float]
+    baseline: float
 
 
 class Scorer(Protocol):

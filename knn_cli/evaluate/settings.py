@@ -97,6 +97,7 @@ class EvaluationSettings(Options):
         ],
     )
     test: str | None = option("--test", "Score on this table's rows.", check=os.fspath, metavar="TABLE")
+    # Hidden, and declared only so that its refusal can give the reason.
     centroid: bool = option(
         "--centroid", "", default=False, refused_if=[(lambda self: True, "has no k to choose")]
     )

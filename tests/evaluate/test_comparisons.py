@@ -128,7 +128,18 @@ def test_the_last_line_is_a_command_that_predicts_as_was_scored(arguments, tmp_p
             "--sigma",
             2,
         ],
-        ["classify", "--train", BIRDS, SAMPLES / "sightings.csv", "-k", 3, "--metric", "manhattan"],
+        [
+            "classify",
+            "--train",
+            BIRDS,
+            SAMPLES / "sightings.csv",
+            "-k",
+            3,
+            "--metric",
+            "manhattan",
+            "--radius",
+            900,
+        ],
     ],
 )
 def test_a_swamping_column_brings_the_command_that_compares(arguments):
@@ -180,3 +191,10 @@ def test_a_combination_that_refuses_a_row_is_left_out_with_a_note():
 )
 def test_lists_without_a_meaning_are_refused(arguments, cause):
     assert cause in failure("evaluate", BIRDS, *arguments.split(), status=2)
+
+
+@pytest.mark.parametrize(("training", "copies"), [("s,1,a/t,1,a", 1), ("t,1,a/s,1,a", 1), ("s,1,a/s,1,a", 0)])
+def test_a_copy_counts_if_another_subject_has_it(training, copies, tmp_path):
+    (tmp_path / "test").write_text(lines("g,x,class/s,1,a"))
+    text = lines(f"g,x,class/{training}/u,5,b")
+    assert report("-k", 1, "--group", "g", "--test", tmp_path / "test", stdin=text)["copies"] == copies

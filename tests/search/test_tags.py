@@ -33,7 +33,7 @@ SEEDS = st.integers(0, 10**9)
 def small_thresholds(rng):
     """Make tiny tables take the paths of large ones: tags, indexed cohorts, and a spent budget."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(feature_encoding, "FEW_CATEGORIES", rng.choice([0, 0, 3]))
+        patch.setattr(feature_encoding, "MIN_TAGGED_WIDTH", rng.choice([1, 1, 4]))
         patch.setattr(feature_encoding, "MIN_SAVING", 0)
         patch.setattr(tagged_index, "MAX_SCANNED_ROWS", rng.choice([0, 4, 20, 1000]))
         patch.setattr(tagged_index, "MAX_SCANNED_WORK", rng.choice([0, 0, 3000]))

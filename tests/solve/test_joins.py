@@ -120,6 +120,7 @@ def test_escaped_text_reads_back_in_the_standard_librarys_readers(text):
         ("@a", "'@a"),
         ("-2+3", "'-2+3"),
         (" =a", "' =a"),
+        ("-", "-"),
         ("-1e5", "-1e5"),
         ("-1,5", '"-1,5"'),
     ],
@@ -132,7 +133,10 @@ def test_within_keeps_each_query_to_its_own_group(run):
     done = run(SHOPS, HOMES, "-k 5 --within chain")
     assert done.stdout == lines("query,rank,neighbour,distance/h1,1,east,3/h1,2,north,4/h2,1,south,3")
     assert "no neighbour for 1 row of a group that the other table lacks" in done.stderr
-    assert run(SHOPS, None, "--self -k 1 --within chain").stdout.count("\n") == 3
+    done = run(SHOPS, None, "--self -k 1 --within chain")
+    assert (done.stdout.count("\n"), "no neighbour for 1 row alone in a group" in done.stderr) == (3, True)
+    done = run(SHOPS.replace("-3", ""), HOMES, "-k 1 --within chain --missing drop")
+    assert "no neighbour for 2 rows of a group" in done.stderr
 
 
 def test_within_serves_predictions_and_scores(run):
@@ -150,6 +154,7 @@ def test_within_serves_predictions_and_scores(run):
         ("g,x/Aldi,1/Lidl,2", "g,x/LIDL,0/aldi,9", "", [[2], [1]]),
         ("g,x/02134,1/7,2", "g,x/7.0,0/2134,9", "", [[2], [1]]),
         ("g,x/9007199254740993,1/9007199254740992,2", "g,x/9007199254740992,0", "", [[2]]),
+        ("g;x/1.020;1/1,02;2", "g;x/1020;0", "--decimal comma", [[1]]),
         ("g,x/aB,1/Ab,2", "g,x/Ab,0/ab,0", "--keep g", [[2], []]),
         ("g,x/NA,1/EU,2", "g,x/NA,9", "--keep g", [[1]]),
         ("g,x/,1/EU,2", "g,x/,0/EU,0", "--missing impute", [[2]]),

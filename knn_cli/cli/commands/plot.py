@@ -64,7 +64,7 @@ class PlotOptions(Options):
     )
 
 
-class Subject(NamedTuple):
+class Drawn(NamedTuple):
     """The problem to draw, and the names by which --axes may pick its axes."""
 
     problem: Problem
@@ -72,14 +72,14 @@ class Subject(NamedTuple):
     columns: dict[int, int]  # from each column of numbers in the input to its axis, both counted from 0
 
 
-def _read_subject(
+def _read_drawn(
     file: str,
     options: PlotOptions,
     table_options: TableOptions,
     settings: Settings,
     pool: Pool,
     console: Console,
-) -> Subject:
+) -> Drawn:
     """Read the chosen case of an input in a judge format, or else a table with any queries."""
     source = source_at(file)
     may_be_judge_format = not (table_options.given or options.queries or source.array)
@@ -94,7 +94,7 @@ def _read_subject(
         if problem is None:
             raise KnnError(f"the input has no case {options.case}")
         axes = range(problem.reference.points.dims)
-        return Subject(problem, [f"axis {axis + 1}" for axis in axes], dict(enumerate(axes)))
+        return Drawn(problem, [f"axis {axis + 1}" for axis in axes], dict(enumerate(axes)))
     if settings.k is None and (options.regions or options.query):
         raise UsageError("--regions and --query need -k for a table")
     if options.query and not options.queries:
@@ -107,20 +107,20 @@ def _read_subject(
     )
     comparison = comparing_command(file, table_options, outcome, settings)
     note_swamping(reference, encoding.axis_names(), settings, comparison, console)
-    return Subject(Problem(reference, queries, 1), encoding.axis_titles(), encoding.number_axes())
+    return Drawn(Problem(reference, queries, 1), encoding.axis_titles(), encoding.number_axes())
 
 
-def _chosen_axes(text: str | None, subject: Subject, settings: Settings) -> tuple[int, int]:
+def _chosen_axes(text: str | None, drawn: Drawn, settings: Settings) -> tuple[int, int]:
     """Return the horizontal and the vertical axis that --axes names in `text`, counted from 0.
 
     By default they are the first two, with columns of numbers taken before those of text.
     """
-    titles = subject.titles
+    titles = drawn.titles
     if text is None:
-        first, second, *_ = dict.fromkeys([*subject.columns.values(), 0, 1])
+        first, second, *_ = dict.fromkeys([*drawn.columns.values(), 0, 1])
         # A map has the longitude, which comes second, across it.
         return (second, first) if settings.build_metric().is_lat_lon else (first, second)
-    known = {str(column + 1): axis for column, axis in subject.columns.items()}
+    known = {str(column + 1): axis for column, axis in drawn.columns.items()}
     known |= {title.casefold(): axis for axis, title in enumerate(titles)}
     parts = [part.strip().casefold() for part in text.split(",")]
     if len(set(parts)) != 2 or len(parts) != 2 or "0" in parts:
@@ -155,8 +155,8 @@ def plot(file: str, **values: Any) -> None:
     require_matplotlib()
     refuse_to_overwrite(options.output, file, options.queries)
     with Pool() as pool, Console() as console:
-        subject = _read_subject(file, options, TableOptions.from_values(values), settings, pool, console)
-        reference, query_count = subject.problem.reference, subject.problem.queries.points.count
+        drawn = _read_drawn(file, options, TableOptions.from_values(values), settings, pool, console)
+        reference, query_count = drawn.problem.reference, drawn.problem.queries.points.count
         if (options.query or 0) > query_count:
             raise KnnError(
                 f"--query {options.query}: there are only {counted(query_count, 'query', 'queries')}"
@@ -168,7 +168,7 @@ def plot(file: str, **values: Any) -> None:
 
         shows_no_tree = (options.regions or reference.is_table) and settings.split == "auto"
         tree = options.tree or ("brute" if shows_no_tree else "kd")
-        axes = _chosen_axes(options.axes, subject, settings)
-        scene = Scene(subject.problem, settings, axes, options.leaf_size, pool)
-        figure = points_figure(scene, tree, options.query, options.regions, subject.titles)
+        axes = _chosen_axes(options.axes, drawn, settings)
+        scene = Scene(drawn.problem, settings, axes, options.leaf_size, pool)
+        figure = points_figure(scene, tree, options.query, options.regions, drawn.titles)
         save_picture(figure, options.output, console)

@@ -23,6 +23,7 @@ class ArrayGrid(Grid):
         self._matrix = as_matrix(points)
         self.empty_cell = np.nan
         self.marks_shown = [0] * self.width
+        self.mark = 0
         self.line_numbers = LineNumbers(Buffer.of(b"l", [0, 1]))  # row 0 is called 1, and so on
         self._word_columns: set[int] = set()
 

@@ -195,10 +195,10 @@ def read_cell(text: p_uchar, length: Size, mark: uchar, value: p_double) -> int3
     return POINT if (other_mark if is_thousands else last_mark) == ord(".") else COMMA
 
 
-def cell_number(cell: str) -> float | None:
-    """Return the cell's number, whichever decimal mark it has, or None if it is a word."""
+def cell_number(cell: str, mark: uchar = 0) -> float | None:
+    """Return the cell's number, or None if it is a word. `mark` is as in `read_cell`."""
     text, value = cell.encode(errors="replace"), declare(double)
-    return None if read_cell(cast(p_uchar, text), len(text), 0, address(value)) == NO_NUMBER else value
+    return None if read_cell(cast(p_uchar, text), len(text), mark, address(value)) == NO_NUMBER else value
 
 
 def marks_shown_by(cell: str) -> int:

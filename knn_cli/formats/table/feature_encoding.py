@@ -15,9 +15,11 @@ from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.matrix import copy_numbers, set_one_hot
 from knn_cli.formats.table.names import composed, likeness
 
-# Each tag may double the work of a search. So a column gets one for having very many categories, or for being
-# among the few widest that have more than a few, if those tags leave so many times fewer axes.
-FEW_CATEGORIES, FEW_TAGS, MIN_SAVING, VERY_MANY_CATEGORIES = 8, 4, 3, 256
+MIN_TAGGED_WIDTH = 9  # categories; fewer are quicker as axes
+# A search measures the rows that share a tag with the query apart, which pays only while they are few. So the
+# columns after the first few get tags only until about this share of all pairs of rows has one in common.
+FIRST_TAGS, MAX_SHARING = 4, 0.5
+MIN_SAVING = 3  # tags must leave so many times fewer axes
 
 
 class Encoded(NamedTuple):
@@ -30,14 +32,14 @@ class Encoded(NamedTuple):
 
 def _worth_a_tag(widths: dict[Column, int]) -> set[Column]:
     """Return the columns that are to get a tag, given how many one-hot axes each feature would have."""
-
-    def axes_with(tagged: set[Column]) -> int:
-        return sum(2 if column in tagged else width for column, width in widths.items())
-
-    texts = sorted((column for column in widths if column.is_text), key=lambda column: -widths[column])
-    very_wide = {column for column in texts if widths[column] > VERY_MANY_CATEGORIES}
-    wide = very_wide | {column for column in texts[:FEW_TAGS] if widths[column] > FEW_CATEGORIES}
-    return wide if axes_with(very_wide) >= MIN_SAVING * axes_with(wide) else very_wide
+    tagged: set[Column] = set()
+    sharing = 0.0
+    for column in sorted((column for column in widths if column.is_text), key=lambda column: -widths[column]):
+        sharing += sum(count * count for count in column.category_counts().view()) / column.row_count**2
+        if widths[column] >= MIN_TAGGED_WIDTH and (len(tagged) < FIRST_TAGS or sharing <= MAX_SHARING):
+            tagged.add(column)
+    axes_left = sum(2 if column in tagged else width for column, width in widths.items())
+    return tagged if sum(widths.values()) >= MIN_SAVING * axes_left else set()
 
 
 class FeatureEncoding:

@@ -38,6 +38,7 @@ class Grid(Protocol):
     # For each column, the decimal marks that its numbers show, as the bits of cells.pxd. It is 0 if none
     # has a decimal mark.
     marks_shown: list[int]
+    mark: int  # the byte of the decimal mark, or 0 if each number is read by its own
     line_numbers: LineNumbers  # where each row is, for messages
 
     def cells_of(self, row: int) -> list[str]:

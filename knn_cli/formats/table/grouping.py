@@ -5,6 +5,8 @@ alike values within the reference table, so a query's value is like at most one 
 here must have been converted to words.
 """
 
+from itertools import repeat
+
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import MISSING, UNSEEN
 from knn_cli.core.limits import EXACT_INTEGERS
@@ -21,7 +23,7 @@ def _keys_by_code(column: Column) -> dict[int, Key]:
     counts, words = column.words.counts.view(), column.words.texts.decoded()[first:]
     keys: list[Key] = [*words] if column.is_kept else [*likenesses(words)]
     if column.number_count and not column.is_kept:
-        for at, number in enumerate(map(cell_number, words)):
+        for at, number in enumerate(map(cell_number, words, repeat(column.grid.mark))):
             if number is not None and abs(number) < EXACT_INTEGERS:  # larger ones may have been rounded
                 keys[at] = number
     keys_by_code = dict(enumerate(keys, first))
@@ -53,7 +55,11 @@ class Grouping:
         codes = list(self._keys_by_code)
         if in_order:
             texts = column.words.texts
-            values = texts if column.text_count else [cell_number(text.decode()) or 0 for text in texts]
+            values = (
+                texts
+                if column.text_count
+                else [cell_number(text.decode(), column.grid.mark) or 0 for text in texts]
+            )
             codes.sort(key=values.__getitem__)
         self._tags = {self._keys_by_code[code]: tag for tag, code in enumerate(codes)}
 

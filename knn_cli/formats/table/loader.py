@@ -19,7 +19,13 @@ from knn_cli.formats.table.decimal_mark import settle_decimal_mark
 from knn_cli.formats.table.doubts import Doubt, raise_if_any
 from knn_cli.formats.table.feature_encoding import FeatureEncoding
 from knn_cli.formats.table.matching import query_roles
-from knn_cli.formats.table.notes import describe_dataset, describe_form, describe_queries, describe_roles
+from knn_cli.formats.table.notes import (
+    describe_dataset,
+    describe_form,
+    describe_queries,
+    describe_roles,
+    describe_scopes,
+)
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.parsing import parse_table
 from knn_cli.formats.table.roles import ColumnSelection, Roles, TableUse, decide_roles, select_columns
@@ -133,7 +139,8 @@ class TableLoader:
             builder = DatasetBuilder(reference.roles, self.use, drops_missing=self.options.missing == "drop")
             rows = builder.reference_dataset(reference.names)
         phrases = describe_roles(reference.roles, reference.names, self.use) + describe_form(table, None)
-        notes = [f"{table.name}: {'; '.join(phrases + describe_dataset(rows, table))}"]
+        phrases += describe_dataset(rows, table) + ([] if queries else describe_scopes(rows, rows))
+        notes = [f"{table.name}: {'; '.join(phrases)}"]
         if queries is None:
             query_rows = builder.no_queries(None, None)
         elif not queries.roles.table.grid.row_count:
@@ -146,6 +153,7 @@ class TableLoader:
             phrases += describe_form(query_table, table) + describe_dataset(
                 query_rows, query_table, unseen_cells
             )
+            phrases += describe_scopes(query_rows, rows)
             notes += [f"{query_table.name}: {'; '.join(phrases)}"] if phrases else []
         return LoadedTables(rows, query_rows, builder.encoding, notes, outcome)
 

@@ -154,3 +154,16 @@ def incomplete_rows(points: Points) -> Buffer:
             value: double = points.values.doubles[row * points.dims + axis]
             is_incomplete.ints[row] |= isnan(value) != 0
     return is_incomplete.indices_of(1)
+
+
+def count_by_group_size(tags: Buffer, reference_tags: Buffer, size: Size) -> int:
+    """Count the tags, other than missing ones, that exactly `size` of the reference tags equal."""
+    missing: Size = MISSING
+    sizes: Buffer = Buffer.zeros(b"i", reference_tags.largest() + 1)
+    for row in range(reference_tags.size):
+        sizes.ints[sizes.checked(reference_tags.ints[row])] += 1
+    count: Size = 0
+    for row in range(tags.size):
+        tag = tags.ints[row]
+        count += tag != missing and (sizes.ints[tag] if 0 <= tag < sizes.size else 0) == size
+    return count

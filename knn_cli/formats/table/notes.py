@@ -1,9 +1,10 @@
 """The phrases that tell the user how a table was understood."""
 
-from knn_cli.core.dataset import UNSEEN, Dataset
+from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import counted
 from knn_cli.formats.table.columns import Column, Table
 from knn_cli.formats.table.doubts import listed
+from knn_cli.formats.table.matrix import count_by_group_size
 from knn_cli.formats.table.names import folded
 from knn_cli.formats.table.roles import Roles, TableUse
 
@@ -52,10 +53,22 @@ def describe_dataset(dataset: Dataset, table: Table, unseen_cells: int = 0) -> l
         phrases.append(f"dropped {counted(dropped, 'row')} with missing values")
     if dataset.unanswerable_rows:
         phrases.append(f"no answer for {counted(len(dataset.unanswerable_rows), 'row')} with missing values")
-    if alone := dataset.scopes and dataset.scopes.indices_of(UNSEEN).size:
-        phrases.append(f"no neighbour for {counted(alone, 'row')} of a group that the other table lacks")
     if dataset.has_missing:
         phrases.append("missing values are imputed")
     if unseen_cells:
         phrases.append(f"{counted(unseen_cells, 'cell')} of a category that the other table lacks")
     return phrases
+
+
+def describe_scopes(queries: Dataset, reference: Dataset) -> list[str]:
+    """Say how many queries --within leaves without any row to choose from. They may be the reference rows."""
+    if not (queries.scopes and reference.scopes):
+        return []
+    if queries is reference:
+        count, cause = count_by_group_size(queries.scopes, reference.scopes, 1), "alone in a group"
+    else:
+        count, cause = (
+            count_by_group_size(queries.scopes, reference.scopes, 0),
+            "of a group that the other table lacks",
+        )
+    return [f"no neighbour for {counted(count, 'row')} {cause}"] if count else []

@@ -29,7 +29,7 @@ from cython import (
     ulonglong as Bits,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.formats.scan.chunk import mask_of
 from cython.cimports.knn_cli.formats.scan.label_table import LabelTable
@@ -47,8 +47,7 @@ from knn_cli.formats.table.line_numbers import LineNumbers
 
 MIN_CELLS_PER_JOB = 50_000  # fewer are not worth a thread
 OVER_READ = declare(Size, 16)  # the number parser may read so many bytes past a cell
-WORD_BLOCK = declare(Size, 32)  # the rows whose words are looked up together
-MIN_NAMES = declare(Size, 4096)
+MIN_NAMES = declare(Size, 4096)  # a column that starts with so many different words is taken for names
 NAN_BITS = declare(Bits, 0x7FF8 << 48)
 
 
@@ -139,12 +138,12 @@ class TextGrid:
     values = declare(Buffer, visibility="readonly")
     empty_cell = declare(double, visibility="readonly")
     marks_shown = declare(list, visibility="readonly")
+    mark = declare(uchar, visibility="readonly")
     line_numbers: Any = declare(object, visibility="readonly")
     # The first row with too few cells or too many, or None. If there is one, not all cells have been read.
     first_ragged_row: Any = declare(object, visibility="readonly")
     splitter: Splitter
     starts: Buffer  # the offset of each row in the text
-    mark: uchar  # the decimal mark, or 0 if each number is read by its own
 
     def __init__(
         self,
@@ -331,13 +330,13 @@ class TextGrid:
             table.reserve(1, len(word))
             table.intern(cast(p_uchar, word), len(word))
         cells = self.values.doubles + (self.values.checked(column) if self.row_count else 0)
-        # A block's words are all hashed before any is looked up, so that their buckets load together.
-        ends, hashes = declare("Py_ssize_t[33]"), declare("unsigned int[32]")
+        # The words of AHEAD rows are hashed before any is looked up, so that their buckets load together.
+        ends, hashes = declare("Py_ssize_t[AHEAD + 1]"), declare("unsigned int[AHEAD]")
         ends[0] = 0
         with nogil:
-            for block in range((self.row_count + WORD_BLOCK - 1) // WORD_BLOCK):
-                first = block * WORD_BLOCK
-                count: Size = min(self.row_count - first, WORD_BLOCK)
+            for block in range((self.row_count + AHEAD - 1) // AHEAD):
+                first = block * AHEAD
+                count: Size = min(self.row_count - first, AHEAD)
                 for at in range(count):
                     value = cells + (first + at) * self.width
                     prefetch(value + 16 * self.width)

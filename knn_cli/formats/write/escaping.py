@@ -55,7 +55,7 @@ def _is_formula(text: p_uchar, length: Size) -> bint:
         at += 1
     first: uchar = text[at] if at < length else 0
     if first == ord("-") or first == ord("+"):
-        return at > 0 or not _is_number(text, length)
+        return at > 0 or (length > 1 and not _is_number(text, length))
     return first == ord("=") or first == ord("@") or first == ord("\t") or first == ord("\r")
 
 
@@ -76,7 +76,8 @@ def _needs_quotes(text: p_uchar, length: Size) -> bint:
 def write_csv_cell(out: p_uchar, text: p_uchar, length: Size) -> p_uchar:
     """Write the text as a CSV cell, in quotes if it needs them, and return its end.
 
-    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    Text that a spreadsheet would run as a formula gets an apostrophe in front. `CsvCells` skips this for
+    plain cells, so a further rule must reach its test too.
     """
     needs_quotes = _needs_quotes(text, length)
     if needs_quotes:

@@ -79,7 +79,10 @@ class CsvCells(JoinedCells):
             self.byte_kinds.chars[byte] = SPECIAL * is_special | NOT_NUMERIC * (byte not in b"0123456789.")
 
     def write(self, draft: Draft, out: p_uchar) -> p_uchar:
-        """Print the cells. One that plainly needs no change is copied while its end is being looked for."""
+        """Print the cells. One that plainly needs no change is copied while its end is being looked for.
+
+        That short cut must take only cells that `Splitter.cell` and `write_csv_cell` would leave as they are.
+        """
         text, separator, cell = self.splitter.text, self.splitter.separator, declare(Cell)
         byte_kinds, start = self.byte_kinds.chars, self.start_of(self.row_in(draft, draft.slot))
         at = start[0]
