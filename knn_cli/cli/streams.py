@@ -77,6 +77,8 @@ class InputFile(BlockingFile):
 
     def readinto(self, buffer: Any) -> int:
         """Read into the buffer, and return the number of bytes. A buffered reader calls this."""
+        if self._held is None and (size := super().readinto(buffer)) is not None:
+            return size
         data = self.read(len(buffer))
         buffer[: len(data)] = data
         return len(data)

@@ -1,5 +1,7 @@
 """Reads the tables that a command names, and tells the user how they were understood."""
 
+from contextlib import ExitStack
+
 from knn_cli.cli.streams import open_input
 from knn_cli.core.dataset import Dataset, Labels, Problem
 from knn_cli.core.errors import KnnError, UsageError
@@ -16,10 +18,13 @@ from knn_cli.solve.settings import Settings
 
 
 def source_at(path: str) -> Source:
-    """Read the file at that path, or stdin for `-`."""
+    """Read the file at that path, or stdin for `-`. An array is left open, to be read later."""
     name = "stdin" if path == "-" else path
-    with errors_in(name), open_input(path) as file:
-        return read_source(name, file)
+    with errors_in(name), ExitStack() as closing:
+        source = read_source(name, closing.enter_context(open_input(path)))
+        if source.array:
+            closing.pop_all()
+        return source
 
 
 def use_for_predicting(settings: Settings, *, is_test: bool = False) -> TableUse:

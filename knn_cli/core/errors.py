@@ -9,6 +9,13 @@ class UsageError(KnnError):
     """The options are at fault, not the input."""
 
 
+class FileError(KnnError):
+    """A fault whose message begins with the name of the file that it is in."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(f"{name}: {cause}")
+
+
 class InputError(KnnError):
     """A fault in the input, at a line counted from 1. `column` is a phrase that names a column, if any."""
 

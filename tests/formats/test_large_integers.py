@@ -128,15 +128,15 @@ def test_labels_stay_apart(tmp_path, first):
 )
 def test_an_array_is_refused_at_a_rounded_integer(dtype, number, order):
     with pytest.raises(KnnError, match=f"row 2, column 1: {number} is an integer past"):
-        source_of(np.array([[0, HELD], [number, 1]], dtype, order=order))
+        source_of(np.array([[0, HELD], [number, 1]], dtype, order=order)).array.to_points()
 
 
 @pytest.mark.parametrize(("dtype", "number"), [("i8", -(2**63)), (">i8", 2**53 + 2), ("u8", 2**64 - 2048)])
 def test_an_array_keeps_the_integers_that_float64_holds(dtype, number):
-    assert source_of(np.array([[0, number]], dtype)).array.values.view().tolist() == [0, number]
+    assert source_of(np.array([[0, number]], dtype)).array.to_points().values.view().tolist() == [0, number]
 
 
 def test_a_vector_is_one_row_and_says_so():
     vector, matrix = source_of(np.arange(3)), source_of(np.arange(3)[None])
-    assert (vector.is_vector, matrix.is_vector) == (True, False)
+    assert (vector.array.is_vector, matrix.array.is_vector) == (True, False)
     assert (vector.array.count, vector.array.dims) == (matrix.array.count, matrix.array.dims) == (1, 3)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Dataset
-from knn_cli.core.errors import InputError, KnnError, quoted
+from knn_cli.core.errors import FileError, InputError, KnnError, quoted
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.cell_checks import cell_doubts, refuse_odd_row
@@ -49,11 +49,13 @@ class Reading(NamedTuple):
 
 @contextmanager
 def errors_in(source_name: str) -> Iterator[None]:
-    """Put the file's name in front of any KnnError that the block raises."""
+    """Put the file's name in front of any KnnError that the block raises, unless it names a file already."""
     try:
         yield
+    except FileError:
+        raise
     except KnnError as error:
-        raise KnnError(f"{source_name}: {error}") from None
+        raise FileError(source_name, str(error)) from None
 
 
 class TableLoader:

@@ -18,13 +18,13 @@ from knn_cli.formats.table.text_grid import read_grid
 def parse_table(source: Source, options: TableOptions, reference_table: Table | None, pool: Pool) -> Table:
     """Return the source's cells. A table of queries takes hints about its form from its `reference_table`."""
     markers = Markers(options.na)
-    if source.is_vector and not reference_table:
+    if source.array and source.array.is_vector and not reference_table:
         raise KnnError("an array of one dimension can only be one query; save points as rows and columns")
     if source.array:
         from knn_cli.formats.table.array_grid import ArrayGrid
 
         dialect = Dialect(",", source.array.dims, source.array.dims, is_array=True)
-        return Table(source.name, dialect, ArrayGrid(source.array), markers, pool)
+        return Table(source.name, dialect, ArrayGrid(source.array.to_points()), markers, pool)
     text = table_text(source.data, options.encoding)
     dialect = detect_dialect(text, options, reference_table.dialect if reference_table else None)
 

@@ -1,15 +1,19 @@
 """Reads a table's file: as an array, as UTF-8 text, or not at all, naming what it is instead."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable
 from importlib import import_module
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from knn_cli.core.errors import InputError, KnnError
-from knn_cli.core.points import Points
 from knn_cli.formats.scan.binary import BINARY, BLOCK_BYTES, read_block, read_text, wide_encoding
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
+
+if TYPE_CHECKING:
+    from knn_cli.core.stored_vectors import StoredVectors
 
 MAGIC_BYTES = 8  # at the start of a file, by which its format is recognised
 NO_BREAK_SPACES = ["\u00a0", "\u202f"]
@@ -29,10 +33,9 @@ OTHER_TEXTS = {
 
 
 class ArrayFormat(NamedTuple):
-    """A binary format of points. Its `module`, in this package, is imported only for a file in that format.
+    """A binary format of points. Its `module`, in `vectors`, is imported only for a file in that format.
 
-    The module's `read_array(start, file)` gets the first MAGIC_BYTES and the file behind them, and returns
-    the Points and whether the array has just one dimension.
+    The module's `open_array` takes a ByteSource, and returns StoredVectors.
     """
 
     module: str
@@ -43,22 +46,23 @@ ARRAY_FORMATS = [ArrayFormat("npy", lambda name, start: start.startswith(b"\x93N
 
 
 class Source(NamedTuple):
-    """A file's name for messages, with its bytes in `data` or, if it is binary, its points in `array`."""
+    """A file's name for messages, with its bytes in `data` or, if it is binary, its unread `array`."""
 
     name: str
     data: bytes
-    array: Points | None = None
-    is_vector: bool = False  # whether the array has one dimension, and was taken as one row
+    array: StoredVectors | None = None
 
 
 def read_source(name: str, file: BinaryIO) -> Source:
-    """Read a file, which may be unbuffered. An array goes straight into its points."""
+    """Read a file, which may be unbuffered. An array is only opened, and then owns the file."""
     start = read_block(file, MAGIC_BYTES)
     for array_format in ARRAY_FORMATS:
         if array_format.recognises(name, start):
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin beside ours
-            reader = import_module(f"knn_cli.formats.table.{array_format.module}")
-            return Source(name, b"", *reader.read_array(start, file))
+            from knn_cli.formats.vectors.byte_source import ByteSource
+
+            reader = import_module(f"knn_cli.formats.vectors.{array_format.module}")
+            return Source(name, b"", reader.open_array(ByteSource(name, start, file)))
     start += read_block(file, BLOCK_BYTES - MAGIC_BYTES)
     _refuse(OTHER_FILES, start)
     return Source(name, read_text(start, file))

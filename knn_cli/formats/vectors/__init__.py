@@ -1,0 +1,1 @@
+"""The files of vector search: binary arrays, word vectors, and lists of neighbours."""
