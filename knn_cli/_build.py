@@ -22,12 +22,11 @@ GENERATED = Path(".build/c")
 CPU_PROBE = Path("knn_cli/_cpu.py")
 
 AVX2 = ["avx2", "fma", "bmi", "bmi2", "popcnt"]
+AVX512 = [*AVX2, "avx512f", "avx512vl", "avx512dq", "avx512bw"]
 # The processor features that each library may use, from the plain one to the widest.
-INSTRUCTION_SETS = {
-    "plain": [],
-    "avx2": AVX2,
-    "avx512": [*AVX2, "avx512f", "avx512vl", "avx512dq", "avx512bw"],
-}
+INSTRUCTION_SETS = {"plain": [], "avx2": AVX2, "avx512": AVX512, "vnni": [*AVX512, "avx512vnni"]}
+# Only these kernels gain from VNNI. For all others its library links the objects that AVX-512's has.
+VNNI_KERNELS = {"knn_cli.search.brute.byte_screen"}
 
 # No contraction and no fast-math, so that every index and processor agrees to the bit.
 FLAGS = [
@@ -100,6 +99,18 @@ def instruction_sets_to_build() -> list[str]:
     return usable[-1:]
 
 
+def processor_flags(instruction_set: str) -> list[str]:
+    """Return the compiler's flags for that instruction set."""
+    features = INSTRUCTION_SETS[instruction_set]
+    width = ["-mprefer-vector-width=512"] if "avx512f" in features else []
+    return [*(f"-m{feature}" for feature in features), *width]
+
+
+def objects_folder(instruction_set: str) -> Path:
+    """Return where the objects that are compiled for that instruction set are kept."""
+    return Path(".build", sysconfig.get_config_var("SOABI"), instruction_set)
+
+
 def write_if_changed(path: Path, text: str) -> None:
     """Write the file unless it holds that text already, so that its age shows when it last changed."""
     if not path.exists() or path.read_text("utf-8") != text:
@@ -164,16 +175,17 @@ class BuildKernels(build_ext):
         """Compile the modules for that instruction set, on all cores, and link them into the library."""
         is_clang = "clang" in subprocess.check_output([*self.compiler.compiler_so, "--version"], text=True)
         sanitizer = SANITIZER_FLAGS if os.environ.get("KNN_SANITIZE") else []
-        flags = [*FLAGS, *(CLANG_FLAGS if is_clang else GCC_FLAGS), *sanitizer]
-        flags += [f"-DKNN_SANITIZED={int(bool(sanitizer))}"]
-        flags += [f"-m{feature}" for feature in INSTRUCTION_SETS[instruction_set]]
-        if instruction_set == "avx512":
-            flags.append("-mprefer-vector-width=512")
-        folder = Path(".build", sysconfig.get_config_var("SOABI"), instruction_set)
+        common_flags = [*FLAGS, *(CLANG_FLAGS if is_clang else GCC_FLAGS), *sanitizer]
+        common_flags += [f"-DKNN_SANITIZED={int(bool(sanitizer))}"]
+        usual_set = "avx512" if instruction_set == "vnni" else instruction_set
+        flags, folder = common_flags + processor_flags(usual_set), objects_folder(usual_set)
         header = [] if is_clang or len(modules) == 1 else self._precompile_python_header(flags, folder)
 
         def compile_one(module: Extension) -> str:
             # The header would bring back the flags that it was compiled with, and undo a module's own.
+            if module.name in VNNI_KERNELS:
+                own_flags = common_flags + processor_flags(instruction_set) + module.extra_compile_args
+                return self._compile(module, own_flags, objects_folder(instruction_set))
             if module.extra_compile_args:
                 return self._compile(module, flags + module.extra_compile_args, folder)
             return self._compile(module, flags + header, folder)

@@ -16,7 +16,7 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$checkout"; do
   done
   env/bin/knn judge "$checkout/samples" >/dev/null
   env/bin/knn makedata --seed 1 | env/bin/python -m knn_cli classify --index brute >/dev/null
-  for set in plain avx2 avx512; do  # each library is there, whatever this processor runs
+  for set in plain avx2 avx512 vnni; do  # each library is there, whatever this processor runs
     ls env/lib/*/site-packages/knn_cli/_$set.*.so >/dev/null
   done
   env/bin/pip uninstall --quiet --yes knn-cli

@@ -15,7 +15,7 @@ KERNELS = [
     for path in sorted((ROOT / "knn_cli").glob("*/**/*.py"))
     if re.search(r"^from cython\b", path.read_text("utf-8"), re.MULTILINE)
 ]
-INSTRUCTION_SETS = ["plain", "avx2", "avx512"]
+INSTRUCTION_SETS = ["plain", "avx2", "avx512", "vnni"]
 LIST_FILES = "import importlib, sys\nfor name in sys.argv[1:]: print(importlib.import_module(name).__file__)"
 
 

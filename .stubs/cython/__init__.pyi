@@ -10,6 +10,7 @@ bint: TypeAlias = Any  # an integer and a truth value at once
 Py_ssize_t: TypeAlias = builtins.int
 int: TypeAlias = builtins.int
 uint: TypeAlias = builtins.int
+char: TypeAlias = builtins.int
 uchar: TypeAlias = builtins.int
 short: TypeAlias = builtins.int
 longlong: TypeAlias = builtins.int
@@ -36,6 +37,7 @@ class pointer(Generic[_T]):
 p_char: TypeAlias = pointer[builtins.int]
 p_const_char: TypeAlias = bytes  # only ever a literal
 p_uchar: TypeAlias = pointer[builtins.int]
+p_schar: TypeAlias = pointer[builtins.int]
 p_void: TypeAlias = pointer[None]
 p_short: TypeAlias = pointer[builtins.int]
 p_ushort: TypeAlias = pointer[builtins.int]

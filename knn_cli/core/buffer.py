@@ -29,15 +29,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-ITEM_BYTES = {b"B": 1, b"i": 4, b"f": 4, b"l": sizeof(Size), b"d": 8}
+ITEM_BYTES = {b"B": 1, b"b": 1, b"i": 4, b"f": 4, b"l": sizeof(Size), b"d": 8}
 assert AHEAD * sizeof(int32) < PADDING
 
 
 class Buffer:
     """An array of `size` items, which start uninitialised, of the `struct` type `code`.
 
-    The types are b"B" (byte), b"i" (int32), b"l" (int64), b"f" (float32) and b"d" (float64). PADDING bytes
-    follow the allocated items, so a kernel may read a little past the end, but must not write there.
+    The types are b"B" (byte), b"b" (int8), b"i" (int32), b"l" (int64), b"f" (float32) and b"d" (float64).
+    PADDING bytes follow the allocated items, so a kernel may read a little past the end, but not write there.
     """
 
     def __init__(self, code: bytes, size: Size = 0) -> None:

@@ -17,6 +17,7 @@ cdef extern from * nogil:
     # Whether this processor has every feature that the library of that name was compiled for.
     const bint HAS_AVX2 "(knn_has(avx2) && knn_has(fma) && knn_has(bmi) && knn_has(bmi2) && knn_has(popcnt))"
     const bint HAS_AVX512 "(knn_has(avx512f) && knn_has(avx512vl) && knn_has(avx512dq) && knn_has(avx512bw))"
+    const bint HAS_VNNI "(knn_has(avx512vnni) != 0)"
     # 128-bit integers. Cython has no such types, so it is told of 64-bit ones and the C name does the rest.
     ctypedef unsigned long long Wide "unsigned __int128"
     ctypedef long long SignedWide "__int128"

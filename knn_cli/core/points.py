@@ -12,7 +12,38 @@ from knn_cli.core import limits
 from knn_cli.core.errors import KnnError
 
 
-class Points:
+class PointSet:
+    """`count` points of `dims` coordinates each, which brute force can read without knowing their type.
+
+    `values` holds them row by row, but only `Points` promises that they are the float64 coordinates.
+    """
+
+    def point(self, row: Size, scratch: p_double) -> p_double:
+        """Return where that row's float64 coordinates are: in `scratch`, unless they are stored as such."""
+        return self.values.doubles + row * self.dims
+
+    def take(self, rows: Buffer | range) -> Points:
+        """Return a copy of those rows, in that order. `rows` is an int32 buffer or a range of step 1."""
+        raise NotImplementedError
+
+    def sample(self, count: Size) -> Points:
+        """Return a copy of at most `count` rows, spread evenly. The same rows are chosen every time."""
+        return self.take(spread_rows(self.count, count))
+
+    def bounds(self) -> tuple[Buffer, Buffer]:
+        """Return each axis's lowest coordinate, and each axis's highest. There must be a point."""
+        lows: Buffer = self.take(range(1)).values
+        highs: Buffer = lows.part(0, self.dims)
+        scratch: Buffer = Buffer(b"d", self.dims)
+        dims, low, high = self.dims, lows.doubles, highs.doubles
+        for row in range(self.count):
+            point = self.point(row, scratch.doubles)
+            for axis in range(dims):
+                low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
+        return lows, highs
+
+
+class Points(PointSet):
     """`count` points of `dims` float64 coordinates each, stored row by row in the buffer `values`.
 
     Every coordinate is finite and within the limits on magnitude, except that NaN stands for a missing
@@ -43,24 +74,9 @@ class Points:
         """Return a copy of those rows, in that order. `rows` is an int32 buffer or a range of step 1."""
         return Points(self.values.take(rows, self.dims), self.dims)
 
-    def sample(self, count: Size) -> Points:
-        """Return a copy of at most `count` rows, spread evenly. The same rows are chosen every time."""
-        return self.take(spread_rows(self.count, count))
-
     def row(self, row: Size) -> tuple[float, ...]:
         """Return one point's coordinates as a tuple."""
         return tuple(self.part(row, row + 1).values.view())
-
-    def bounds(self) -> tuple[Buffer, Buffer]:
-        """Return each axis's lowest coordinate, and each axis's highest. There must be a point."""
-        lows: Buffer = self.values.part(0, self.dims)
-        highs: Buffer = self.values.part(0, self.dims)
-        dims, low, high = self.dims, lows.doubles, highs.doubles
-        for row in range(self.count):
-            point = self.values.doubles + row * dims
-            for axis in range(dims):
-                low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
-        return lows, highs
 
     def max_magnitude(self) -> float:
         """Return the largest absolute value of any coordinate, or 0 if there are no points."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
+    address,
     bint,
     cast,
     cfunc,
@@ -25,6 +26,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import PADDING
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
+from cython.cimports.libc.limits import LLONG_MAX
 from cython.cimports.libc.string import memcpy, memset
 
 SHORT_RUN = declare(Size, 12)  # up to this many pairs, insertion sort beats another partition
@@ -41,6 +43,20 @@ assert 32 * sizeof(double) <= PADDING, "the rank sort reads 64 keys where there 
 def _precedes(key: double, row: int32, other_key: double, other_row: int32) -> bint:
     """Return whether the first pair comes before the second, without a branch."""
     return (key < other_key) | ((key == other_key) & (row < other_row))
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _ordered(bits: longlong) -> longlong:
+    """Turn a float64's bits into an integer that orders as the number does, or such an integer back."""
+    return bits ^ (bits >> 63 & LLONG_MAX)
+
+
+def order_of(key: double) -> longlong:
+    """Return an integer that orders as the key does, except that -0 comes before 0."""
+    return _ordered(cast(pointer[longlong], address(key))[0])
 
 
 @cfunc
@@ -109,7 +125,7 @@ def select_middle_keys(keys: p_double, rows: p_int, count: Size) -> double:
 
 
 def sort_signed_pairs(keys: p_double, rows: p_int, count: Size) -> void:
-    """Sort the pairs in place by quicksort. Keys may be negative; where none is, `sort_pairs` is faster."""
+    """Sort the pairs in place by quicksort. `sort_pairs` is faster, but needs working space and padding."""
     while count > SHORT_RUN:
         position = _partition(keys, rows, count)
         sort_signed_pairs(keys, rows, position)
@@ -135,7 +151,7 @@ def _rank_sort(lanes: int32, keys: p_double, rows: p_int, count: Size) -> void:
     ranks = declare("int[64]")
     for lane in range(lanes):
         saved_keys[lane], saved_rows[lane], ranks[lane] = keys[lane], rows[lane], 0
-        leading[lane] = cast(pointer[longlong], keys)[lane] >> 32
+        leading[lane] = _ordered(cast(pointer[longlong], keys)[lane]) >> 32
     for at in range(count):
         other = leading[at]
         for lane in range(lanes):
@@ -163,10 +179,10 @@ def _bucket_sort(keys: p_double, rows: p_int, count: Size, space: p_double) -> v
     buckets, ends = saved_rows + count, saved_rows + 2 * count
     extremes = declare("long long[2]")
     key_bits = cast(pointer[longlong], keys)  # the extremes are found on integers, which vectorise
-    min_bits = max_bits = key_bits[0]
+    min_bits = max_bits = _ordered(key_bits[0])
     for at in range(count):
-        min_bits, max_bits = min(min_bits, key_bits[at]), max(max_bits, key_bits[at])
-    extremes[0], extremes[1] = min_bits, max_bits
+        min_bits, max_bits = min(min_bits, _ordered(key_bits[at])), max(max_bits, _ordered(key_bits[at]))
+    extremes[0], extremes[1] = _ordered(min_bits), _ordered(max_bits)
     low, high = cast(p_double, extremes)[0], cast(p_double, extremes)[1]
     scale = (bucket_count - 1) / max(high - low, 1e-290)
     for at in range(count):
@@ -205,7 +221,7 @@ def sorting_space(count: Size) -> Size:
 def sort_pairs(keys: p_double, rows: p_int, count: Size, space: p_double) -> void:
     """Sort the pairs in place, by the method that is fastest for their count.
 
-    No key may be negative, because keys are compared by their bits. `space` must hold `sorting_space(count)`
+    No key may be -0, because keys are compared by their bits. `space` must hold `sorting_space(count)`
     doubles. Both arrays are read past their ends, so they must be padded as a Buffer is.
     """
     if count <= 3:

@@ -58,6 +58,10 @@ class Index:
         """Return each query's k smallest (distance, row) pairs, in order, leaving out any beyond `limit`."""
         raise NotImplementedError
 
+    def search_within(self, queries: Points, k_per_query: Buffer, limits: Buffer) -> Neighbours:
+        """Search with a limit for each query. A list may go on past its own limit, up to the largest."""
+        return self.search(queries, k_per_query, max(limits.view()))
+
     def radius_search(self, queries: Points, limits: Buffer, capacity: int) -> Neighbours:
         """Return all points within each query's own limit, unsorted.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from knn_cli.core.metrics.metric import NO_NORM
+from knn_cli.core.metrics.metric import DOT, NO_NORM
 from knn_cli.search.registry import INDEXES
 
 TYPE_CHECKING = False
@@ -43,6 +43,8 @@ def build_fastest(work: Workload) -> Index:
         return build_index("kd", work)
     if work.metric.norm == NO_NORM or points.values.size * queries.count < SCANNED_WORK:
         return _build_plain_scan(work)
+    if work.metric.norm == DOT:
+        return build_brute_force(work)
     is_small = points.values.size * (queries.count + BUILDING_IN_QUERIES) < SMALL_WORK
     kd_always_wins = (
         points.dims <= FEW_DIMENSIONS

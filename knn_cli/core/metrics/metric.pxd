@@ -4,6 +4,7 @@ cdef enum Norm:  # how the differences along the axes combine into a reduced dis
     L2  # the sum of their squares
     LINF  # the largest absolute value
     LP  # the sum of their absolute values, each raised to a power from 3 up
+    DOT  # no norm, and of no differences: the negated sum of the coordinates' products, which screens serve too
 
 cdef class Metric:
     cdef readonly Norm norm
@@ -12,6 +13,7 @@ cdef class Metric:
 
     cdef double measure(self, double* first, double* second, Py_ssize_t dims) noexcept nogil
     cdef double distance(self, double reduced) noexcept nogil
+    cdef void embed_point(self, double* point, double* out, Py_ssize_t dims) noexcept nogil
     cdef double length(self, double reduced) noexcept nogil
     cdef double reduced(self, double length) noexcept nogil
     cdef void to_lengths(self, double* values, Py_ssize_t count) noexcept nogil

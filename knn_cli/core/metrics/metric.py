@@ -23,18 +23,18 @@ from cython import (
     ulonglong as Bits,
     void,
 )
-from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, NO_NORM, Norm
+from cython.cimports.knn_cli.core.metrics.metric import DOT, L1, L2, LINF, LP, NO_NORM, Norm
 from cython.cimports.libc.math import INFINITY, NAN, nextafter, pow, sqrt
 
 from knn_cli.core.limits import MAX_POWER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.points import Points
+    from knn_cli.core.points import Points, PointSet
     from knn_cli.core.pool import Pool
 
-__all__ = ["L1", "L2", "LINF", "LP", "MEAN", "MEDIAN", "NO_NORM", "Metric"]
-globals().update(NO_NORM=NO_NORM, L1=L1, L2=L2, LINF=LINF, LP=LP)  # lets plain Python import the C enum
+__all__ = ["DOT", "L1", "L2", "LINF", "LP", "MEAN", "MEDIAN", "NO_NORM", "Metric"]
+globals().update(NO_NORM=NO_NORM, L1=L1, L2=L2, LINF=LINF, LP=LP, DOT=DOT)  # for plain Python
 
 MEAN, MEDIAN = "mean", "median"
 
@@ -90,14 +90,15 @@ class Metric:
     The simplest subclass overrides `measure` and `tie_tolerance`, and is then served by a plain scan. One
     that names a `norm` instead, of the points as `embed` maps them, gets the fast indexes.
 
-    A subclass is a `@cclass`. `measure` and `distance` are C methods, so an override needs the decorators
-    `@cfunc @nogil @exceptval(check=False)`. docs/architecture.md has an example.
+    A subclass is a `@cclass`. `measure`, `distance` and `embed_point` are C methods, so an override needs the
+    decorators `@cfunc @nogil @exceptval(check=False)`. docs/architecture.md has an example.
     """
 
     # Whether the distance is a norm of the coordinates' own differences. Only then are integers and short
     # decimals ranked exactly, trees drawn, and random tests made.
     is_p_norm = False  # only PNorm sets it; a new one is its subclass
     is_lat_lon = False  # whether a point is a latitude and a longitude, in degrees
+    is_signed = False  # whether distances can be negative, so that they are no lengths of any kind
     takes_power = False  # whether the constructor needs the value of -p
 
     def __init__(self, norm: Norm = NO_NORM, power: int32 = 1, per_unit: double = 1) -> None:
@@ -135,13 +136,16 @@ class Metric:
         """Return the distance that users see. It must never fall as `reduced` grows."""
         return _root(self.power, reduced) / self.per_unit
 
-    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+    def first_invalid_row(self, points: PointSet) -> tuple[int, str] | None:
         """Return the first row that this metric cannot measure and the reason, or None if all are valid."""
         return None
 
     def embed(self, points: Points, pool: Pool) -> Points:
         """Map valid points to the coordinates that are measured. Released points may be overwritten."""
         return points
+
+    def embed_point(self, point: p_double, out: p_double, dims: Size) -> void:
+        """Map one point as `embed` does, if that changes its coordinates but not their number."""
 
     def centre(self) -> str | None:
         """Return MEAN or MEDIAN, whichever makes a class's centre for --centroid, or None if neither does."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from cython import Py_ssize_t as Size, cclass, cfunc, double, exceptval, int as int32, nogil, p_double, void
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, Metric
-from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.core.points import PointSet
 from cython.cimports.libc.math import fabs
 
 from knn_cli.core.limits import LARGEST_REDUCED
@@ -21,7 +22,7 @@ class PNorm(Metric):
         """Return this metric for coordinates that have been multiplied by `per_unit`."""
         return PNorm(self.norm, self.power, per_unit)
 
-    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+    def first_invalid_row(self, points: PointSet) -> tuple[int, str] | None:
         """Return the first row with a coordinate whose power could overflow, and the reason, or None.
 
         Only powers above 2 are checked, as the limits on input keep squares safe.
@@ -29,10 +30,13 @@ class PNorm(Metric):
         if self.norm != LP:
             return None
         largest = self.length(LARGEST_REDUCED / points.dims) / 2
-        for at in range(points.values.size):
-            if fabs(points.values.doubles[at]) > largest:
-                cause = f"with -p {self.power}, numbers past {largest:.3g} in magnitude would overflow"
-                return at // points.dims, cause
+        scratch: Buffer = Buffer(b"d", points.dims)
+        for row in range(points.count):
+            point = points.point(row, scratch.doubles)
+            for axis in range(points.dims):
+                if fabs(point[axis]) > largest:
+                    cause = f"with -p {self.power}, numbers past {largest:.3g} in magnitude would overflow"
+                    return row, cause
         return None
 
     def centre(self) -> str | None:

@@ -22,7 +22,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import L2, Metric
-from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.core.points import Points, PointSet
 from cython.cimports.libc.math import M_PI, fabs, floor, sqrt
 
 from knn_cli.core.metrics.metric import MEAN
@@ -95,11 +95,13 @@ class Cosine(Metric):
         """Return one minus the cosine, from 0 to 2, given the squared chord."""
         return min(reduced / 2, 2.0)
 
-    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+    def first_invalid_row(self, points: PointSet) -> tuple[int, str] | None:
         """Return the first row that is all zeros, which has no direction, and the reason, or None."""
+        scratch: Buffer = Buffer(b"d", points.dims)
         for row in range(points.count):
+            point = points.point(row, scratch.doubles)
             axis: Size = 0
-            while axis < points.dims and points.values.doubles[row * points.dims + axis] == 0:
+            while axis < points.dims and point[axis] == 0:
                 axis += 1
             if axis == points.dims:
                 return row, "all its numbers are zero, so it has no direction for --metric cosine"
@@ -120,20 +122,27 @@ class Cosine(Metric):
         return points.reuse_or_allocate()
 
     def _embed_rows(self, points: Points, out: Points, start: Size, end: Size) -> None:
-        """Divide each of the rows from `start` to `end` by its length. `out` may be `points`."""
-        dims, squares = points.dims, declare("double[4]")
+        """Embed each of the rows from `start` to `end`. `out` may be `points`."""
+        dims = points.dims
         with nogil:
             for row in range(start, end):
-                point, unit = points.values.doubles + row * dims, out.values.doubles + row * dims
-                squares[0] = squares[1] = squares[2] = squares[3] = 0
-                for first in range(0, dims - 3, 4):
-                    for lane in range(4):
-                        squares[lane] += point[first + lane] * point[first + lane]
-                for axis in range(dims & -4, dims):
-                    squares[0] += point[axis] * point[axis]
-                length = sqrt(squares[0] + squares[1] + (squares[2] + squares[3]))
-                for axis in range(dims):
-                    unit[axis] = point[axis] / length
+                self.embed_point(points.values.doubles + row * dims, out.values.doubles + row * dims, dims)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def embed_point(self, point: p_double, out: p_double, dims: Size) -> void:
+        """Write the point divided by its length to `out`, which may be `point`."""
+        squares = declare("double[4]")
+        squares[0] = squares[1] = squares[2] = squares[3] = 0
+        for first in range(0, dims - 3, 4):
+            for lane in range(4):
+                squares[lane] += point[first + lane] * point[first + lane]
+        for axis in range(dims & -4, dims):
+            squares[0] += point[axis] * point[axis]
+        length = sqrt(squares[0] + squares[1] + (squares[2] + squares[3]))
+        for axis in range(dims):
+            out[axis] = point[axis] / length
 
 
 @cclass
@@ -149,12 +158,14 @@ class Haversine(Cosine):
         """Return the kilometres along the Earth's surface, given the squared chord of the unit sphere."""
         return 2 * EARTH_RADIUS * _arcsine(min(sqrt(reduced) / 2, 1.0))
 
-    def first_invalid_row(self, points: Points) -> tuple[int, str] | None:
+    def first_invalid_row(self, points: PointSet) -> tuple[int, str] | None:
         """Return the first row that is not a latitude and a longitude, and the reason, or None."""
         if points.dims != 2:
             return 0, f"--metric haversine takes a latitude and a longitude, not {points.dims} numbers"
+        scratch = declare("double[2]")
         for row in range(points.count):
-            latitude, longitude = points.values.doubles[2 * row], points.values.doubles[2 * row + 1]
+            point = points.point(row, scratch)
+            latitude, longitude = point[0], point[1]
             if fabs(latitude) > 90:
                 question = "is it the longitude?" if fabs(latitude) <= 360 else "is it in degrees at all?"
                 return row, f"the latitude {latitude:.15g} is past 90 degrees; {question}"

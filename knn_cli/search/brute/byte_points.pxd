@@ -1,10 +1,10 @@
 cimport cython
 from knn_cli.core.buffer cimport Buffer
-from knn_cli.core.points cimport Points
+from knn_cli.core.points cimport PointSet
 
 @cython.final
 cdef class BytePoints:
-    cdef Points points
+    cdef PointSet points
     cdef Buffer origin, codes  # a coordinate is about origin[axis] + code * step
     cdef Buffer radii  # for each point, its length from its grid point
     cdef Py_ssize_t stride  # bytes in a row of `codes`: the dimension, rounded up to be even

@@ -26,7 +26,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import Metric
-from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.core.points import Points, PointSet
 from cython.cimports.knn_cli.search.kernels.distances import loose_distance
 from cython.cimports.libc.math import sqrt
 
@@ -52,7 +52,7 @@ class BytePoints:
     """Points on a grid, as one byte for each coordinate and a radius for each point. Serves only L2."""
 
     def __init__(
-        self, points: Points, origin: Buffer, step: double, pool: Pool | None = None, *, is_integer: bint
+        self, points: PointSet, origin: Buffer, step: double, pool: Pool | None = None, *, is_integer: bint
     ) -> None:
         self.points = points
         self.origin = origin
@@ -74,11 +74,11 @@ class BytePoints:
     def _encode_rows(self, start: Size, end: Size) -> None:
         dims, origin, step = self.points.dims, self.origin.doubles, self.step
         per_step = 1 / step
-        scratch: Buffer = Buffer(b"d", 2 * dims)
+        scratch: Buffer = Buffer(b"d", 3 * dims)
         shifted, rounded = scratch.doubles, scratch.doubles + dims
         with nogil:
             for row in range(start, end):
-                point = self.points.values.doubles + row * dims
+                point = self.points.point(row, rounded + dims)
                 codes = self.codes.chars + row * self.stride
                 codes[self.stride - 1] = 0  # the padding byte, if the dimension is odd
                 for axis in range(dims):

@@ -1,6 +1,6 @@
 # A screen's error bounds cover fused multiply-adds, so this module allows them.
 # distutils: extra_compile_args = -ffp-contract=fast
-"""The screen for L2 on 8-bit codes, of all the coordinates or of a projection onto a few principal axes.
+"""The screen on 8-bit codes: of all the coordinates for L2 and DOT, or for L2 of a few principal axes.
 
 The test. Each point p has a step of its own, and integer codes that make P = step * codes. Its *radius* r(p)
 is at least |p - P|, and a query q is encoded likewise, so |p - q| >= |P - Q| - r(p) - r(q). For a point
@@ -12,10 +12,24 @@ with the estimate on the left and the threshold on the right. Under a projection
 images, and w is multiplied by the projection's `norm_bound`. The few float32 operations of the test err by
 less than TEST_SLACK times the sum of its terms' magnitudes.
 
-The products. P.Q is summed in 16 bits, which is twice as fast as in 32. A word holds four codes, and each of
-its two halves has its own sum over a *chunk* of CHUNK codes. The step is chosen so that the codes of one half
-in one chunk make a vector of length at most 181. By Cauchy and Schwarz the sum's magnitude is then at most
-181^2 < 2^15, so wrapping around on the way does no harm.
+Under DOT, q is the query's direction, and screen.py turns a limit on the distance into a limit t on -2 p.q.
+Since p.q = P.Q + (p - P).Q + p.(q - Q), it is at most P.Q + r(p)|Q| + |p| r(q). By Cauchy and Schwarz, for
+any b > 0 the last two terms add up to at most e(p) f(q), where
+
+    e(p)^2 = r(p)^2 + (b|p|)^2,    f(q)^2 = |Q|^2 + (r(q) / b)^2.
+
+Little is lost if b is near the usual ratio of a radius to a length. So the test has the same form as for L2:
+
+    -2 f(q) e(p) - 2 P.Q  <=  t.
+
+There |p| is taken as |P| + r(p), so that e(p) f(q) is above 2^-7 |P||Q|, and SHARE_SLACK of it covers the
+float32 operations.
+
+The products. With VNNI, P.Q is summed in 32 bits, which hold 127^2 times any allowed dimension. Elsewhere it
+is summed in 16 bits, which is twice as fast as in 32. A word holds four codes, and each of its two halves has
+its own sum over a *chunk* of CHUNK codes. The step is chosen so that the codes of one half in one chunk make
+a vector of length at most 181. By Cauchy and Schwarz the sum's magnitude is then at most 181^2 < 2^15. In
+either case, wrapping around on the way does no harm.
 """
 
 from __future__ import annotations
@@ -41,22 +55,23 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics.metric import Metric
-from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.core.metrics.metric import DOT, Metric
+from cython.cimports.knn_cli.core.points import Points, PointSet
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
 from cython.cimports.knn_cli.search.brute.byte_screen import CHUNK, GROUP_ROWS, VECTORS, Encoding, Sums
 from cython.cimports.knn_cli.search.brute.principal_axes import Projection
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, Frame, QueryBound, Screen
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, Frame, QueryBound, Screen, product_threshold
 from cython.cimports.knn_cli.search.kernels.vectors import (
+    SUM_BITS,
     WIDTH,
     Floats,
     Ints,
+    add_byte_products,
     broadcast_float,
     broadcast_int,
-    byte_products,
+    byte_sums_of,
     floats_at_most,
-    shorts_of,
-    sum_of_halves,
+    lane_totals,
     to_floats,
 )
 from cython.cimports.libc.math import INFINITY, fabsf, sqrt
@@ -65,10 +80,12 @@ from cython.cimports.libc.string import memcpy
 from knn_cli.core.pool import Pool
 from knn_cli.search.brute.screen import MIN_PARALLEL_COORDINATES
 
-# A point's codes are stored plus 128, unsigned. Two products with a query's then stay within 2 * 255 * 63.
+# A point's codes are stored plus 128, unsigned. In 16 bits, two products must stay within 2 * 255 * 63.
 MAX_POINT_CODE = declare(float32, 127)
-MAX_QUERY_CODE = declare(float32, 63)
-MAX_HALF_LENGTH = declare(float32, 176)  # before rounding, which adds at most sqrt(CHUNK / 2) / 2 = 4
+MAX_QUERY_CODE = declare(float32, 63 if SUM_BITS == 16 else 127)
+MAX_HALF_LENGTH = declare(float32, 176)  # before rounding, which adds at most sqrt(128 / 2) / 2 = 4
+RADIUS_SHARE = declare(double, 2.0**-7)  # b of the test under DOT
+SHARE_SLACK = declare(double, 2.0**-12)
 TEST_SLACK = declare(double, 2.0**-19)  # covers the rounding in the test itself
 MIN_STEP = declare(float32, 2.0**-30)
 FLOOR_PER_AXIS = declare(double, 2.0**-24)  # covers underflow
@@ -83,8 +100,8 @@ assert PANEL % WIDTH == 0, "a panel of queries is made of full vectors"
 def _encode(values: p_float, count: Size, max_code: float32, zero_code: int32, codes: p_uchar) -> Encoding:
     """Write one point's `count` values as codes plus `zero_code`, and return its step, length and radius.
 
-    The step is the smallest that keeps each code's magnitude within `max_code`, and each half of each chunk
-    within MAX_HALF_LENGTH. `count` must be a multiple of 16. The values are overwritten.
+    The step is the smallest that keeps each code's magnitude within `max_code`, and for sums in 16 bits each
+    half of each chunk within MAX_HALF_LENGTH. `count` must be a multiple of 16. The values are overwritten.
     """
     magnitudes = declare("float[16]")
     squares = declare("float[16]")
@@ -106,7 +123,9 @@ def _encode(values: p_float, count: Size, max_code: float32, zero_code: int32, c
             largest = max(
                 largest, magnitudes[lane], magnitudes[lane + 1], magnitudes[lane + 2], magnitudes[lane + 3]
             )
-        step = max(step, largest / max_code, cast(float32, sqrt(max(low_half, high_half))) / MAX_HALF_LENGTH)
+        step = max(step, largest / max_code)
+        if SUM_BITS == 16:
+            step = max(step, cast(float32, sqrt(max(low_half, high_half))) / MAX_HALF_LENGTH)
     per_step: float32 = 1 / step
     for lane in range(16):
         squares[lane] = code_squares[lane] = 0
@@ -145,23 +164,24 @@ def _add_chunk(
     sums = declare(Sums)
     for point in range(STRIP):
         for vector in range(VECTORS):
-            sums.at[point * VECTORS + vector] = shorts_of(panel[vector])
+            sums.at[point * VECTORS + vector] = byte_sums_of(panel[vector])
     for word in range(first, end):
         panel += VECTORS
         for point in range(STRIP):
             codes: Ints = broadcast_int(strip[point][word])
             for vector in range(VECTORS):
-                sums.at[point * VECTORS + vector] += byte_products(codes, panel[vector])
+                at = point * VECTORS + vector
+                sums.at[at] = add_byte_products(sums.at[at], codes, panel[vector])
     for point in range(STRIP):
         for vector in range(VECTORS):
-            total: Ints = sum_of_halves(sums.at[point * VECTORS + vector])
+            total: Ints = lane_totals(sums.at[point * VECTORS + vector])
             if first:
                 total += totals[point * VECTORS + vector]
             totals[point * VECTORS + vector] = total
 
 
 class ByteScreen(Screen):
-    """A screen for L2 that holds a byte for each coordinate, or for each axis of a `projection`.
+    """A screen that holds a byte for each coordinate, or for each axis of a `projection`.
 
     A quantized query holds a correction word and then the codes for each chunk, and last twice its step as a
     float. The correction starts each sum at -128 times the sum of the query's codes, which cancels the 128
@@ -170,7 +190,7 @@ class ByteScreen(Screen):
 
     def __init__(
         self,
-        points: Points,
+        points: PointSet,
         metric: Metric,
         frame: Frame,
         pool: Pool,
@@ -191,7 +211,7 @@ class ByteScreen(Screen):
             point_words=self.code_words,
             query_words=self.code_words + self.chunks + 1,
             is_integer=is_integer,
-            needs_second_test=points.dims >= MIN_SECOND_TEST_AXES,
+            needs_second_test=metric.norm != DOT and points.dims >= MIN_SECOND_TEST_AXES,
             byte_points=byte_points,
         )
         if self.projection is None:
@@ -213,7 +233,7 @@ class ByteScreen(Screen):
         return quantized
 
     def encode_rows(
-        self, points: Points, start: Size, end: Size, out: Buffer, query_bounds: pointer[QueryBound]
+        self, points: PointSet, start: Size, end: Size, out: Buffer, query_bounds: pointer[QueryBound]
     ) -> None:
         """Encode the rows from `start` up to `end` into `out`: as queries, unless `query_bounds` is null.
 
@@ -226,15 +246,18 @@ class ByteScreen(Screen):
         centred: Buffer = Buffer.zeros(b"f", GROUP_ROWS * width)
         projected: Buffer = centred if self.projection is None else Buffer(b"f", GROUP_ROWS * count)
         codes: Buffer = Buffer(b"B", count)
+        scratch: Buffer = Buffer(b"d", dims)
         from_centre = declare("double[GROUP_ROWS]")
         with nogil:
             for group in range((end - start + GROUP_ROWS - 1) // GROUP_ROWS):
                 first = start + group * GROUP_ROWS
                 rows = min(end - first, GROUP_ROWS)
                 for at in range(rows):
-                    from_centre[at] = self.frame.to_float32(
-                        points.values.doubles + (first + at) * dims, centred.floats + at * width
-                    )
+                    point, rounded = points.point(first + at, scratch.doubles), centred.floats + at * width
+                    if query_bounds and self.metric.norm == DOT:
+                        from_centre[at] = self.frame.to_direction(point, rounded, query_bounds + first + at)
+                    else:
+                        from_centre[at] = self.frame.to_float32(point, rounded)
                 if self.projection is not None:
                     self.projection.project(centred.floats, rows, width, projected.floats)
                 for at in range(rows):
@@ -254,18 +277,31 @@ class ByteScreen(Screen):
                         )
                     else:
                         memcpy(out.ints + row * self.code_words, codes.chars, 4 * self.code_words)
-                        self.steps.floats[row] = encoding.step
-                        self.point_errors.floats[row] = encoding.radius
-                        square = encoding.squared_length * (1 - TEST_SLACK)
-                        radius = encoding.radius
-                        self.biases.floats[row] = square - radius * radius * (1 + TEST_SLACK)
+                        self.store_point_terms(encoding, row)
+
+    def store_point_terms(self, encoding: Encoding, row: Size) -> void:
+        """Keep that row's step, error and bias."""
+        radius = encoding.radius
+        self.steps.floats[row] = encoding.step
+        if self.metric.norm == DOT and encoding.squared_length >= 0:
+            share = RADIUS_SHARE * (sqrt(encoding.squared_length) + radius)
+            self.point_errors.floats[row] = sqrt(radius * radius + share * share)
+            self.biases.floats[row] = 0
+        else:
+            square = encoding.squared_length * (1 - TEST_SLACK)
+            self.point_errors.floats[row] = radius
+            self.biases.floats[row] = square - radius * radius * (1 + TEST_SLACK)
 
     def store_query(
         self, encoding: Encoding, codes: p_uchar, out: p_int, query_bound: pointer[QueryBound]
     ) -> void:
         """Lay out one query's codes in `out`, with their correction words and step, and fill in its bound."""
-        query_bound.offset = encoding.squared_length * (1 - TEST_SLACK)
-        query_bound.error = encoding.radius
+        if self.metric.norm == DOT:
+            share = encoding.radius / RADIUS_SHARE
+            query_bound.error = 2 * sqrt(encoding.squared_length + share * share) * (1 + SHARE_SLACK)
+        else:
+            query_bound.offset = encoding.squared_length * (1 - TEST_SLACK)
+            query_bound.error = encoding.radius
         query_bound.gives_distance = False
         for chunk in range(self.chunks):
             first = chunk * CHUNK
@@ -274,14 +310,19 @@ class ByteScreen(Screen):
             for at in range(first, first + count, 4):  # a signed byte's value is (byte ^ 128) - 128
                 low_half += (codes[at] ^ 128) + (codes[at + 1] ^ 128) - 256
                 high_half += (codes[at + 2] ^ 128) + (codes[at + 3] ^ 128) - 256
-            cast(p_short, out)[0] = -128 * low_half
-            cast(p_short, out)[1] = -128 * high_half
+            if SUM_BITS == 16:
+                cast(p_short, out)[0], cast(p_short, out)[1] = -128 * low_half, -128 * high_half
+            else:
+                out[0] = -128 * (low_half + high_half)
             memcpy(out + 1, codes + first, count)
             out += 1 + count // 4
         cast(p_float, out)[0] = 2 * encoding.step
 
     def set_threshold(self, kth_distance: double, query_bound: pointer[QueryBound], lane: p_float) -> void:
-        """Set the threshold to T^2 - |Q|^2 and the coefficient to 2T, as `Screen.set_threshold` describes."""
+        """Set the threshold and the coefficient to T^2 - |Q|^2 and 2T, or under DOT to t and 2 f(q)."""
+        if self.metric.norm == DOT:
+            lane[0], lane[PANEL] = product_threshold(kth_distance, query_bound), query_bound.error
+            return
         # This is T of the module's test.
         length = (
             sqrt(kth_distance * self.frame.distance_scale * (1 + self.float64_slack)) * self.norm_bound

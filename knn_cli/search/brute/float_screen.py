@@ -18,6 +18,9 @@ and the second term is computed in float64, so a distant query loosens the bound
 Under LP the estimate is D itself, and the error is bounded as a length. Rounding lengthens |p - q| by less
 than slack (|p - q| + N(q)), so the threshold is the power of the greatest length that can come out for a
 point that is near enough.
+
+Under DOT the estimate is L2's without N(p), which is -2 p.q - 2 slack |p||q|, and screen.py gives the
+threshold.
 """
 
 from __future__ import annotations
@@ -44,9 +47,9 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, Metric, Norm
-from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Frame, QueryBound, Screen
+from cython.cimports.knn_cli.core.metrics.metric import DOT, L1, L2, LINF, LP, Metric, Norm
+from cython.cimports.knn_cli.core.points import Points, PointSet
+from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Frame, QueryBound, Screen, product_threshold
 from cython.cimports.knn_cli.search.kernels.distances import loose_distance
 from cython.cimports.libc.float import FLT_MAX
 from cython.cimports.libc.math import INFINITY, fabsf, sqrt
@@ -143,7 +146,7 @@ class FloatScreen(Screen):
     highs: Buffer
     max_from_centre: double  # the largest N of any point
 
-    def __init__(self, points: Points, metric: Metric, pool: Pool, *, is_integer: bint) -> None:
+    def __init__(self, points: PointSet, metric: Metric, pool: Pool, *, is_integer: bint) -> None:
         dims = points.dims
         frame = Frame(points, metric)
         Screen.__init__(
@@ -158,10 +161,13 @@ class FloatScreen(Screen):
         """Fill in those rows' coordinates, biases and errors, and return the largest N among them."""
         max_from_centre = 0.0
         bias_factor: double = 1 - self.slack if self.metric.norm == L2 else -self.slack
+        if self.metric.norm == DOT:
+            bias_factor = 0
+        scratch: Buffer = Buffer(b"d", self.dims)
         with nogil:
             for row in range(start, end):
                 from_centre = self.frame.to_float32(
-                    self.points.values.doubles + row * self.dims, self.quantized.floats + row * self.dims
+                    self.points.point(row, scratch.doubles), self.quantized.floats + row * self.dims
                 )
                 max_from_centre = max(max_from_centre, from_centre)
                 fits: bint = from_centre < INFINITY
@@ -195,6 +201,10 @@ class FloatScreen(Screen):
     ) -> void:
         """Write one query to `out` in float32, and fill in its bound. `clamped` is scratch for a point."""
         norm = self.metric.norm
+        if norm == DOT:
+            self.frame.to_direction(query, out, query_bound)
+            query_bound.error, query_bound.gives_distance = self.slack, False
+            return
         outside = 0.0  # D(b, q)
         if norm == L1:
             for axis in range(self.dims):
@@ -228,7 +238,9 @@ class FloatScreen(Screen):
         it.
         """
         floor = self.dims * FLOOR_PER_AXIS
-        if self.metric.norm == LP:  # distances below 1e-290 may have underflowed in float64, so all pass
+        if self.metric.norm == DOT:
+            lane[0] = product_threshold(kth_distance, query_bound) + floor
+        elif self.metric.norm == LP:  # distances below 1e-290 may have underflowed in float64, so all pass
             longest = self.metric.length(max(kth_distance, 1e-290)) * self.frame.scale * (1 + 2 * self.slack)
             lane[0] = self.metric.reduced(longest + query_bound.error + floor) + floor - query_bound.offset
         else:
@@ -254,7 +266,7 @@ class FloatScreen(Screen):
             biases[point] = self.biases.floats[rows[point]]
             errors[point] = self.point_errors.floats[rows[point]]
         norm, dims = self.metric.norm, self.dims
-        if norm == L2:
+        if norm in (L2, DOT):
             return _filter_tile(L2, 2, panel, strip, biases, errors, dims, thresholds, estimates, passed)
         if norm == L1:
             return _filter_tile(L1, 1, panel, strip, biases, errors, dims, thresholds, estimates, passed)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from knn_cli.core.buffer import Buffer
 from knn_cli.search.brute.query_lists import NearestLists, RadiusLists
 from knn_cli.search.brute.screen_choice import cheapest_screen
+from knn_cli.search.brute.stages import stages_of
 from knn_cli.search.brute.sweep import Sweep
 from knn_cli.search.index import Index
 from knn_cli.search.kernels.duplicates import PointTable
@@ -13,7 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
-    from knn_cli.search.brute.query_lists import QueryLists
     from knn_cli.search.brute.screen import Screen
     from knn_cli.search.index import Workload
 
@@ -37,22 +37,33 @@ class BruteIndex(Index):
         self.all_rows = Buffer.arange(screen.points.count)
         self.early_rows = early_rows or self.all_rows
         self.max_k = max_k
+        self.stages = stages_of(self.early_rows, max_k)
 
     def with_screen(self, screen: Screen) -> BruteIndex:
         """Return this index behind another screen of the same points, without seeking duplicates again."""
         return BruteIndex(screen, None if self.early_rows is self.all_rows else self.early_rows, self.max_k)
 
-    def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
+    def search(self, queries: Points, k_per_query: Buffer, limit: float | Buffer) -> Neighbours:
         """Return each query's k smallest (distance, row) pairs, in order, leaving out any beyond `limit`."""
-        rows = self.early_rows if k_per_query.largest() <= self.max_k else self.all_rows
-        return self._sweep(queries, rows, NearestLists(k_per_query, self.screen.metric, limit))
+        max_k, every_query = k_per_query.largest(), Buffer.arange(queries.count)
+        rows = self.early_rows if max_k <= self.max_k else self.all_rows
+        lists = NearestLists(k_per_query, self.screen.metric, limit)
+        sweep = Sweep(self.screen, queries, lists, rows_ascend=True)
+        for share, stage_rows in self.stages if max_k <= self.max_k else stages_of(rows, max_k):
+            lists.expect_share(share)
+            sweep.compare_all(stage_rows, every_query)
+        sweep.compare_all(rows, lists.restart_wrong_guesses())
+        return lists.to_neighbours()
+
+    def search_within(self, queries: Points, k_per_query: Buffer, limits: Buffer) -> Neighbours:
+        """Search with a limit for each query, all of which the screen makes use of."""
+        return self.search(queries, k_per_query, limits)
 
     def radius_search(self, queries: Points, limits: Buffer, capacity: int) -> Neighbours:
         """Return all points within each query's own limit, or a count of -1 for `capacity` or more."""
-        return self._sweep(queries, self.all_rows, RadiusLists(limits, self.screen.metric, capacity))
-
-    def _sweep(self, queries: Points, rows: Buffer, lists: QueryLists) -> Neighbours:
-        Sweep(self.screen, queries, lists, rows_ascend=True).compare_all(rows, Buffer.arange(queries.count))
+        lists = RadiusLists(limits, self.screen.metric, capacity)
+        sweep = Sweep(self.screen, queries, lists, rows_ascend=True)
+        sweep.compare_all(self.all_rows, Buffer.arange(queries.count))
         return lists.to_neighbours()
 
 

@@ -20,7 +20,7 @@ from cython import (
     uint,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics.metric import Metric
+from cython.cimports.knn_cli.core.metrics.metric import DOT, Metric
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.core.sorting import sorting_space
@@ -53,7 +53,7 @@ def _push_every_point(top: pointer[TopK], query: p_double, points: Points, metri
         distances_from(metric, query, points.values.doubles, rows, width, points.dims, distances)
         near_enough: uint = 0
         for lane in range(width):
-            if not 0 <= distances[lane] < INFINITY:
+            if not (0 <= distances[lane] < INFINITY or metric.norm == DOT):
                 with gil:
                     raise KnnError("the metric gave a distance that is negative, infinite or not a number")
             near_enough |= cast(uint, distances[lane] <= top.kth_distance) << lane

@@ -9,4 +9,5 @@ cdef class QueryLists:
 
 cdef class NearestLists(QueryLists):
     cdef Buffer distances, rows  # the candidates of all the lists
+    cdef Buffer k_per_query, limits
     cdef Buffer space  # for sorting any one of them

@@ -1,7 +1,7 @@
 cimport cython
 from knn_cli.core.buffer cimport Buffer
 from knn_cli.core.metrics.metric cimport Metric
-from knn_cli.core.points cimport Points
+from knn_cli.core.points cimport Points, PointSet
 from knn_cli.search.brute.byte_points cimport BytePoints
 
 cdef extern from *:
@@ -24,6 +24,7 @@ cdef enum:
 cdef struct QueryBound:  # what a screen knows of a query besides its quantized coordinates
     double offset  # the query's own term in the test, which is moved from the estimate to the threshold
     double error  # how far quantizing may have moved the query, in the form that the screen needs
+    double scale  # under DOT, takes a reduced distance into the units of the estimate
     # Whether the reduced distance is an integer less than a half above (estimate + offset) / distance_scale.
     bint gives_distance
 
@@ -33,12 +34,16 @@ cdef class Frame:
     cdef Buffer centre
     cdef readonly double scale  # multiplies coordinates and lengths
     cdef Metric centre_metric  # measures N; under LP it is Chebyshev, as high powers would overflow
+    cdef double centre_length  # Euclidean; only DOT needs it
     cdef double distance_scale  # multiplies the reduced distances of `centre_metric`
 
     cdef double to_float32(self, double* point, float* out) noexcept nogil
+    cdef double to_direction(self, double* query, float* out, QueryBound* query_bound) noexcept nogil
+
+cdef double product_threshold(double kth_distance, QueryBound* query_bound) noexcept nogil
 
 cdef class Screen:
-    cdef readonly Points points
+    cdef readonly PointSet points
     cdef readonly Metric metric
     cdef readonly Frame frame
     cdef readonly Py_ssize_t dims

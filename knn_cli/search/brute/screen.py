@@ -9,11 +9,20 @@ are screened a *tile* at a time: a *strip* of STRIP points against a *panel* of 
 Every screen starts from the points in a Frame: centred, scaled and rounded to float32. The screens' proofs
 use these terms, all in the frame's scaled units:
 
-    N(p)    the reduced distance from the centre to p; under LP, the Chebyshev distance
+    N(p)    the reduced distance from the centre to p; under LP the Chebyshev one, and under DOT L2's
     u       2^-24, the relative error of rounding to float32
     slack   2(d + 8)u in d dimensions; under LINF, where nothing is summed, 4u
 
 Points and queries that are too far out for float32 always pass.
+
+Under DOT only the points are centred, and a query becomes its *direction*, of length 1. Let x and y be the
+point and the query as they were given, c the centre and s the scale, so that p = s(x - c) and q = y / |y|.
+The distance D is -x.y, summed in float64 with an error below g|x||y| <= g(|x - c| + |c|)|y|, where g is
+`rounding_bound`. Computing c.y errs by less than g|c||y|. So a point with D <= w has
+
+    -2 p.q - 2g|p|  <=  (w + c.y + 2g|c||y|) 2s / |y|,
+
+and the right side is the threshold t. A screen's allowance for the rounding of p covers 2g|p| many times.
 """
 
 from __future__ import annotations
@@ -33,15 +42,15 @@ from cython import (
     void,
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
-from cython.cimports.knn_cli.core.metrics.metric import LINF, LP, Metric
-from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.core.metrics.metric import DOT, LINF, LP, Metric
+from cython.cimports.knn_cli.core.points import Points, PointSet
 from cython.cimports.knn_cli.core.sorting import select_pairs
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
 from cython.cimports.knn_cli.search.brute.screen import PANEL, QueryBound
 from cython.cimports.knn_cli.search.kernels.distances import distances_from, loose_distance, rounding_bound
-from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.math import INFINITY, fabs, sqrt
 
-from knn_cli.core.metrics.p_norms import Chebyshev
+from knn_cli.core.metrics.p_norms import Chebyshev, Euclidean
 
 PANEL_WIDTH: int = PANEL  # for plain Python, which cannot see the C constant
 CENTRE_SAMPLE = 63  # points from which the centre and the scale are taken
@@ -82,13 +91,14 @@ class Frame:
     Both are medians over a sample, which outliers do not move.
     """
 
-    def __init__(self, points: Points, metric: Metric) -> None:
+    def __init__(self, points: PointSet, metric: Metric) -> None:
         sample = points.sample(CENTRE_SAMPLE)
         self.dims = points.dims
         self.centre = _median_point(sample)
         spread = _median_spread(sample, self.centre)
         self.scale = 1 / spread if spread > 0 else 1
-        self.centre_metric = Chebyshev() if metric.norm == LP else metric
+        self.centre_metric = Chebyshev() if metric.norm == LP else Euclidean() if metric.norm == DOT else metric
+        self.centre_length = sqrt(sum([x * x for x in self.centre.view()])) if metric.norm == DOT else 0
         self.distance_scale = self.centre_metric.reduced(self.scale)
 
     def to_float32(self, point: p_double, out: p_float) -> double:
@@ -107,6 +117,33 @@ class Frame:
             out[axis] = 0
         return cast(double, INFINITY)
 
+    def to_direction(self, query: p_double, out: p_float, query_bound: pointer[QueryBound]) -> double:
+        """Write a query's direction to `out`, set its bound's offset and scale for DOT, and return |q|^2.
+
+        A query of zeros has no direction, and gets zeros.
+        """
+        square = along_centre = 0.0
+        for axis in range(self.dims):
+            square += query[axis] * query[axis]
+            along_centre += query[axis] * self.centre.doubles[axis]
+        length = sqrt(square)
+        per_length = 1 / length if length else 1.0
+        for axis in range(self.dims):
+            x: double = query[axis] * per_length
+            out[axis] = x if fabs(x) > FLUSH_BELOW else 0.0
+        # Twice the proof's allowance also covers the rounding of these two lines and of the threshold.
+        query_bound.offset = -along_centre - 4 * rounding_bound(self.dims) * self.centre_length * length
+        query_bound.scale = 2 * self.scale * per_length
+        return 1
+
+
+def product_threshold(kth_distance: double, query_bound: pointer[QueryBound]) -> double:
+    """Return the threshold t under DOT, for a query whose bound `Frame.to_direction` has set.
+
+    Estimates are float32 and rounding is monotone, so rounding t rejects no estimate below it.
+    """
+    return (kth_distance - query_bound.offset) * query_bound.scale
+
 
 class Screen:
     """A quantized copy of the points, with a test that every point near enough to a query passes.
@@ -117,7 +154,7 @@ class Screen:
 
     def __init__(
         self,
-        points: Points,
+        points: PointSet,
         metric: Metric,
         frame: Frame,
         *,

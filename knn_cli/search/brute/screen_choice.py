@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from math import log
 
-from knn_cli.core.metrics.metric import L2
+from knn_cli.core.metrics.metric import DOT, L2
 from knn_cli.search.brute.screen import PANEL_WIDTH, Frame
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 TRIAL_QUERIES = 16
 
-# The cost of screening a pair in float32: once, and for each axis under L2 or under another norm.
+# The cost of screening a pair in float32: once, and for each axis by products or by differences.
 FLOAT_PAIR, PRODUCT_AXIS, DIFFERENCE_AXIS = 0.06, 0.008, 0.017
 # The cost of screening a pair in bytes: once, and for each axis.
 BYTE_PAIR, BYTE_AXIS = 0.09, 0.0024
@@ -49,7 +49,7 @@ def usual_survivors(work: Workload) -> float:
 
 def float_cost(work: Workload, survivors: float) -> float:
     """Return the cost of one query behind the float screen, if that many points pass."""
-    per_axis = PRODUCT_AXIS if work.metric.norm == L2 else DIFFERENCE_AXIS
+    per_axis = PRODUCT_AXIS if work.metric.norm in (L2, DOT) else DIFFERENCE_AXIS
     return _cost(work, FLOAT_PAIR + work.points.dims * per_axis, survivors)
 
 
@@ -83,7 +83,7 @@ def _trial_cost(screen: Screen, work: Workload) -> float:
 def bytes_may_pay(work: Workload) -> bool:
     """Return whether a byte screen can serve the workload, and would be the cheaper on data that suit it."""
     return (
-        work.metric.norm == L2
+        work.metric.norm in (L2, DOT)
         and work.points.dims >= MIN_BYTE_DIMENSIONS
         and work.queries.count >= MIN_BYTE_QUERIES
         and work.queries.count * work.points.values.size >= MIN_BYTE_WORK
@@ -99,7 +99,7 @@ def float_screen(work: Workload) -> Screen:
 
 
 def byte_screen(work: Workload) -> Screen:
-    """Build a byte screen of all the coordinates. Requires the norm L2."""
+    """Build a byte screen of all the coordinates. Requires the norm L2 or DOT."""
     from knn_cli.search.brute.byte_screen import ByteScreen
 
     frame = Frame(work.points, work.metric)
@@ -144,7 +144,8 @@ def cheaper_byte_screen(work: Workload) -> Screen | None:
     if not bytes_may_pay(work):
         return None
     is_large = (
-        work.queries.count >= MIN_PROJECTION_QUERIES
+        work.metric.norm == L2
+        and work.queries.count >= MIN_PROJECTION_QUERIES
         and work.queries.count * work.points.values.size >= MIN_PROJECTION_WORK
     )
     screen = projected_screen(work) if is_large else None

@@ -8,6 +8,7 @@ from knn_cli.search.brute.screen cimport QueryBound, Screen
 
 cdef enum:
     MAX_SURVIVORS = 512  # pairs that may wait for their true distances
+    MEASURED_TOGETHER = 8  # so few points, once widened to float64, stay in the first-level cache
 
 @cython.final
 cdef class Sweep:
@@ -21,6 +22,9 @@ cdef class Sweep:
     cdef Buffer query_bound_bytes  # owns the memory of `query_bounds`
     cdef BytePoints byte_queries  # the queries on the grid of the screen's `byte_points`, or None
     cdef bint rows_ascend
+    cdef int next_row  # if rows ascend, the panel in hand has met the last of those before it
+    cdef double min_distance  # the lowest that the metric can give
+    cdef Buffer scratch  # for MEASURED_TOGETHER points
     cdef readonly Py_ssize_t tested_again, measured  # how many pairs had the second test, and a true distance
 
     cdef void compare(self, int* rows, Py_ssize_t row_count, int* query_indexes, Py_ssize_t query_count) noexcept nogil
@@ -28,6 +32,6 @@ cdef class Sweep:
     cdef void screen_slab(self, int* rows, Py_ssize_t row_count, int* lane_queries, Py_ssize_t lanes, float* panel) noexcept nogil
     cdef void prefetch_row(self, Py_ssize_t row) noexcept nogil
     cdef void set_threshold(self, Py_ssize_t query, float* lane) noexcept nogil
-    cdef Py_ssize_t test_again(self, int* rows, int* lanes, Py_ssize_t count, int* lane_queries, float* thresholds) noexcept nogil
+    cdef Py_ssize_t test_in_bytes(self, int* rows, int* lanes, Py_ssize_t count, int* lane_queries, float* thresholds) noexcept nogil
     cdef void admit(self, Py_ssize_t query, double distance, int row, float* lane) noexcept nogil
     cdef void measure(self, int* rows, int* lanes, Py_ssize_t count, int* lane_queries, float* thresholds) noexcept nogil

@@ -30,10 +30,10 @@ from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
 from cython.cimports.knn_cli.search.brute.query_lists import NearestLists, QueryLists
 from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, QueryBound, Screen
-from cython.cimports.knn_cli.search.brute.sweep import MAX_SURVIVORS
+from cython.cimports.knn_cli.search.brute.sweep import MAX_SURVIVORS, MEASURED_TOGETHER
 from cython.cimports.knn_cli.search.kernels.distances import loose_distance, pair_distances
 from cython.cimports.knn_cli.search.kernels.top_k import TopK, push
-from cython.cimports.libc.limits import INT_MAX
+from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import NAN
 
 # A slab of points of this many words stays in the second-level cache while every panel passes over it.
@@ -59,8 +59,8 @@ def _holds(top: pointer[TopK], row: int32) -> bint:
 class Sweep:
     """One thread's comparison of a batch of queries with a screen's points, which fills the queries' `lists`.
 
-    `rows_ascend` promises that each query meets each row at most once, and in ascending order. Otherwise
-    rows may come in any order and more than once, as they do from hash buckets.
+    `rows_ascend` promises that each query meets each row at most once, and in ascending order within each
+    comparison. Otherwise rows may come in any order and more than once, as they do from hash buckets.
     """
 
     def __init__(self, screen: Screen, queries: Points, lists: QueryLists, *, rows_ascend: bint) -> None:
@@ -71,6 +71,8 @@ class Sweep:
         self.lists = lists
         self.tops = lists.tops
         self.rows_ascend = rows_ascend
+        self.min_distance = -DBL_MAX if screen.metric.is_signed else 0
+        self.scratch = Buffer(b"d", MEASURED_TOGETHER * queries.dims)
         self.tested_again = self.measured = 0
         self.panels = Buffer(b"f", (queries.count + PANEL) * screen.query_words + 16)
         self.query_bound_bytes = Buffer(b"B", queries.count * sizeof(QueryBound))
@@ -127,6 +129,7 @@ class Sweep:
         last_strip = declare("int[STRIP]")
         for lane in range(PANEL):  # spare lanes pass nothing
             thresholds[lane], thresholds[PANEL + lane] = NAN, 0
+        self.next_row = rows[0]
         for lane in range(lanes):
             self.set_threshold(lane_queries[lane], thresholds + lane)
         per_scale = 1 / self.screen.frame.distance_scale
@@ -137,6 +140,7 @@ class Sweep:
                     last_strip[point] = rows[min(point, row_count - 1)]
                 rows = last_strip
             if self.screen.filter_tile(panel, thresholds, rows, estimates, passed):
+                self.next_row = rows[STRIP - 1] + 1
                 for point in range(min(row_count, STRIP)):
                     if passed[point]:
                         self.prefetch_row(rows[point])
@@ -161,7 +165,7 @@ class Sweep:
 
     def prefetch_row(self, row: Size) -> void:
         """Prefetch the start of what will next be read of a surviving row: its bytes, or its coordinates."""
-        row_bytes = 8 * self.queries.dims
+        row_bytes = self.screen.points.values.item_bytes * self.queries.dims
         start = self.screen.points.values.chars
         if self.byte_queries is not None:
             row_bytes, start = self.byte_queries.stride, self.screen.byte_points.codes.chars
@@ -172,67 +176,74 @@ class Sweep:
     def measure(
         self, rows: p_int, lanes: p_int, count: Size, lane_queries: p_int, thresholds: p_float
     ) -> void:
-        """Compute the true distances of the survivors, which pair rows[i] with lanes[i], and admit them."""
-        query_points = declare("double*[MAX_SURVIVORS]")
-        points = declare("double*[MAX_SURVIVORS]")
-        distances = declare("double[MAX_SURVIVORS]")
-        dims = self.queries.dims
-        if self.screen.needs_second_test:
-            count = self.test_again(rows, lanes, count, lane_queries, thresholds)
-        for at in range(count):
-            query_points[at] = self.queries.values.doubles + lane_queries[lanes[at]] * dims
-            points[at] = self.screen.points.values.doubles + rows[at] * dims
-        pair_distances(self.screen.metric, query_points, points, count, dims, distances)
-        self.measured += count
-        for at in range(count):
-            self.admit(lane_queries[lanes[at]], distances[at], rows[at], thresholds + lanes[at])
+        """Compute the true distances of the survivors, which pair rows[i] with lanes[i], and admit them.
 
-    def test_again(
+        If the screen asks for a second test, those that fail it are not measured. Both arrays are overwritten.
+        """
+        query_points = declare("double*[MEASURED_TOGETHER]")
+        points = declare("double*[MEASURED_TOGETHER]")
+        distances = declare("double[MEASURED_TOGETHER]")
+        dims, shrink = self.queries.dims, 1 - self.screen.float64_slack
+        tests_loosely: bint = self.screen.needs_second_test and self.byte_queries is None
+        if self.screen.needs_second_test:
+            self.tested_again += count
+            if not tests_loosely:
+                count = self.test_in_bytes(rows, lanes, count, lane_queries, thresholds)
+        held: Size = 0  # pairs that wait at the front of the arrays
+        for at in range(count):
+            query = lane_queries[lanes[at]]
+            query_points[held] = self.queries.values.doubles + query * dims
+            points[held] = self.screen.points.point(rows[at], self.scratch.doubles + held * dims)
+            rows[held], lanes[held] = rows[at], lanes[at]
+            held += not tests_loosely or (
+                loose_distance(self.screen.metric, query_points[held], points[held], dims) * shrink
+                <= self.tops[query].kth_distance
+            )
+            if held == MEASURED_TOGETHER or at == count - 1:
+                pair_distances(self.screen.metric, query_points, points, held, dims, distances)
+                for pair in range(held):
+                    self.admit(lane_queries[lanes[pair]], distances[pair], rows[pair], thresholds + lanes[pair])
+                self.measured += held
+                held = 0
+
+    def test_in_bytes(
         self, rows: p_int, lanes: p_int, count: Size, lane_queries: p_int, thresholds: p_float
     ) -> Size:
-        """Test the survivors by a tighter lower bound, and return how many must still be measured.
+        """Test the survivors by the screen's `byte_points`, and return how many must still be measured.
 
         Those are moved to the front of `rows` and `lanes`. One whose bound is exact is admitted at once.
         """
         is_exact: bint = False
-        dims, shrink = self.queries.dims, 1 - self.screen.float64_slack
         kept: Size = 0
         for at in range(count):
             query = lane_queries[lanes[at]]
-            if self.byte_queries is not None:
-                bound = self.screen.byte_points.lower_bound(
-                    rows[at], self.byte_queries, query, address(is_exact)
-                )
-            else:
-                query_point = self.queries.values.doubles + query * dims
-                point = self.screen.points.values.doubles + rows[at] * dims
-                bound = loose_distance(self.screen.metric, query_point, point, dims) * shrink
+            bound = self.screen.byte_points.lower_bound(rows[at], self.byte_queries, query, address(is_exact))
             if is_exact:
                 self.admit(query, bound, rows[at], thresholds + lanes[at])
             elif bound <= self.tops[query].kth_distance:
                 rows[kept], lanes[kept] = rows[at], lanes[at]
                 kept += 1
-        self.tested_again += count
         return kept
 
     def set_threshold(self, query: Size, lane: p_float) -> void:
         """Set the query's threshold from its list. `lane` is as in `Screen.set_threshold`.
 
-        If rows ascend, a new row loses any tie with the k-th, so it must be strictly nearer. Where distances
-        are integers that means nearer by 1, and the screen can rule out the ties too.
+        If the rows to come are all later than the k-th, they lose any tie with it, so they must be strictly
+        nearer. Where distances are integers that means nearer by 1, and the screen can rule out the ties too.
         """
         top = self.tops + query
-        strict: bint = self.screen.is_integer and self.rows_ascend and top.kth_row != INT_MAX
-        if top.kth_distance - strict < 0:
+        strict: bint = self.screen.is_integer and self.rows_ascend and top.kth_row < self.next_row
+        if top.kth_distance - strict < self.min_distance:
             lane[0] = NAN
         else:
             self.screen.set_threshold(top.kth_distance - strict, self.query_bounds + query, lane)
 
     def admit(self, query: Size, distance: double, row: int32, lane: p_float) -> void:
-        """Push a row to the query's list if it is near enough and new, and keep the threshold up to date."""
+        """Push a row to the query's list if it is new and precedes the k-th, and update the threshold."""
         top = self.tops + query
-        if distance <= top.kth_distance and (self.rows_ascend or not _holds(top, row)):
-            kth_distance, kth_row = top.kth_distance, top.kth_row
+        kth_distance, kth_row = top.kth_distance, top.kth_row
+        precedes: bint = (distance < kth_distance) | ((distance == kth_distance) & (row < kth_row))
+        if precedes and (self.rows_ascend or not _holds(top, row)):
             push(top, address(distance), address(row), 1)
             if top.kth_distance != kth_distance or top.kth_row != kth_row:
                 self.set_threshold(query, lane)

@@ -9,7 +9,8 @@ Those only rule points out, except on small integers, where a screen's bound can
 very value that is computed here. `loose_distance` is likewise only for bounds.
 
 The public functions pass each common norm to an inline helper as a constant, so that the compiler makes a
-separate loop for it. Those that go through `pair_distances` serve any metric; the others require a norm.
+separate loop for it. Those that go through `pair_distances` serve any metric; the others require a norm
+other than DOT.
 """
 
 from __future__ import annotations
@@ -36,7 +37,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import PADDING, Buffer
 from cython.cimports.knn_cli.core.intrinsics import SignedWide, Wide
-from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, NO_NORM, Metric, Norm
+from cython.cimports.knn_cli.core.metrics.metric import DOT, L1, L2, LINF, LP, NO_NORM, Metric, Norm
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT
 from cython.cimports.knn_cli.search.kernels.lanes import LANES, lanes_at_most
 from cython.cimports.libc.float import DBL_EPSILON
@@ -64,6 +65,15 @@ def _add_difference(norm: Norm, power: int32, total: double, difference: double)
         magnitude *= magnitude
         raised = raised * magnitude if power >> bit & 1 else raised
     return total + raised
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _add_axis(norm: Norm, power: int32, total: double, first: double, second: double) -> double:
+    """Return the reduced distance `total` with one more axis taken in, given both coordinates on it."""
+    return total - first * second if norm == DOT else _add_difference(norm, power, total, first - second)
 
 
 def add_difference(metric: Metric, total: double, difference: double) -> double:
@@ -158,9 +168,7 @@ def _four_distances(
         totals[pair] = 0
     for axis in range(dims):
         for pair in range(4):
-            totals[pair] = _add_difference(
-                norm, power, totals[pair], firsts[pair][axis] - seconds[pair][axis]
-            )
+            totals[pair] = _add_axis(norm, power, totals[pair], firsts[pair][axis], seconds[pair][axis])
     for pair in range(4):
         out[pair] = totals[pair]
 
@@ -184,6 +192,8 @@ def pair_distances(
             _four_distances(L2, 2, firsts + at, seconds + at, dims, out + at)
         elif metric.norm == L1:
             _four_distances(L1, 1, firsts + at, seconds + at, dims, out + at)
+        elif metric.norm == DOT:
+            _four_distances(DOT, 1, firsts + at, seconds + at, dims, out + at)
         elif metric.power == 3:
             _four_distances(LP, 3, firsts + at, seconds + at, dims, out + at)
         else:
@@ -191,7 +201,7 @@ def pair_distances(
     for at in range(grouped_pairs, count):
         total = 0.0
         for axis in range(dims):
-            total = _add_difference(metric.norm, metric.power, total, firsts[at][axis] - seconds[at][axis])
+            total = _add_axis(metric.norm, metric.power, total, firsts[at][axis], seconds[at][axis])
         out[at] = total
 
 

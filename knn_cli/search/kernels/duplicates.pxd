@@ -1,10 +1,11 @@
 cimport cython
 from knn_cli.core.buffer cimport Buffer
-from knn_cli.core.points cimport Points
+from knn_cli.core.points cimport PointSet
 
 @cython.final
 cdef class PointTable:
-    cdef Points points
+    cdef PointSet points
+    cdef Buffer scratch  # for two points, if they are not stored in float64
     cdef Buffer buckets  # each holds a distinct point's first row, or -1; at least half are empty
     cdef int bucket_bits  # there are 2^bucket_bits buckets
     cdef Buffer first_rows  # for each row, the first row that holds the same point

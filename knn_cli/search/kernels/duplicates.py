@@ -5,7 +5,7 @@ from __future__ import annotations
 from cython import Py_ssize_t as Size, bint, cast, int as int32, nogil, p_double, pointer, ulonglong as Bits
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
-from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.core.points import PointSet
 
 from knn_cli.core.boundary_ties import DuplicateGroups
 
@@ -16,8 +16,9 @@ class PointTable:
     The rows that hold one point make a *duplicate group*, even if there is only one of them.
     """
 
-    def __init__(self, points: Points) -> None:
+    def __init__(self, points: PointSet) -> None:
         self.points = points
+        self.scratch = Buffer(b"d", 2 * points.dims)
         self.bucket_bits = 1
         while cast(Size, 1) << self.bucket_bits < 2 * points.count:
             self.bucket_bits += 1
@@ -27,7 +28,7 @@ class PointTable:
         group_sizes = self.group_sizes.ints
         with nogil:
             for row in range(points.count):
-                bucket = self.buckets.ints + self.bucket_of(points.values.doubles + row * points.dims)
+                bucket = self.buckets.ints + self.bucket_of(points.point(row, self.scratch.doubles))
                 if bucket[0] < 0:
                     bucket[0] = row
                 self.first_rows.ints[row] = bucket[0]
@@ -44,7 +45,7 @@ class PointTable:
             hashed += (word ^ word >> 29) * (2 * axis + 1)
         bucket: Size = hashed * SCATTER >> (64 - self.bucket_bits)
         while self.buckets.ints[bucket] >= 0:
-            other = self.points.values.doubles + self.buckets.ints[bucket] * dims
+            other = self.points.point(self.buckets.ints[bucket], self.scratch.doubles + dims)
             same: bint = True
             axis = 0
             while same and axis < dims:

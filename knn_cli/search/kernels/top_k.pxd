@@ -17,6 +17,7 @@ cdef struct TopK:
 cdef Py_ssize_t capacity_for(Py_ssize_t k) noexcept nogil
 cdef void start(TopK* top, Py_ssize_t k, double limit, bint eager) noexcept nogil
 cdef void start_radius_search(TopK* top, Neighbours found, Py_ssize_t query, double limit) noexcept nogil
+cdef void set_k(TopK* top, Py_ssize_t k) noexcept nogil
 cdef void compact(TopK* top) noexcept nogil
 cdef void push(TopK* top, double* distances, int* rows, unsigned int chosen) noexcept nogil
 cdef void finish(TopK* top, Neighbours found, Py_ssize_t query) noexcept nogil

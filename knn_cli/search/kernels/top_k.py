@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
-    address,
     bint,
     cast,
     cfunc,
@@ -18,7 +17,6 @@ from cython import (
     exceptval,
     inline,
     int as int32,
-    longlong,
     nogil,
     p_double,
     p_int,
@@ -55,6 +53,17 @@ def start(top: pointer[TopK], k: Size, limit: double, eager: bint) -> void:
     top.kth_distance = limit
     top.kth_row = INT_MAX
     top.keeps_all = False
+
+
+def set_k(top: pointer[TopK], k: Size) -> void:
+    """Make an eager list keep k candidates from now on, without raising its `kth_distance`.
+
+    Requires a k that is within its capacity, and above its count once compacted. k may not be changed from 1.
+    """
+    if k != top.k:
+        compact(top)
+        top.k = top.compact_at = k
+        top.surplus = k // 3 + 1
 
 
 def radius_search_slots(query_count: Size, capacity: Size) -> Buffer:
@@ -97,20 +106,18 @@ def compact(top: pointer[TopK]) -> void:
 @nogil
 @exceptval(check=False)
 def _push_nearest(top: pointer[TopK], distances: p_double, rows: p_int, chosen: uint) -> void:
-    """Do `push` for k = 1, as a running minimum without branches. Distances are compared by their bits."""
-    min_bits: longlong = cast(pointer[longlong], address(top.kth_distance))[0]
-    min_row: int32 = top.kth_row
+    """Do `push` for k = 1, as a running minimum without branches."""
+    min_distance, min_row = top.kth_distance, top.kth_row
     top.count |= chosen != 0
     while chosen:
         at = trailing_zeros(chosen)
         chosen &= chosen - 1
-        excess: longlong = cast(pointer[longlong], distances)[at] - min_bits
+        distance, row = distances[at], rows[at]
         # All ones if the candidate is nearer, or as near with an earlier row; otherwise zero.
-        is_nearer: longlong = -cast(longlong, excess < (rows[at] < min_row))
-        min_bits += excess & is_nearer
-        min_row += (rows[at] - min_row) & is_nearer
-    cast(pointer[longlong], address(top.kth_distance))[0] = min_bits
-    top.distances[0] = top.kth_distance
+        is_nearer: int32 = -cast(int32, (distance < min_distance) | ((distance <= min_distance) & (row < min_row)))
+        min_distance = min(min_distance, distance)
+        min_row += (row - min_row) & is_nearer
+    top.distances[0] = top.kth_distance = min_distance
     top.rows[0] = top.kth_row = min_row
 
 
@@ -136,7 +143,7 @@ def push(top: pointer[TopK], distances: p_double, rows: p_int, chosen: uint) -> 
 def finish(top: pointer[TopK], found: Neighbours, query: Size) -> void:
     """Write the list to `found` as that query's neighbours. A radius search that overflowed gets count -1."""
     if top.keeps_all:
-        found.counts.ints[query] = -1 if top.kth_distance < 0 else top.count
+        found.counts.ints[query] = -1 if top.kth_distance == -INFINITY else top.count
         return
     if top.count != top.k or top.kth_row == INT_MAX:  # otherwise it is unchanged since it was last compacted
         compact(top)

@@ -32,28 +32,43 @@ cdef extern from * nogil:
     #define knn_products(u, s) (((knn_shorts)(u) & 255) * knn_high((knn_shorts)(s) << 8) + ((knn_shorts)(u) >> 8) * knn_high(s))
     #define knn_halves(v) (((knn_ints)((knn_words)(v) << 16) >> 16) + ((knn_ints)(v) >> 16))
     #endif
+    #if defined(__AVX512VNNI__)
+    #define KNN_SUM_BITS 32
+    #define knn_add_products(t, u, s) ((knn_ints)_mm512_dpbusd_epi32((__m512i)(t), (__m512i)(u), (__m512i)(s)))
+    #define knn_totals(t) (t)
+    #else
+    #define KNN_SUM_BITS 16
+    #define knn_add_products(t, u, s) ((t) + knn_products(u, s))
+    #define knn_totals(t) knn_halves(t)
+    #endif
     #define knn_vector __attribute__((vector_size(4 * KNN_WIDTH), aligned(4)))
     typedef float knn_floats knn_vector;
     typedef int knn_ints knn_vector;
     typedef unsigned int knn_words knn_vector;
     typedef unsigned short knn_shorts knn_vector;
     typedef short knn_signed_shorts knn_vector;
+    #if KNN_SUM_BITS == 32
+    typedef int knn_sums __attribute__((vector_size(64)));
+    #else
+    typedef knn_shorts knn_sums;
+    #endif
     #define knn_broadcast_float(x) ((float)(x) - (knn_floats){0})
     #define knn_broadcast_int(x) ((int)(x) + (knn_ints){0})
     #define knn_to_floats(v) __builtin_convertvector(v, knn_floats)
     """
     enum:
         WIDTH "KNN_WIDTH"  # 32-bit lanes in a vector
+        SUM_BITS "KNN_SUM_BITS"  # in a sum of byte products: 32 with VNNI, and otherwise 16
     ctypedef float Floats "knn_floats"
     ctypedef int Ints "knn_ints"
-    ctypedef unsigned int Shorts "knn_shorts"  # two 16-bit halves in each lane; their sums wrap around
+    ctypedef unsigned int ByteSums "knn_sums"  # one or two sums of SUM_BITS in each lane, which wrap around
     # A vector with that value in every lane.
     Floats broadcast_float "knn_broadcast_float"(float value)
     Ints broadcast_int "knn_broadcast_int"(int value)
     # The same bits under another type.
     Ints bits_of "(knn_ints)"(Floats values)
     Floats floats_of "(knn_floats)"(Ints bits)
-    Shorts shorts_of "(knn_shorts)"(Ints bits)
+    ByteSums byte_sums_of "(knn_sums)"(Ints bits)
     # Each integer's value as a float.
     Floats to_floats "knn_to_floats"(Ints values)
     # The smaller, or the larger, in each lane.
@@ -62,7 +77,8 @@ cdef extern from * nogil:
     # A mask with a bit for each lane where first < second, or where first <= second.
     unsigned int ints_below "knn_ints_below"(Ints first, Ints second)
     unsigned int floats_at_most "knn_floats_at_most"(Floats first, Floats second)
-    # Unsigned bytes times signed bytes, added in adjacent pairs. No pair's sum may exceed 32767 in magnitude.
-    Shorts byte_products "knn_products"(Ints unsigned_bytes, Ints signed_bytes)
-    # The sum of each lane's two halves, taken as signed.
-    Ints sum_of_halves "knn_halves"(Shorts signed_halves)
+    # Adds to each sum the products of the unsigned and the signed bytes in its place. Those two or four products
+    # must not together exceed a signed integer of SUM_BITS.
+    ByteSums add_byte_products "knn_add_products"(ByteSums sums, Ints unsigned_bytes, Ints signed_bytes)
+    # The total of each lane's sums, taken as signed.
+    Ints lane_totals "knn_totals"(ByteSums sums)

@@ -6,3 +6,4 @@ L1: int
 L2: int
 LINF: int
 LP: int
+DOT: int

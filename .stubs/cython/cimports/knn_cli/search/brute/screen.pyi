@@ -9,4 +9,5 @@ STRIP: int
 class QueryBound:
     offset: float
     error: float
+    scale: float
     gives_distance: bint
