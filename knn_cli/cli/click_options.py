@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from knn_cli.cli.streams import NO_FILE
 from knn_cli.core.options import GENERAL, HEADINGS, NEIGHBOURS, PREDICTION, Option
 
 Decorator = Callable[[Any], Any]
@@ -15,7 +16,7 @@ PATH = click.Path(readable=False)
 PATH_METAVARS = {"FILE", "TABLE", "DIR", "OUT"}  # an option whose value is shown so takes a path
 PATH_OR_DASH = click.Path(allow_dash=True, readable=False)
 
-input_file: Decorator = click.argument("file", type=PATH_OR_DASH, default="-")
+input_file: Decorator = click.argument("file", type=PATH_OR_DASH, default=NO_FILE)
 
 # Under a heading, options come in the order of their declarations, except that these common ones come first.
 LISTED_FIRST = {NEIGHBOURS: "-k", PREDICTION: "--regress"}

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 
 from knn_cli.cli import COMMANDS
+from knn_cli.cli.streams import NO_FILE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def parse(arguments: list[str], options: dict[str, Option]) -> tuple[str, dict[s
                 name = name_of_flag[flag]
                 value = _value(options[name], flag, attached, words)
                 values[name] = (*values.get(name, ()), value) if options[name].repeats else value
-        (file,) = files or ["-"]
+        (file,) = files or [NO_FILE]
     except (
         KeyError,
         StopIteration,

@@ -12,10 +12,11 @@ from knn_cli.cli.output_file import open_output
 from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.cli.streams import open_input, write_error
 from knn_cli.core.errors import UsageError
+from knn_cli.core.limits import MAX_DIMENSIONS
 from knn_cli.core.pool import Pool
 from knn_cli.formats.registry import HDU, TRAINING
 from knn_cli.formats.table.options import PointsOptions, TrainOptions
-from knn_cli.solve.output_options import OutputOptions
+from knn_cli.solve.output_options import ARRAY_ENDINGS, OutputOptions
 from knn_cli.solve.settings import DroppingSettings, Settings
 from knn_cli.solve.streaming import AnswerStream
 
@@ -63,11 +64,16 @@ def _json_without_votes() -> dict[str, Option]:
 
 def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
     """Run a solving command on that file, with its options' values by name."""
+    if command == "closest" and values.get("reference_path"):
+        from knn_cli.cli.problem_file import with_problem_file
+
+        file, values = with_problem_file(file, values)
     kind = DroppingSettings if values.get("missing") == "drop" else Settings
     settings = kind.from_values({**values, "regress": True} if command == "regress" else values)
     printing, process = OutputOptions.from_values(values), ProcessOptions.from_values(values)
     tables = (PointsOptions if command == "closest" else TrainOptions).from_values(values)
     query_path = _query_file(file, tables, settings)
+    printing.array_ending = _array_ending(process.output, tables, settings, printing)
     with (
         Console() as console,
         open_output(process.output, query_path, tables.reference_path) as output,
@@ -86,6 +92,26 @@ def run_solver(command: str, file: str, values: dict[str, Any]) -> None:
     if process.timed:
         phases = "  ".join(f"{phase} {seconds:.3f} s" for phase, seconds in answers.seconds.items())
         write_error(f"{phases}  index {', '.join(answers.index_names) or 'none'}\n")
+
+
+def _array_ending(
+    path: str | None, tables: PointsOptions | TrainOptions, settings: Settings, printing: OutputOptions
+) -> str | None:
+    """Return the output's ending if it is that of an array, or raise UsageError if the answer is none."""
+    ending = os.path.splitext(path or "")[1].lower()
+    if ending not in ARRAY_ENDINGS:
+        return None
+    if not (isinstance(tables, PointsOptions) and tables.has_table()):
+        cause = "only `closest --points` writes; give the output another ending"
+    elif settings.k is None or settings.k > MAX_DIMENSIONS:
+        cause = f"needs a -k of at most {MAX_DIMENSIONS}"
+    elif printing.as_json:
+        cause = "cannot be --json too"
+    elif tables.is_self_search and tables.missing == "drop":
+        cause = "--missing drop would leave short of some rows of --self"
+    else:
+        return ending
+    raise UsageError(f"{ending} holds k row numbers for each query, which {cause}")
 
 
 def _query_file(file: str, tables: PointsOptions | TrainOptions, settings: Settings) -> str | None:

@@ -22,6 +22,13 @@ SIGNATURES = {
 }
 
 
+class _Default(str):
+    """Text that differs from an equal argument only by its identity."""
+
+
+NO_FILE = _Default("-")  # the FILE of a command line that names none
+
+
 class BlockingFile(FileIO):
     """A raw file that waits even if its descriptor is non-blocking.
 

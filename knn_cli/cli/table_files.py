@@ -12,16 +12,17 @@ from knn_cli.formats.table.options import PointsOptions, TableOptions, TrainOpti
 from knn_cli.formats.table.outcomes import in_classes_of
 from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import Source, read_source
+from knn_cli.formats.vectors.registry import BASE, QUERIES
 from knn_cli.predict.swamping import swamping_axis
 from knn_cli.solve.output_options import OutputOptions
 from knn_cli.solve.settings import Settings
 
 
-def source_at(path: str) -> Source:
-    """Read the file at that path, or stdin for `-`. An array is left open, to be read later."""
+def source_at(path: str, part: str = BASE, *, rereads: bool = False) -> Source:
+    """Read the file at that path, or stdin for `-`, as `read_source` does. An array is left open."""
     name = "stdin" if path == "-" else path
     with errors_in(name), ExitStack() as closing:
-        source = read_source(name, closing.enter_context(open_input(path)))
+        source = read_source(name, closing.enter_context(open_input(path)), part, rereads=rereads)
         if source.array:
             closing.pop_all()
         return source
@@ -43,7 +44,9 @@ def use_for_solving(
     """Return the use that `closest`, `classify` or `regress` makes of its tables."""
     use = use_for_predicting(settings)
     if isinstance(options, PointsOptions):
-        return use._replace(outcome_kind=OutcomeKind.NONE, is_metric_given=is_metric_given, prints_names=True)
+        is_array = bool(printing.array_ending)
+        use = use._replace(outcome_kind=OutcomeKind.NONE, is_metric_given=is_metric_given)
+        return use._replace(prints_names=not is_array, keeps_every_query=is_array)
     return use._replace(prints_names=printing.as_csv or printing.probabilities, keeps_every_query=True)
 
 
@@ -59,7 +62,8 @@ def load_tables(
     """Load a reference table and its queries. The notes come last, so that a refused table gets one line."""
     if query_path is None and (flags := options.given.keys() & {"query_features", "query_id"}):
         raise UsageError(f"{options.declared[min(flags)].flag} needs a second table")
-    tables = TableLoader(options, use, pool).load(source, source_at(query_path) if query_path else None)
+    query_source = source_at(query_path, QUERIES) if query_path else None
+    tables = TableLoader(options, use, pool).load(source, query_source)
     if settings.scale == "none":
         for dataset in (tables.reference, tables.queries):
             dataset.validate(settings.build_metric(), dataset.points)

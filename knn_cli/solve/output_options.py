@@ -2,6 +2,7 @@
 
 from knn_cli.core.options import OUTPUT, Options, option
 
+ARRAY_ENDINGS = (".npy", ".ivecs", ".ibin")
 ONE_WAY = (
     lambda self: self.as_json,
     "and --json are two ways to print; pick one",
@@ -12,6 +13,7 @@ class OutputOptions(Options):
     """How to print answers. By default they are as a judge expects, and a table's nearest rows are CSV."""
 
     heading = OUTPUT
+    array_ending: str | None = None  # one of ARRAY_ENDINGS, if the output's name asks for row numbers
 
     as_json: bool = option(
         "--json", "Print a JSON object for each query, with its neighbours, votes and ties.", default=False

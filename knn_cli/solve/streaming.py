@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from knn_cli.core.dataset import Problem
     from knn_cli.core.pool import Pool
     from knn_cli.formats.input_format import InputFormat
-    from knn_cli.formats.write.records import RecordWriter
+    from knn_cli.formats.write.records import Writer
     from knn_cli.solve.settings import Settings
     from knn_cli.solve.solver import Solver
 
@@ -102,17 +102,22 @@ class AnswerStream:
                 self.index_names["brute"] = None
                 self._write_next(text)
 
-    def _writer_for(self, problem: Problem, case_number: int) -> RecordWriter:
+    def _writer_for(self, problem: Problem, case_number: int) -> Writer:
         from knn_cli.formats.write import records
 
         printing, reference = self.printing, problem.reference
+        if printing.array_ending:
+            from knn_cli.formats.vectors.row_writer import WRITERS
+
+            assert self.settings.k
+            return WRITERS[printing.array_ending](problem, self.settings.k, self.settings.metric)
         if printing.as_json:
             return records.json_writer(problem, case_number, with_rows=not self.settings.centroid)
         if printing.as_csv or printing.probabilities or (reference.is_table and not reference.outcomes):
             return records.csv_writer(problem, self.settings.no_answer(), with_shares=printing.probabilities)
         return records.plain_writer(problem, self.settings.no_answer())
 
-    def _answer(self, solver: Solver, writer: RecordWriter) -> None:
+    def _answer(self, solver: Solver, writer: Writer) -> None:
         """Queue a job for each batch of the solver's queries. Some may still be running when this returns."""
 
         def text_of(queries: range) -> memoryview:
@@ -134,6 +139,10 @@ class AnswerStream:
         self.observer.progress("queries answered", 0, total)
         for batch in solver.batches():
             self._pipeline.add(text_of, batch, context=(batch.stop, total), small=solver.is_small)
+        if writer.trailer:
+            self._pipeline.drain()
+            for text in writer.trailer():
+                self._write_next(text)
 
     def _write_next(self, text: bytes) -> None:
         """Write text that needs no job, after all that the jobs so far will write."""

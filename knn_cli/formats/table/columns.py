@@ -5,6 +5,7 @@ from functools import cached_property
 from math import isnan
 
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import RowNames
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.cells import cell_number
 from knn_cli.formats.table.dialect import Dialect
@@ -179,6 +180,7 @@ class Table:
         self.name = name
         self.dialect = dialect
         self.grid = grid
+        self.row_names: RowNames | None = None  # names that are no column, as those of word vectors
         self._markers = markers
         self._pool = pool
         for marker in markers.named:

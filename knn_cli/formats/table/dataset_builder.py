@@ -71,7 +71,9 @@ class DatasetBuilder:
             points,
             targets,
             describe_row=table.row_describer(),
-            names=RowNames(names.name or "id", names.words.texts.take(names.words.codes)) if names else None,
+            names=RowNames(names.name or "id", names.words.texts.take(names.words.codes))
+            if names
+            else table.row_names,
             one_hot_ranges=self.encoding.one_hot_ranges(),
             has_missing=has_missing and not self._drops_missing,
             is_table=True,

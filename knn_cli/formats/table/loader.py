@@ -24,7 +24,14 @@ from knn_cli.formats.table.matching import query_roles
 from knn_cli.formats.table.notes import describe_dataset, describe_form, describe_queries, describe_roles
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.parsing import parse_table
-from knn_cli.formats.table.roles import ColumnSelection, Roles, TableUse, decide_roles, select_columns
+from knn_cli.formats.table.roles import (
+    ColumnSelection,
+    OutcomeKind,
+    Roles,
+    TableUse,
+    decide_roles,
+    select_columns,
+)
 from knn_cli.formats.table.row_names import query_names, reference_names
 from knn_cli.formats.table.source import Source
 
@@ -69,12 +76,12 @@ class TableLoader:
     def load(self, source: Source, query_source: Source | None = None) -> LoadedTables:
         """Load the tables, or raise KnnError."""
         with errors_in(source.name):
-            table = _with_rows(parse_table(source, self.options, None, self.pool))
+            table = _with_rows(self._parse(source, None))
             selection = select_columns(table, self.options)
         query_table = queries = None
         if query_source:
             with errors_in(query_source.name):
-                query_table = parse_table(query_source, self.options, table, self.pool)
+                query_table = self._parse(query_source, table)
                 query_table = _with_rows(query_table) if self.use.is_test else query_table
         with errors_in(source.name):
             reference = self._read_reference(table, selection, query_table)
@@ -89,6 +96,10 @@ class TableLoader:
             doubts.append((query_table.name, queries.doubts))
         raise_if_any(doubts)
         return self._build(reference, queries)
+
+    def _parse(self, source: Source, reference_table: Table | None) -> Table:
+        has_outcome = self.use.outcome_kind is not OutcomeKind.NONE
+        return parse_table(source, self.options, reference_table, self.pool, has_outcome=has_outcome)
 
     def _read_reference(self, table: Table, selection: ColumnSelection, query_table: Table | None) -> Reading:
         options = self.options

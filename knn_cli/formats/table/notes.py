@@ -36,6 +36,8 @@ def describe_queries(roles: Roles, names: Column | None, reference: Roles) -> li
 def describe_form(table: Table, reference_table: Table | None) -> list[str]:
     """Say which lines were skipped, and which is the header unless the reference table has one too."""
     phrases, skipped = [], [str(line) for line in table.dialect.skipped_lines]
+    if table.row_names:
+        phrases.append("word vectors, named by their words")
     if skipped:
         phrases.append(f"skipped {'line' if len(skipped) == 1 else 'lines'} {listed(skipped)}, being no data")
     if table.dialect.names is not None and not (reference_table and reference_table.dialect.names):

@@ -2,7 +2,9 @@
 
 import re
 
+from knn_cli.core.dataset import RowNames
 from knn_cli.core.errors import InputError, KnnError
+from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.formats.scan.stream import BYTE_ORDER_MARK
 from knn_cli.formats.table.cells import Splitter
@@ -13,18 +15,31 @@ from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.sample import COMMENT, is_number
 from knn_cli.formats.table.source import Source, table_text
 from knn_cli.formats.table.text_grid import read_grid
+from knn_cli.formats.vectors.word_vectors import read_word_vectors, word_layout
+
+# Options that leave a file free to be word vectors. Any other describes a table, and so says that it is one.
+WORD_VECTOR_OPTIONS = {"reference_path", "is_self_search", "no_id", "encoding", "query_features", "query_id"}
 
 
-def parse_table(source: Source, options: TableOptions, reference_table: Table | None, pool: Pool) -> Table:
-    """Return the source's cells. A table of queries takes hints about its form from its `reference_table`."""
+def parse_table(
+    source: Source, options: TableOptions, reference_table: Table | None, pool: Pool, *, has_outcome: bool
+) -> Table:
+    """Return the source's cells. A table of queries takes hints about its form from its `reference_table`.
+
+    Where the reference table `has_outcome`, a first column of words may be that, so none are word vectors.
+    """
     markers = Markers(options.na)
     if source.array and source.array.is_vector and not reference_table:
         raise KnnError("an array of one dimension can only be one query; save points as rows and columns")
     if source.array:
-        from knn_cli.formats.table.array_grid import ArrayGrid
-
-        dialect = Dialect(",", source.array.dims, source.array.dims, is_array=True)
-        return Table(source.name, dialect, ArrayGrid(source.array.to_points()), markers, pool)
+        return _table_of_points(source.name, source.array.to_points(), markers, pool)
+    if not has_outcome and options.given.keys() <= WORD_VECTOR_OPTIONS:
+        data = source.data if options.encoding == "utf-8" else table_text(source.data, options.encoding)
+        if layout := word_layout(source.name, data):
+            points, words = read_word_vectors(data, layout, pool)
+            vectors = _table_of_points(source.name, points, markers, pool)
+            vectors.row_names = None if options.no_id else RowNames("word", words)
+            return vectors
     text = table_text(source.data, options.encoding)
     dialect = detect_dialect(text, options, reference_table.dialect if reference_table else None)
 
@@ -53,6 +68,15 @@ def parse_table(source: Source, options: TableOptions, reference_table: Table | 
     if reference_table and table.grid.line_numbers.jumps.size > 2:  # some rows are not on consecutive lines
         dialect.skipped_lines += _lines_of_separators(text, dialect)
     return table
+
+
+def _table_of_points(name: str, points: Points, markers: Markers, pool: Pool) -> Table:
+    """Return a table without a header, whose every column is an axis."""
+    from knn_cli.formats.table.array_grid import ArrayGrid
+
+    return Table(
+        name, Dialect(",", points.dims, points.dims, is_array=True), ArrayGrid(points), markers, pool
+    )
 
 
 def _lines_of_separators(text: bytes, dialect: Dialect) -> list[int]:

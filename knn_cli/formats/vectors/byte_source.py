@@ -1,6 +1,7 @@
 """The bytes of a binary file, read straight into arrays."""
 
 import weakref
+from contextlib import ExitStack
 from io import SEEK_END
 from threading import Lock
 from typing import Any, BinaryIO
@@ -8,6 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from knn_cli.core.arrays import Array
+
+COPY_BYTES = 1 << 20
 
 
 class ByteSource:
@@ -27,6 +30,21 @@ class ByteSource:
         if file.seekable():
             self._origin = file.tell() - len(start)  # stdin need not stand at the start of its file
             self.size = file.seek(0, SEEK_END) - self._origin
+
+    def with_size(self) -> "ByteSource":
+        """Return this source if it has a size, or else a copy in a temporary file. Call it before reading."""
+        if self.size is not None:
+            return self
+        from shutil import copyfileobj
+        from tempfile import TemporaryFile
+
+        with ExitStack() as closing:
+            copy = closing.enter_context(TemporaryFile())
+            copy.write(self._start)
+            copyfileobj(self._file, copy, COPY_BYTES)
+            copy.seek(0)
+            closing.pop_all()
+        return ByteSource(self.name, b"", copy)
 
     def read(self, offset: int, count: int, dtype: np.dtype[Any]) -> Array:
         """Return `count` items from that byte on, as a new array. Only the end of the file gives fewer."""

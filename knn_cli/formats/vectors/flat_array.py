@@ -1,4 +1,4 @@
-"""An array whose values follow a header and end the file, with nothing between them."""
+"""An array whose values follow a header, with nothing between them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from knn_cli.formats.vectors.byte_source import ByteSource
 
 
 class FlatArray(StoredVectors):
-    """The values from byte `offset` on, row by row or else `by_column`."""
+    """The values from byte `offset` on, by row or `by_column`. If it `ends_file`, nothing may follow."""
 
     def __init__(
         self,
@@ -22,12 +22,14 @@ class FlatArray(StoredVectors):
         dtype: np.dtype[Any],
         *,
         by_column: bool = False,
+        ends_file: bool = True,
     ) -> None:
         super().__init__(source.name, shape, dtype, is_rereadable=source.size is not None)
         self._source = source
         self._offset = offset
         self._stored_type = dtype
         self._by_column = by_column
+        self._ends_file = ends_file
         self._end = offset + self.count * self.dims * dtype.itemsize
         if source.size is not None:
             if source.size < self._end:
@@ -56,8 +58,11 @@ class FlatArray(StoredVectors):
         return values
 
     def _cut_short(self) -> FileError:
-        return FileError(self.name, f"the file ends before the {self.count} rows of its array do")
+        cause = f"the file ends before the {self.count} rows of its array do"
+        sizes = "" if self._source.size is None else f": it has {self._source.size} bytes of {self._end}"
+        return FileError(self.name, cause + sizes)
 
     def _require_end(self) -> None:
-        if self._source.read_bytes(self._end, 1):
-            raise FileError(self.name, "more follows the array; save one array to a file")
+        if self._ends_file and self._source.read_bytes(self._end, 1):
+            shape = f"{self.count} by {self.dims} {self.dtype.name}"
+            raise FileError(self.name, f"more follows the array, of {shape}; save one array to a file")

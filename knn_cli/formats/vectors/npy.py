@@ -8,11 +8,12 @@ from knn_cli.core.errors import KnnError
 from knn_cli.core.stored_vectors import StoredVectors
 from knn_cli.formats.vectors.byte_source import ByteSource
 from knn_cli.formats.vectors.flat_array import FlatArray
+from knn_cli.formats.vectors.registry import Request
 
 MAX_HEADER_BYTES = 1 << 16
 
 
-def open_array(source: ByteSource) -> StoredVectors:
+def open_array(source: ByteSource, request: Request) -> StoredVectors:
     """Read the header, which is the magic string, a version, a length and so many bytes of text."""
     is_first_version = source.read_bytes(len(npy.MAGIC_PREFIX), 1) == b"\1"
     header = source.read_bytes(npy.MAGIC_LEN, 2 if is_first_version else 4)

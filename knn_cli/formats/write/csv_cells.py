@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from knn_cli.formats.scan.number_parser import read_number
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+LONE_SIGNS = ("=", "+", "-", "@")
 
 
 def csv_cell(text: str) -> str:
     """Return the text as a CSV cell, in quotes if it needs them.
 
-    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    Text that a spreadsheet would run as a formula gets an apostrophe in front. A sign alone is no formula.
     """
-    if text.lstrip(" ").startswith(FORMULA_STARTS) and read_number(text.encode(errors="replace")) is None:
+    is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and text not in LONE_SIGNS
+    if is_formula and read_number(text.encode(errors="replace")) is None:
         text = "'" + text
     # A semicolon or a tab separates cells in many spreadsheets.
     return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',";\t\r\n') else text

@@ -9,7 +9,7 @@ from knn_cli.formats.write import fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     from knn_cli.core.dataset import Dataset, Problem, Targets
     from knn_cli.core.result import Result
@@ -17,16 +17,29 @@ if TYPE_CHECKING:
     Part = bytes | fields.Field
 
 
-class RecordWriter:
-    """Turns one problem's results into text. It is thread-safe."""
+class Writer:
+    """Turns one problem's results into bytes. It is thread-safe."""
 
-    def __init__(self, record: list[Part], header: bytes = b"") -> None:
-        self.header = header
-        self.reads_points = any(map(_reads_points, record))  # if so, the problem must not release them
-        self._record = fields.Sequence(*record)
+    header = b""
+    reads_points = False  # if so, the problem must not release them
+    # Yields what follows the last record, if anything does. It is called once all records are written.
+    trailer: Callable[[], Iterator[bytes]] | None = None
 
     def write(self, result: Result) -> memoryview:
         """Return the record of each of the result's queries. The header is the caller's to print."""
+        raise NotImplementedError
+
+
+class RecordWriter(Writer):
+    """A writer of text."""
+
+    def __init__(self, record: list[Part], header: bytes = b"") -> None:
+        self.header = header
+        self.reads_points = any(map(_reads_points, record))
+        self._record = fields.Sequence(*record)
+
+    def write(self, result: Result) -> memoryview:
+        """Return the record of each of the result's queries."""
         return self._record.text_of(result)
 
 
