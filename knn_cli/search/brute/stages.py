@@ -10,7 +10,7 @@ from cython import Py_ssize_t as Size, cast, ulonglong as Bits
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
 
-SHARES = (1 / 32, 1 / 4, 1.0)  # of the rows, that have been met by the end of each stage
+SHARES = (2.0**-5, 0.25, 1.0)  # of the rows, that have been met by the end of each stage
 MIN_K, MIN_ROWS_PER_NEIGHBOUR = 16, 32  # with less, a guess saves next to nothing
 
 
