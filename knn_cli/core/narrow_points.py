@@ -36,7 +36,7 @@ class NarrowPoints(PointSet):
         if values.code not in (b"B", b"b", b"f", b"d") or dims < 1:
             raise TypeError("narrow points are bytes, int8, float32 or float64, and have at least one axis")
         self.values = values
-        self.dims = dims
+        self.dims = self.measured_dims = dims
         self.count = values.size // dims
         self.metric = Metric() if metric is None else metric
         self.code = values.code[0]
