@@ -10,7 +10,7 @@ from helpers import ROOT
 # From the top down. Layers in one string stand side by side, and do not import each other.
 LAYERS = ["cli", "plot", "judge", "generate", "evaluate", "solve", "predict search formats", "core"]
 SEARCH_LAYERS = [
-    "ties", "searcher", "batches", "exact", "planner", "tagged", "cost_estimate", "lsh", "tree brute",
+    "blocks", "ties", "searcher", "batches", "exact", "planner", "tagged", "cost_estimate", "lsh", "tree brute",
     "kernels", "index", "options", "registry",
 ]  # fmt: skip
 ONLY_USERS = {"click": "cli", "matplotlib": "plot"}

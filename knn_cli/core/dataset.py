@@ -10,8 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
+    from knn_cli.core.block_reader import BlockReader
     from knn_cli.core.metrics.metric import Metric
-    from knn_cli.core.points import Points
+    from knn_cli.core.points import Points, PointSet
     from knn_cli.core.strings import Strings
 
 # In place of a tag: a query's value that no reference row has, and a missing value.
@@ -108,6 +109,7 @@ class Dataset:
         has_missing: bool = False,
         unanswerable_rows: Sequence[int] = (),
         is_table: bool = False,
+        blocks: BlockReader | None = None,
     ) -> None:
         self.points = points
         self.outcomes = outcomes  # what is predicted: a label or a target for each row
@@ -125,6 +127,7 @@ class Dataset:
         # Queries that lack a value, ascending. Their points are stand-ins, and they get no answer.
         self.unanswerable_rows = unanswerable_rows
         self.is_table = is_table  # the order of a table's rows means nothing, unlike a judge format's
+        self.blocks = blocks  # of a base that stays in its file; `points` then has only its first rows
 
     def replace(self, **changes: object) -> Dataset:
         """Return a copy with those fields changed. It shares its buffers with this one."""
@@ -155,14 +158,15 @@ class Dataset:
         """Return where that row stands in the input, for a message."""
         return self.describe_row(self.source_rows.view()[row] if self.source_rows else row)
 
-    def validate(self, metric: Metric, points: Points, note: str = "") -> None:
+    def validate(self, metric: Metric, points: PointSet, note: str = "", first_row: int = 0) -> None:
         """Raise KnnError at the first row that the metric cannot measure.
 
         `points` are this dataset's own, or a conversion of them that `note` describes after the row's place.
+        They may also be a block that begins at `first_row`.
         """
         if invalid := metric.first_invalid_row(points):
             row, cause = invalid
-            raise KnnError(f"{self.locate(row)}{note}: {cause}")
+            raise KnnError(f"{self.locate(first_row + row)}{note}: {cause}")
 
 
 class Problem:

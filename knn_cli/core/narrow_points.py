@@ -74,3 +74,7 @@ class NarrowPoints(PointSet):
                 raise IndexError(f"row {chosen.ints[at]} of {self.count}")
             self.point(chosen.ints[at], out.doubles + at * self.dims)
         return Points(out, self.dims)
+
+    def subset(self, rows: Buffer) -> NarrowPoints:
+        """Return a copy of those rows in their own type."""
+        return NarrowPoints(self.values.take(rows, self.dims), self.dims, self.metric)

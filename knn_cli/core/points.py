@@ -54,6 +54,14 @@ class PointSet:
         """Return a copy of those rows, in that order. `rows` is an int32 buffer or a range of step 1."""
         raise NotImplementedError
 
+    def held(self) -> Points:
+        """Return float64 points that have the same bounding box, and fractions on the same axes."""
+        raise NotImplementedError
+
+    def subset(self, rows: Buffer) -> PointSet:
+        """Return a copy of those rows, in that order, that takes no more memory a row than these do."""
+        return self.take(rows)
+
     def sample(self, count: Size) -> Points:
         """Return a copy of at most `count` rows, spread evenly. The same rows are chosen every time."""
         return self.take(spread_rows(self.count, count))
@@ -87,6 +95,10 @@ class Points(PointSet):
         self.count = values.size // dims
         self.tags = tags
         self.measured_dims = dims if self.tags is None else self.tags.scope_axis
+
+    def held(self) -> Points:
+        """Return the points that are in memory, which here are all."""
+        return self
 
     def release(self) -> None:
         """Promise that the owner will not read these coordinates again, so that they may be overwritten."""

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from cython import (
     Py_ssize_t as Size,
-    address,
     bint,
     cast,
     cfunc,
@@ -26,7 +25,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import PADDING
 from cython.cimports.knn_cli.core.intrinsics import SCATTER
-from cython.cimports.libc.limits import LLONG_MAX
+from cython.cimports.knn_cli.core.sorting import ordered
 from cython.cimports.libc.string import memcpy, memset
 
 SHORT_RUN = declare(Size, 12)  # up to this many pairs, insertion sort beats another partition
@@ -43,20 +42,6 @@ assert 32 * sizeof(double) <= PADDING, "the rank sort reads 64 keys where there 
 def _precedes(key: double, row: int32, other_key: double, other_row: int32) -> bint:
     """Return whether the first pair comes before the second, without a branch."""
     return (key < other_key) | ((key == other_key) & (row < other_row))
-
-
-@inline
-@cfunc
-@nogil
-@exceptval(check=False)
-def _ordered(bits: longlong) -> longlong:
-    """Turn a float64's bits into an integer that orders as the number does, or such an integer back."""
-    return bits ^ (bits >> 63 & LLONG_MAX)
-
-
-def order_of(key: double) -> longlong:
-    """Return an integer that orders as the key does, except that -0 comes before 0."""
-    return _ordered(cast(pointer[longlong], address(key))[0])
 
 
 @cfunc
@@ -151,7 +136,7 @@ def _rank_sort(lanes: int32, keys: p_double, rows: p_int, count: Size) -> void:
     ranks = declare("int[64]")
     for lane in range(lanes):
         saved_keys[lane], saved_rows[lane], ranks[lane] = keys[lane], rows[lane], 0
-        leading[lane] = _ordered(cast(pointer[longlong], keys)[lane]) >> 32
+        leading[lane] = ordered(cast(pointer[longlong], keys)[lane]) >> 32
     for at in range(count):
         other = leading[at]
         for lane in range(lanes):
@@ -179,10 +164,10 @@ def _bucket_sort(keys: p_double, rows: p_int, count: Size, space: p_double) -> v
     buckets, ends = saved_rows + count, saved_rows + 2 * count
     extremes = declare("long long[2]")
     key_bits = cast(pointer[longlong], keys)  # the extremes are found on integers, which vectorise
-    min_bits = max_bits = _ordered(key_bits[0])
+    min_bits = max_bits = ordered(key_bits[0])
     for at in range(count):
-        min_bits, max_bits = min(min_bits, _ordered(key_bits[at])), max(max_bits, _ordered(key_bits[at]))
-    extremes[0], extremes[1] = _ordered(min_bits), _ordered(max_bits)
+        min_bits, max_bits = min(min_bits, ordered(key_bits[at])), max(max_bits, ordered(key_bits[at]))
+    extremes[0], extremes[1] = ordered(min_bits), ordered(max_bits)
     low, high = cast(p_double, extremes)[0], cast(p_double, extremes)[1]
     scale = (bucket_count - 1) / max(high - low, 1e-290)
     for at in range(count):

@@ -16,7 +16,7 @@ QUERY_OVERHEAD = 1000  # the fixed cost of a query, counted in such coordinates
 
 def is_small(work: Workload) -> bool:
     """Return whether the whole search takes less time than waking a thread."""
-    return work.queries.count * (work.points.values.size + QUERY_OVERHEAD) < MIN_SHARED_WORK
+    return work.queries.count * (work.points.count * work.points.dims + QUERY_OVERHEAD) < MIN_SHARED_WORK
 
 
 def plan_batches(

@@ -59,21 +59,37 @@ def _extra_survivors(sampled: Workload, trial_queries: Points) -> float:
     return SAMPLE_RATIO * max(sweep.measured / trial_queries.count - USUAL_SURVIVORS, 0)
 
 
-def build_cheapest(work: Workload) -> Index:
-    """Build the kd-tree or screened brute force, whichever is expected to finish first. Requires a norm."""
+def _cost_to_beat(work: Workload, times: float = 1) -> float | None:
+    """Return the cost of brute force if a tree over a sample shows that the real one may beat it.
+
+    The real points are `times` as many as the workload's, which stand for them.
+    """
     count, dims = work.points.count, work.points.dims
-    building_cost = count * (BUILD_LEVEL * log(count + 1, 2) + BUILD_COORDINATE * dims)
+    building_cost = count * (BUILD_LEVEL * log(times * count + 1, 2) + BUILD_COORDINATE * dims)
     if _brute_cost(work) < building_cost:
-        return build_screened(work)
+        return None
     from knn_cli.search.tree.index import build_kd
 
     trial_queries = work.queries.sample(TRIAL_QUERIES)
-    sample = work.points.sample(count // SAMPLE_RATIO + 1)
+    sample = work.points.sample(int(times * count) // SAMPLE_RATIO + 1)
     sampled = work.replace(points=sample, k=min(work.k // SAMPLE_RATIO + 1, sample.count), max_k=1)
-    brute_cost = _brute_cost(work, _extra_survivors(sampled, trial_queries))
-    if building_cost + MIN_GROWTH * _tree_cost(build_kd(sampled), trial_queries, sampled) < brute_cost:
+    brute_cost = _brute_cost(work, _extra_survivors(sampled, trial_queries) / times)
+    tree_cost = MIN_GROWTH * _tree_cost(build_kd(sampled), trial_queries, sampled) / times
+    return brute_cost if building_cost + tree_cost < brute_cost else None
+
+
+def tree_may_win(work: Workload, times: float) -> bool:
+    """Return whether a kd-tree may beat brute force, on `times` as many points as the workload's."""
+    return _cost_to_beat(work, times) is not None
+
+
+def build_cheapest(work: Workload) -> Index:
+    """Build the kd-tree or screened brute force, whichever is expected to finish first. Requires a norm."""
+    if brute_cost := _cost_to_beat(work):
+        from knn_cli.search.tree.index import build_kd
+
         tree = build_kd(work)
-        if _tree_cost(tree, trial_queries, work) < brute_cost:  # the building is paid for by now
+        if _tree_cost(tree, work.queries.sample(TRIAL_QUERIES), work) < brute_cost:  # building is paid for
             return tree
         del tree  # before the other index takes its memory
     return build_screened(work)

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from knn_cli.core.buffer import Buffer
     from knn_cli.core.metrics.metric import Metric
     from knn_cli.core.neighbours import Neighbours
-    from knn_cli.core.points import Points
+    from knn_cli.core.points import Points, PointSet
     from knn_cli.core.pool import Pool
     from knn_cli.search.options import IndexOptions
 
@@ -19,7 +19,7 @@ class Workload:
 
     def __init__(
         self,
-        points: Points,
+        points: PointSet,
         queries: Points,
         k: int,
         metric: Metric,

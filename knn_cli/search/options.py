@@ -97,7 +97,11 @@ class SearchOptions(IndexOptions):
         refused_if=[(lambda self: not metric_class(self.metric).takes_power, "needs --metric minkowski")],
     )
     radius: float | None = option(
-        "--radius", "Use only neighbours within this distance.", check=non_negative_number, metavar="R"
+        "--radius",
+        "Use only neighbours within this distance.",
+        check=non_negative_number,
+        metavar="R",
+        refused_if=[(lambda self: self.build_metric().is_signed, "is a length, and --metric {metric} measures none")],
     )
 
     def __init__(self, **values: object) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from knn_cli.core.metrics.metric import DOT, NO_NORM
+from knn_cli.core.points import Points
 from knn_cli.search.registry import INDEXES
 
 TYPE_CHECKING = False
@@ -43,6 +44,8 @@ def build_brute_force(work: Workload) -> Index:
 def build_fastest(work: Workload) -> Index:
     """Choose between a plain scan, the kd-tree and brute force. Asking for --split asks for the kd-tree."""
     points, queries = work.points, work.queries
+    if not isinstance(points, Points):  # only a screen reads points of other types
+        return build_brute_force(work)
     if work.options.split != "auto":
         return build_index("kd", work)
     if work.metric.norm == NO_NORM or points.values.size * queries.count < SCANNED_WORK:

@@ -11,8 +11,9 @@ from knn_cli.search.planner import build_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
+    from knn_cli.core.boundary_ties import DuplicateGroups
     from knn_cli.core.neighbours import Neighbours
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
@@ -55,21 +56,36 @@ class Searcher:
 
     def with_at_least(self, counts: Buffer) -> Searcher:
         """Return a searcher of the same index that finds at least so many neighbours for each query."""
+        from copy import copy
+
         every_query = range(counts.size)
-        k, capacity = (_for_each(amount, every_query).raised_to(counts) for amount in (self.k, self.capacity))
-        return Searcher(self.work, self.index, self.tie_sets, self.limit, k, capacity)
+        searcher = copy(self)
+        searcher.k = _for_each(self.k, every_query).raised_to(counts)
+        searcher.capacity = _for_each(self.capacity, every_query).raised_to(counts)
+        return searcher
 
     def search(self, queries: Buffer | range, spare: int = 0, limit: float | None = None) -> Neighbours:
         """Return those queries' neighbours, with up to `spare` more each, and within `limit` if given."""
-        capacity, points = _for_each(self.capacity, queries), self.work.queries.take(queries)
+        capacity = _for_each(self.capacity, queries)
         if spare:
             capacity = capacity.capped(self.work.points.count, spare)
-        found = self.index.search(points, capacity, self.limit if limit is None else limit)
+        found = self._nearest(queries, capacity, self.limit if limit is None else limit)
         if self.work.metric.norm == LP:
             from knn_cli.search.exact.underflow import refuse_underflow
 
-            refuse_underflow(found, self.work.points, points)
+            refuse_underflow(found, self.work.points, self.work.queries.take(queries))
         return found
+
+    def _nearest(self, queries: Buffer | range, capacity: Buffer, limit: float) -> Neighbours:
+        return self.index.search(self.work.queries.take(queries), capacity, limit)
+
+    def tie_candidates(
+        self, queries: Buffer, limits: Buffer
+    ) -> Iterator[tuple[Buffer, Neighbours, DuplicateGroups]]:
+        """Yield the steps of `TieSetSearch.within` for those queries, each with the groups that it lists."""
+        tie_sets = self.tie_sets()
+        for positions, candidates in tie_sets.within(self.work.queries.take(queries), limits):
+            yield positions, candidates, tie_sets.groups()
 
     def batches(self, values_per_neighbour: int = 1) -> list[range]:
         """Return ranges that cover the queries, sized for a caller that holds so many values a neighbour."""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from knn_cli.core.boundary_ties import BoundaryTies
 from knn_cli.core.buffer import as_buffer
-from knn_cli.core.metrics.metric import NO_NORM
+from knn_cli.core.metrics.metric import DOT, NO_NORM
 from knn_cli.search.exact.error_models import (
     DecimalErrorModel,
     ErrorModel,
     LargeIntegerErrorModel,
+    ProductErrorModel,
     RadiusBounds,
 )
 from knn_cli.search.exact.tie_marking import TieMarker
@@ -19,14 +20,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from knn_cli.core.buffer import Buffer
-    from knn_cli.core.points import Points
+    from knn_cli.core.points import Points, PointSet
     from knn_cli.search.exact.arithmetic import Arithmetic
     from knn_cli.search.searcher import Searcher
 
 RADIUS_ROUNDING = 2.0**-50  # its relative error: from reading it, and from squaring it or taking a root
 
 
-def error_model_for(arithmetic: Arithmetic, points: Points, queries: Points, *, lenient: bool) -> ErrorModel:
+def error_model_for(arithmetic: Arithmetic, points: PointSet, queries: Points, *, lenient: bool) -> ErrorModel:
     """Return the rule for which distances tie. The points are those from before any change of unit.
 
     A lenient model allows for whatever another float64 program may compute. A strict one sees only the ties
@@ -37,8 +38,10 @@ def error_model_for(arithmetic: Arithmetic, points: Points, queries: Points, *, 
     radius = _radius_bounds(arithmetic, are_integers=are_integers, lenient=lenient)
     if arithmetic.outgrows_float64:
         return LargeIntegerErrorModel(points, queries, metric, radius)
-    if are_integers or (arithmetic.is_exact and not lenient):
+    if are_integers or (not lenient and (arithmetic.is_exact or metric.norm == DOT)):
         return ErrorModel(points, queries, metric, radius)
+    if metric.norm == DOT:
+        return ProductErrorModel(points, queries, metric, radius)
     # Embedding changes the values of a category's pair of axes, which the bounds by axis take to be 1.
     has_embedded_pairs = points.tags is not None and points.tags.pair_axes.size and not metric.is_p_norm
     by_axis = lenient and metric.norm != NO_NORM and not has_embedded_pairs
@@ -81,8 +84,6 @@ class TieFinder:
         pending, limits = marker.mark_lists(finds_tie_sets=searcher.work.options.index_kind.is_exact)
         yield ties
         if pending.size:
-            tie_sets = searcher.tie_sets()
-            pending_points = searcher.work.queries.take(queries.take(pending))
-            for positions, candidates in tie_sets.within(pending_points, limits):
-                marker.mark_tie_sets(pending.take(positions), candidates, tie_sets.groups())
+            for positions, candidates, groups in searcher.tie_candidates(queries.take(pending), limits):
+                marker.mark_tie_sets(pending.take(positions), candidates, groups)
                 yield ties

@@ -57,13 +57,13 @@ class AllTiesSolver(Solver):
 
         def count(queries: range) -> None:
             own_counts = Buffer(b"i", len(queries))
-            for ties in finder.search(queries, is_self_search=problem.is_self_search):
+            for ties in finder.search(queries, is_self_search=self._finds_own_rows):
                 ties.write_counts_with_ties(own_counts)
             counts.view()[queries.start : queries.stop] = own_counts.view()
 
         pool.map(count, zip(self.batches()))
         self.k = self.k_per_query(range(counts.size)).raised_to(counts)
-        with_own_rows = counts.capped(prepared.ranked.points.count, added=int(problem.is_self_search))
+        with_own_rows = counts.capped(prepared.ranked.points.count, added=int(self._finds_own_rows))
         self._searcher = searcher = self._searcher.with_at_least(with_own_rows)
         self.tie_finder = once(lambda: new_tie_finder(searcher, prepared, lenient=True))
 

@@ -67,7 +67,7 @@ class PredictionSolver(Solver):
             found = self._search(queries)
             return [self._predict(queries, found, ks, each, with_votes=with_votes) for each in weightings]
         predictors: list[VoteCounter | Averager] = []
-        for ties in self._share_finder.search(queries, is_self_search=self.problem.is_self_search):
+        for ties in self._share_finder.search(queries, is_self_search=self._finds_own_rows):
             predictors = predictors or [
                 self._new_predictor(ties.found, ks, each, with_votes=with_votes) for each in weightings
             ]

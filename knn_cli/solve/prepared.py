@@ -6,8 +6,10 @@ convert to integer units, and append the tags. Most problems need none of them, 
 
 from __future__ import annotations
 
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Labels
 from knn_cli.search.exact.arithmetic import choose_arithmetic
+from knn_cli.search.searcher import build_searcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
     from knn_cli.search.exact.arithmetic import Arithmetic
+    from knn_cli.search.searcher import Searcher
     from knn_cli.solve.settings import Settings
 
 
@@ -60,6 +63,10 @@ class Prepared:
         self.outcomes = outcomes  # of the ranked points
         self.arithmetic = arithmetic
 
+    def searcher(self, k: int | Buffer, settings: Settings, pool: Pool) -> Searcher:
+        """Index the points, and return the searcher for that k."""
+        return build_searcher(self.ranked.points, self.ranked.queries, k, self.arithmetic, settings, pool)
+
 
 def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
     """Take the problem through each step that it needs. Raise KnnError at a row that the metric refuses."""
@@ -97,6 +104,9 @@ def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
         embedded.points, embedded.queries, metric, uncertainty, settings.radius, pool, reference.categories
     )
     in_units = embedded.map(lambda points: arithmetic.to_units(points, pool))
+    if problem.is_self_search and metric.is_signed:
+        # A row need not be its own nearest, so it is kept from itself as a subject of its own.
+        reference = queries = reference.replace(subjects=reference.subjects or Buffer.arange(reference.points.count))
     ranked = in_units.tagged(reference, queries)
     is_unchanged = in_units.points is embedded.points and in_units.queries is embedded.queries
     embedded = ranked if is_unchanged else embedded.tagged(reference, queries)

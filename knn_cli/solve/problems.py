@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from knn_cli.core.dataset import Labels
+from knn_cli.core.observer import Observer
 from knn_cli.formats.registry import detect_format, refuse_other_format
 
 TYPE_CHECKING = False
@@ -37,11 +38,22 @@ def read_problems(stream: TokenStream, settings: Settings) -> Iterator[Problem]:
         yield from settle_format(stream, None, settings).read(stream, regress=settings.regress)
 
 
-def solver_for(problem: Problem, settings: Settings, pool: Pool) -> Solver:
-    """Prepare and index the problem, and return its solver: with outcomes, a Classifier or a Regressor."""
-    from knn_cli.solve.prepared import prepare
+def solver_for(
+    problem: Problem, settings: Settings, pool: Pool, observer: Observer | None = None, *, marks_ties: bool = True
+) -> Solver:
+    """Prepare and index the problem, and return its solver: with outcomes, a Classifier or a Regressor.
 
-    prepared = prepare(problem, settings, pool)
+    A base in blocks is searched here and now, with progress for the observer. That may take fewer passes if
+    the caller never `marks_ties` by `solve_with_ties`.
+    """
+    if problem.reference.blocks:
+        from knn_cli.solve.in_blocks import prepare_in_blocks
+
+        prepared = prepare_in_blocks(problem, settings, pool, observer or Observer(), marks_ties=marks_ties)
+    else:
+        from knn_cli.solve.prepared import prepare
+
+        prepared = prepare(problem, settings, pool)
     if prepared.outcomes is None and problem.reference.is_table and settings.index_kind.is_exact:
         from knn_cli.solve.nearest_rows import AllTiesSolver, FirstTiesSolver
 

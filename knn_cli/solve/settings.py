@@ -7,6 +7,7 @@ import os
 from knn_cli.core.options import (
     NEIGHBOURS,
     PREDICTION,
+    SPEED,
     integer_in,
     non_negative_number,
     option,
@@ -31,6 +32,7 @@ class Settings(SearchOptions):
     """Every option that decides an answer, or the way in which it is found."""
 
     heading = PREDICTION
+    block_rows: int | None = None  # an option only where a base can be searched in blocks
 
     k: int | None = option(
         "-k",
@@ -46,7 +48,13 @@ class Settings(SearchOptions):
         "How much each neighbour counts.",
         "uniform",
         choices=["uniform", "inverse", "gaussian"],
-        refused_if=[ONE_CENTRE],
+        refused_if=[
+            ONE_CENTRE,
+            (
+                lambda self: self.weights != "uniform" and self.build_metric().is_signed,
+                "{weights} needs distances from 0 up, and those of --metric {metric} can be negative",
+            ),
+        ],
         needs_outcomes=True,
     )
     offset: float = option(
@@ -86,7 +94,11 @@ class Settings(SearchOptions):
             (
                 lambda self: self.build_metric().is_lat_lon,
                 "would move the latitudes and longitudes that --metric {metric} measures",
-            )
+            ),
+            (
+                lambda self: self.scale != "none" and self.build_metric().is_signed,
+                "would move the origin, on which the products of --metric {metric} depend",
+            ),
         ],
         needs_outcomes=True,
     )
@@ -149,4 +161,12 @@ class NearestRowsSettings(Settings):
         choices=["first", "all"],
         heading=NEIGHBOURS,
         refused_if=[(lambda self: self.ties == "all" and not self.index_kind.is_exact, f"all {NEEDS_EXACT}")],
+    )
+    block_rows = option(
+        "--block-rows",
+        "With a binary array as --points: search it so many rows at a time.  [default: 48 MB, if it is large]",
+        check=integer_in(1),
+        metavar="N",
+        heading=SPEED,
+        refused_if=[(lambda self: not self.index_kind.is_exact, "needs an exact index")],
     )

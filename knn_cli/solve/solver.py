@@ -6,7 +6,6 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.pool import once
 from knn_cli.core.result import Result
 from knn_cli.search.batches import is_small
-from knn_cli.search.searcher import build_searcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,12 +32,10 @@ class Solver:
         self.prepared = prepared
         self.settings = settings
         self.k, self.note = _neighbours_to_find(problem, prepared, settings)
-        # A point that is its own query finds itself too, and is then left out.
-        searched_k = self.k + 1 if problem.is_self_search and isinstance(self.k, int) else self.k
-        ranked = prepared.ranked
-        self._searcher = searcher = build_searcher(
-            ranked.points, ranked.queries, searched_k, prepared.arithmetic, settings, pool
-        )
+        # A point that is its own query finds itself too, and is then left out, unless tags keep it apart.
+        self._finds_own_rows = problem.is_self_search and not prepared.arithmetic.metric.is_signed
+        searched_k = self.k + 1 if self._finds_own_rows and isinstance(self.k, int) else self.k
+        self._searcher = searcher = prepared.searcher(searched_k, settings, pool)
         self.index_name = self._searcher.index.name
         self.is_small = is_small(self._searcher.work)  # whether threads would only slow it down
         # Calling this gives the finder of every tie that another float64 program could break its own way.
@@ -61,7 +58,7 @@ class Solver:
     def solve_with_ties(self, queries: range, *, with_votes: bool = False) -> Result:
         """Return what `solve` does, and mark the queries that have another answer as good."""
         first_tied_ranks = Buffer(b"i", len(queries))
-        for ties in self.tie_finder().search(queries, is_self_search=self.problem.is_self_search):
+        for ties in self.tie_finder().search(queries, is_self_search=self._finds_own_rows):
             ties.write_first_tied_ranks(first_tied_ranks)
         return Result(queries.start, ties.found, ties=first_tied_ranks)
 
@@ -80,7 +77,7 @@ class Solver:
         return self._without_own_rows(queries, self._searcher.search(queries))
 
     def _without_own_rows(self, queries: range, found: Neighbours) -> Neighbours:
-        if self.problem.is_self_search:
+        if self._finds_own_rows:
             found.leave_out_own_rows(queries.start, self.k_per_query(queries))
         return found
 

@@ -99,6 +99,7 @@ class Metric:
     is_p_norm = False  # only PNorm sets it; a new one is its subclass
     is_lat_lon = False  # whether a point is a latitude and a longitude, in degrees
     is_signed = False  # whether distances can be negative, so that they are no lengths of any kind
+    embeds_in_place = False  # whether it has a norm, and `embed_point` does all that `embed` does
     takes_power = False  # whether the constructor needs the value of -p
 
     def __init__(self, norm: Norm = NO_NORM, power: int32 = 1, per_unit: double = 1) -> None:
@@ -146,6 +147,10 @@ class Metric:
 
     def embed_point(self, point: p_double, out: p_double, dims: Size) -> void:
         """Map one point as `embed` does, if that changes its coordinates but not their number."""
+
+    def in_units(self, per_unit: double) -> Metric:
+        """Return this metric for coordinates that have been multiplied by `per_unit`, if they can be."""
+        raise NotImplementedError
 
     def centre(self) -> str | None:
         """Return MEAN or MEDIAN, whichever makes a class's centre for --centroid, or None if neither does."""

@@ -73,6 +73,8 @@ def _arcsine(sine: double) -> double:
 class Cosine(Metric):
     """One minus the cosine of the angle between two vectors, which is half their squared chord."""
 
+    embeds_in_place = True
+
     def __init__(self) -> None:
         Metric.__init__(self, L2, power=2)
 
@@ -150,6 +152,7 @@ class Haversine(Cosine):
     """The great-circle distance in kilometres, between latitudes and longitudes in degrees."""
 
     is_lat_lon = True
+    embeds_in_place = False
 
     @cfunc
     @nogil

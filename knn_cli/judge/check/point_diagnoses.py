@@ -7,7 +7,7 @@ from math import isfinite
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Spellings
 from knn_cli.core.errors import counted, quoted
-from knn_cli.core.metrics.metric import LINF, Metric
+from knn_cli.core.metrics.metric import DOT, LINF, Metric
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
 from knn_cli.formats.hdu import HEADING_END, HEADING_START
@@ -123,7 +123,7 @@ class PointDiagnoses:
         reduced = self._reduced_distance(query, point)
         is_integer = self.arithmetic.is_exact and reduced == int(reduced)
         digits = str(int(reduced)) if is_integer else canonical(str(reduced).encode()).decode()
-        if self.metric.is_p_norm and self.metric.power == 1:
+        if self.metric.norm == DOT or (self.metric.is_p_norm and self.metric.power == 1):
             return f"{self._point_text(point)} at distance {digits}"
         distance = self.metric.distance_of(float(reduced))
         square = f" (squared {digits})" if self.metric.is_p_norm and self.metric.power == 2 else ""
@@ -137,9 +137,8 @@ class PointDiagnoses:
             return Decimal(shortest(reduced_distance(self.metric, query_point, point)))
         with localcontext() as context:
             context.prec = EXACT_DIGITS
-            differences = [
-                abs(Decimal(shortest(a)) - Decimal(shortest(b)))
-                for a, b in zip(query_point, point, strict=True)
-            ]
-            powers = [difference**self.metric.power for difference in differences]
+            pairs = [(Decimal(shortest(a)), Decimal(shortest(b))) for a, b in zip(query_point, point, strict=True)]
+            if self.metric.norm == DOT:
+                return Decimal(0) - sum(a * b for a, b in pairs)
+            powers = [abs(a - b) ** self.metric.power for a, b in pairs]
             return max(powers) if self.metric.norm == LINF else sum(powers, Decimal(0))

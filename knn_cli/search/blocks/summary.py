@@ -17,11 +17,12 @@ class Summary:
     once some decimal is not short, as the arithmetic is then settled.
     """
 
-    def __init__(self, first_row: Array, *, keeps_box: bool) -> None:
+    def __init__(self, rows: Array, *, keeps_box: bool) -> None:
         self._keeps_box = keeps_box
-        self._rows = np.tile(first_row.astype(float), (4, 1))
-        self._integer_axes = np.arange(len(first_row))
+        self._rows = np.tile(rows[0].astype(float), (4, 1))
+        self._integer_axes = np.arange(rows.shape[1])
         self._places = 0
+        self.add(rows)
 
     def points(self) -> Points:
         """Return the four points."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from knn_cli.core.limits import EXACT_INTEGERS, LARGEST_WIDE_REDUCED
-from knn_cli.core.metrics.p_norms import PNorm
+from knn_cli.core.metrics.metric import DOT
 from knn_cli.search.exact import units
 from knn_cli.search.index import UNLIMITED
 from knn_cli.search.kernels.distances import reduced_distance
@@ -50,11 +50,15 @@ class Arithmetic:
         self.is_exact = self.is_integer and uncertainty is None  # whether no rounding affects the ranking
         self.decimal_places = unit.decimal_places if unit else 0
         self.outgrows_float64 = bool(unit and unit.outgrows_float64)
-        if self.decimal_places and isinstance(metric, PNorm):
+        if self.decimal_places:
             metric = metric.in_units(10**self.decimal_places)
         self.metric = metric  # for coordinates in units
         # The largest reduced distance within the radius. It is an integer wherever ranking is exact.
         self.limit = UNLIMITED if radius is None else self._limit_for(radius, dims)
+
+    def ranks_like(self, other: Arithmetic) -> bool:
+        """Return whether that arithmetic, for the same metric, has the same unit, counted from the same origin."""
+        return (self.unit and vars(self.unit)) == (other.unit and vars(other.unit))
 
     def to_units(self, points: Points, pool: Pool) -> Points:
         """Return the points as the index must see them. Released points may be overwritten."""
@@ -84,6 +88,11 @@ class Arithmetic:
         return min(exact_limit, 1 << 127 if self.outgrows_float64 else EXACT_INTEGERS)
 
 
+def may_have_unit(metric: Metric) -> bool:
+    """Return whether that metric's reduced distances are integers wherever the coordinates are."""
+    return metric.is_p_norm or metric.norm == DOT
+
+
 def choose_arithmetic(
     points: Points,
     queries: Points,
@@ -102,10 +111,10 @@ def choose_arithmetic(
         return _find_unit(points, queries, metric, pair_axes, pool, are_computed=uncertainty is not None)
 
     rows = SAMPLE_VALUES // points.dims + 1
-    may_have_unit = isinstance(metric, PNorm) and (
+    has_hope = may_have_unit(metric) and (
         points.values.size <= SAMPLE_VALUES or unit_of(points.sample(rows), queries.sample(rows))
     )
-    unit = unit_of(points, queries) if may_have_unit else None
+    unit = unit_of(points, queries) if has_hope else None
     return Arithmetic(metric, points.dims, unit, uncertainty, radius)
 
 
@@ -132,6 +141,8 @@ def _find_unit(
         return None
     magnitude *= 10**places
     fits_from_zero = magnitude < units.DIGITS_BELOW
+    if metric.norm == DOT:
+        return Unit(places) if fits_from_zero and _products_fit(points, queries, places, magnitude) else None
     if not queries.count or (
         fits_from_zero and points.dims * int(2 * magnitude + 2) ** metric.power < EXACT_INTEGERS
     ):
@@ -150,6 +161,15 @@ def _find_unit(
         return None
     origin = None if fits_from_zero else [(min(axis) + max(axis)) // 2 for axis in axes]
     return Unit(places, outgrows_float64=outgrows, origin=origin)
+
+
+def _products_fit(points: Points, queries: Points, places: int, magnitude: float) -> bool:
+    """Return whether the products of each axis's largest magnitudes, in units, add up to less than 2^53."""
+    if not queries.count or points.dims * int(magnitude + 1) ** 2 < EXACT_INTEGERS:
+        return True
+    corners = [units.units_of(corner, places) for part in (points, queries) for corner in part.bounds()]
+    axes = zip(*corners, strict=True)
+    return sum(max(-low, high) * max(-own_low, own_high) for low, high, own_low, own_high in axes) < EXACT_INTEGERS
 
 
 def _decimal_places(points: Points, at_least: int, pool: Pool) -> tuple[int, float]:

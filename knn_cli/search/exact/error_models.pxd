@@ -1,15 +1,16 @@
 from knn_cli.core.intrinsics cimport Wide
 from knn_cli.core.metrics.metric cimport Metric
-from knn_cli.core.points cimport Points
+from knn_cli.core.points cimport Points, PointSet
 
 cdef struct Interval:  # a reduced distance and its bounds
     # The lower bound, the distance as knn ranks it, and the upper bound, as integers that order as the
-    # distances do. They are the bits of a float64, or for large integers the exact distance.
+    # distances do. They come from a float64's bits, or for large integers the exact distance.
     Wide low, key, high
     double near, far  # the two bounds as float64 numbers
 
 cdef class ErrorModel:
-    cdef Points points, queries
+    cdef PointSet points
+    cdef Points queries
     cdef Metric metric
     cdef Interval radius  # infinite if there is none
     cdef bint radius_is_firm  # see `RadiusBounds`

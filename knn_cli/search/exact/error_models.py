@@ -7,6 +7,7 @@ any float64 program would compute from them. All distances here are reduced.
 from __future__ import annotations
 
 from cython import (
+    NULL,
     Py_ssize_t as Size,
     address,
     bint,
@@ -28,7 +29,8 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import Wide
 from cython.cimports.knn_cli.core.metrics.metric import Metric
-from cython.cimports.knn_cli.core.points import Points
+from cython.cimports.knn_cli.core.points import Points, PointSet
+from cython.cimports.knn_cli.core.sorting import ordered
 from cython.cimports.knn_cli.search.exact.error_models import Interval
 from cython.cimports.knn_cli.search.kernels.distances import add_difference, rounding_bound, wide_distance
 from cython.cimports.libc.float import DBL_EPSILON
@@ -46,15 +48,19 @@ NARROW_SHARE = declare(double, 2.0**-36)
 @cfunc
 @nogil
 @exceptval(check=False)
-def _set_interval(out: pointer[Interval], near: double, reduced: double, far: double) -> void:
-    """Write the interval from `near` to `far`, widened if need be to hold `reduced`.
+def _key_of(reduced: double) -> Bits:
+    """Return an unsigned integer that orders as the distance does."""
+    return cast(Bits, ordered(cast(pointer[longlong], address(reduced))[0])) ^ cast(Bits, 1) << 63
 
-    None of the three is negative, so their bits order as they do.
-    """
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _set_interval(out: pointer[Interval], near: double, reduced: double, far: double) -> void:
+    """Write the interval from `near` to `far`, widened if need be to hold `reduced`."""
     out.near, out.far = min(near, reduced), max(far, reduced)
-    out.low = cast(pointer[Bits], address(out.near))[0]
-    out.key = cast(pointer[Bits], address(reduced))[0]
-    out.high = cast(pointer[Bits], address(out.far))[0]
+    out.low, out.key, out.high = _key_of(out.near), _key_of(reduced), _key_of(out.far)
 
 
 @inline
@@ -105,9 +111,10 @@ class ErrorModel:
     """Gives the interval of each distance. In this base class float64 is exact, so only equal distances tie.
 
     `points` and `queries` are from before any change of unit. A `query` is an index into all of `queries`.
+    The points are in float64. A row of theirs that is not held gets its rough interval.
     """
 
-    def __init__(self, points: Points, queries: Points, metric: Metric, radius: RadiusBounds) -> None:
+    def __init__(self, points: PointSet, queries: Points, metric: Metric, radius: RadiusBounds) -> None:
         self.points = points
         self.queries = queries
         self.metric = metric
@@ -155,7 +162,7 @@ class ErrorModel:
 class LargeIntegerErrorModel(ErrorModel):
     """The model for integer distances past 2^53. Only equal ones tie, but float64 cannot tell which."""
 
-    def __init__(self, points: Points, queries: Points, metric: Metric, radius: RadiusBounds) -> None:
+    def __init__(self, points: PointSet, queries: Points, metric: Metric, radius: RadiusBounds) -> None:
         ErrorModel.__init__(self, points, queries, metric, radius)
         self.depends_on_row = True
         self.radius.low = self.radius.key = self.radius.high = cast(Wide, min(radius.limit, 1 << 127))
@@ -176,7 +183,7 @@ class LargeIntegerErrorModel(ErrorModel):
     ) -> void:
         """Write an interval of no width, at the exact 128-bit distance."""
         query_point = self.queries.values.doubles + query * self.queries.dims
-        key: Wide = wide_distance(self.metric, query_point, self.points, row)
+        key: Wide = wide_distance(self.metric, query_point, cast(Points, self.points), row)
         out.low = out.key = out.high = key
         out.near = out.far = reduced
 
@@ -205,7 +212,7 @@ class DecimalErrorModel(ErrorModel):
 
     def __init__(
         self,
-        points: Points,
+        points: PointSet,
         queries: Points,
         metric: Metric,
         radius: RadiusBounds,
@@ -221,7 +228,7 @@ class DecimalErrorModel(ErrorModel):
         self.absolute = Buffer.of(b"d", known.absolute)
         self.relative = Buffer.of(b"d", known.relative)
         self.relative_error = rounding_bound(points.measured_dims) + DBL_EPSILON + max(known.relative)
-        self.rounded_axes = Buffer.repeat(1, points.dims) if self.are_computed else _rounded_axes(points)
+        self.rounded_axes = Buffer.repeat(1, points.dims) if self.are_computed else _rounded_axes(points.held())
 
     @inline
     @cfunc
@@ -290,7 +297,10 @@ class DecimalErrorModel(ErrorModel):
         """Write the interval between the smallest and the largest difference that each axis can have."""
         dims, per_unit = self.points.measured_dims, self.metric.per_unit
         first = self.queries.values.doubles + query * self.points.dims
-        second = self.points.values.doubles + row * self.points.dims
+        second = self.points.point(row, NULL)
+        if second == NULL:
+            self.rough_interval(self.query_error(query), reduced, out)
+            return
         near = far = 0.0
         if self.points.tags is not None:
             for _ in range(self.points.tags.extra_differences(first, second)):
@@ -304,3 +314,66 @@ class DecimalErrorModel(ErrorModel):
                 near = add_difference(self.metric, near, smallest * per_unit)
                 far = add_difference(self.metric, far, (difference + slack) * per_unit)
         _set_interval(out, near * (1 - rounding_bound(dims)), reduced, far * (1 + rounding_bound(dims)))
+
+
+@final
+@cclass
+class ProductErrorModel(ErrorModel):
+    """The model for an inner product, whose terms may cancel.
+
+    Reading both factors, multiplying them, and summing in any order err by less than half of `rounding_bound`
+    times the sum of the terms' magnitudes. So the whole of it covers knn's own error and another program's.
+    """
+
+    share: double  # of that sum, in the metric's units
+    magnitudes: Buffer  # for each axis, the largest that any point has
+
+    def __init__(self, points: PointSet, queries: Points, metric: Metric, radius: RadiusBounds) -> None:
+        ErrorModel.__init__(self, points, queries, metric, radius)
+        self.depends_on_row = True
+        self.share = rounding_bound(points.measured_dims) * metric.per_unit
+        lows, highs = points.held().bounds()
+        self.magnitudes = Buffer.of(b"d", list(map(max, map(abs, lows.view()), map(abs, highs.view()))))
+
+    @inline
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def error_against(self, query: Size, point: p_double) -> double:
+        """Return the bound on the error of that query's product with the point."""
+        own, total = self.queries.values.doubles + query * self.queries.dims, 0.0
+        for axis in range(self.points.measured_dims):
+            total += fabs(own[axis] * point[axis])
+        return total * self.share
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def query_error(self, query: Size) -> double:
+        """Return a bound on the error of the query's product with any point."""
+        return self.error_against(query, self.magnitudes.doubles)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def tie_limit(self, error: double, reduced: double) -> double:
+        """Return the distance that is three errors above `reduced`: one for each interval, and a margin."""
+        return reduced + 3 * error
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def rough_interval(self, error: double, reduced: double, out: pointer[Interval]) -> bint:
+        """Write the interval of one error on either side. No weight is made of it, so it may stand in."""
+        _set_interval(out, reduced - error, reduced, reduced + error)
+        return True
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def interval(
+        self, query: Size, error: double, row: Size, reduced: double, out: pointer[Interval]
+    ) -> void:
+        """Write the interval that the row's own terms give."""
+        point = self.points.point(row, NULL)
+        self.rough_interval(error if point == NULL else self.error_against(query, point), reduced, out)

@@ -93,7 +93,7 @@ class TieMarker:
         with nogil:
             for query in range(self.found.size):
                 limits.doubles[pending_count] = self.mark_list(query)
-                if finds_tie_sets and limits.doubles[pending_count] >= 0:
+                if finds_tie_sets and limits.doubles[pending_count] > -INFINITY:
                     pending.ints[pending_count] = query
                     pending_count += 1
                 else:
@@ -166,7 +166,7 @@ class TieMarker:
     def mark_list(self, query: Size) -> double:
         """Trim the query's list to its own neighbours, and mark them all as certain for now.
 
-        Return a limit within which its whole tie set lies, or -1 if it can have none.
+        Return a limit within which its whole tie set lies, or minus infinity if it can have none.
         """
         self.start_query(query)
         start, fetched = self.found.starts.longs[query], self.found.counts.ints[query]
@@ -179,7 +179,8 @@ class TieMarker:
         self.ties.boundaries[query].left_out = -1
         at_boundary = distances[count - 1] if count == k else self.error_model.radius.far
         limit = self.error_model.tie_limit(self.error, at_boundary)
-        return limit if self.touches_radius or (count < fetched and distances[count] <= limit) else -1
+        may_have_one: bint = self.touches_radius or (count < fetched and distances[count] <= limit)
+        return limit if may_have_one else -INFINITY
 
     @inline
     @cfunc
@@ -253,7 +254,7 @@ class TieMarker:
         listed: Size = 0
         kept: Size = 0
         # A large tie set is mostly at one distance, so `interval` is measured again only when it must be.
-        measured = -1.0  # the distance that `interval` belongs to
+        measured: double = -INFINITY  # the distance that `interval` belongs to
         can_get_in: bint = False  # whether a row with that interval can
         uncounted_rows: Size = 0  # with that interval, which have joined but are not yet in `boundary`
         for at in range(group_count):

@@ -97,7 +97,7 @@ def _index_groups(index: Index, work: Workload) -> GroupIndex:
         single_rows = DuplicateGroups(Buffer.arange(points.count + 1), Buffer.arange(points.count))
         return GroupIndex(single_rows, index, work)
     groups = table.groups()
-    distinct = points.take(groups.first_rows())
+    distinct = points.subset(groups.first_rows())
     # This runs inside a job, which must not wait for other jobs, so it gets a pool of its own.
     work = work.replace(points=distinct, k=min(work.k, distinct.count), limit=UNLIMITED, pool=Pool(1))
     return GroupIndex(groups, build_index("auto", work), work)

@@ -9,8 +9,8 @@ Those only rule points out, except on small integers, where a screen's bound can
 very value that is computed here. `loose_distance` is likewise only for bounds.
 
 The public functions pass each common norm to an inline helper as a constant, so that the compiler makes a
-separate loop for it. Those that go through `pair_distances` serve any metric; the others require a norm
-other than DOT.
+separate loop for it. Those that go through `pair_distances` serve any metric; the others require a norm, and
+of those only `block_distances` serves DOT.
 """
 
 from __future__ import annotations
@@ -242,11 +242,11 @@ def _lane_distances(
     """Write the reduced distances to `lanes` points, of which point i is at block[axis * stride + i]."""
     totals = declare("double[BLOCK]")
     for lane in range(lanes):
-        totals[lane] = _add_difference(norm, power, 0, query[0] - block[lane])
+        totals[lane] = _add_axis(norm, power, 0, query[0], block[lane])
     for axis in range(1, dims):
         block += stride
         for lane in range(lanes):
-            totals[lane] = _add_difference(norm, power, totals[lane], query[axis] - block[lane])
+            totals[lane] = _add_axis(norm, power, totals[lane], query[axis], block[lane])
     for lane in range(lanes):
         out[lane] = totals[lane]
 
@@ -265,6 +265,8 @@ def _lane_distances_by_norm(
         _lane_distances(L1, 1, lanes, query, block, stride, dims, out)
     elif metric.norm == LINF:
         _lane_distances(LINF, 1, lanes, query, block, stride, dims, out)
+    elif metric.norm == DOT:
+        _lane_distances(DOT, 1, lanes, query, block, stride, dims, out)
     elif metric.power == 3:
         _lane_distances(LP, 3, lanes, query, block, stride, dims, out)
     else:

@@ -23,6 +23,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
+from cython.cimports.knn_cli.core.metrics.metric import DOT
 from cython.cimports.knn_cli.core.neighbours import Neighbours
 from cython.cimports.knn_cli.core.points import Points, TagAxes
 from cython.cimports.knn_cli.core.sorting import sorting_space
@@ -185,11 +186,14 @@ class CohortSearch:
     def may_gain(self, query: Size, differing: Buffer) -> bint:
         """Return whether a row that differs from the query in those categories could enter its list.
 
-        Their pairs alone bound the distance from below, because rounding is monotone.
+        Their pairs alone bound the distance from below, because rounding is monotone. A product has no
+        such bound.
         """
         count, bound = self.found.counts.ints[query], self.limit
         if count < 0 or self.slots_of(query) == 0:
             return False
+        if self.found.metric.norm == DOT:
+            return True
         if self.limits.size:
             bound = self.limits.doubles[query]
         elif count == self.slots_of(query):

@@ -1,1 +1,3 @@
 from knn_cli.core.sorting import *
+
+def ordered(bits: int) -> int: ...
