@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT
 
 # From the top down. Layers in one string stand side by side, and do not import each other.
-LAYERS = ["cli", "plot", "judge", "generate", "evaluate", "solve", "predict search formats", "core"]
+LAYERS = ["cli", "plot", "judge", "generate", "recall", "evaluate", "solve", "predict search formats", "core"]
 SEARCH_LAYERS = [
     "ties", "searcher", "batches", "exact", "planner", "cost_estimate", "lsh", "tree brute", "kernels",
     "index", "options", "registry",

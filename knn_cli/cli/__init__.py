@@ -6,6 +6,7 @@ COMMANDS = {
     "classify": "solve",
     "regress": "solve",
     "evaluate": "evaluate",
+    "recall": "recall",
     "plot": "plot",
     "makedata": "makedata",
     "check": "check",

@@ -113,3 +113,20 @@ class Console(Observer):
                     write_error(f"{ERASE_LINE}{monotonic() - started:.0f} s  {activity}: {done:,}{share}")
                     self._is_drawn = True
             sleep(REDRAW_SECONDS)
+
+
+class PatientConsole(Console):
+    """A console that holds its notes back until `release_notes`, so that a failure before gets one line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._notes: list[str] = []
+
+    def note(self, text: str) -> None:
+        """Keep the text for later."""
+        self._notes.append(text)
+
+    def release_notes(self) -> None:
+        """Write the notes that were kept."""
+        while self._notes:
+            super().note(self._notes.pop(0))

@@ -14,7 +14,7 @@ from knn_cli.core.errors import UsageError
 
 # These use NumPy for its arrays only, so the threads that it starts for linear algebra would be wasted.
 # `stress` is the same, but must leave the environment as it is for the program that it runs.
-COMMANDS_WITH_NUMPY = {"evaluate", "plot", "makedata"}
+COMMANDS_WITH_NUMPY = {"evaluate", "recall", "plot", "makedata"}
 
 
 class LazyGroup(click.Group):

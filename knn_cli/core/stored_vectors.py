@@ -75,3 +75,15 @@ class StoredVectors(ABC):
             matrix[first : first + len(block)] = block
             first += len(block)
         return points
+
+
+class HeldVectors(StoredVectors):
+    """A matrix in memory, for code that goes through any base in blocks."""
+
+    def __init__(self, name: str, matrix: Array) -> None:
+        super().__init__(name, matrix.shape, matrix.dtype, is_rereadable=True)
+        self._matrix = matrix
+
+    def read_blocks(self, rows: int) -> Iterator[Array]:
+        """Yield copies of the matrix's rows."""
+        return (self._matrix[first : first + rows].copy() for first in range(0, self.count, rows))

@@ -13,6 +13,8 @@ from knn_cli.core.options import HEADINGS
 INPUTS = {
     "sample.in": lines("3 2/1 2/30 5/-20 60/1/2 3/1"),
     "classify.in": lines("4 2 1 1/1 2 1/3 5 1/30 5 2/-20 60 2/2 5"),
+    "points.csv": lines("1,2/30,5/-20,60"),
+    "found.csv": lines("query,rank,neighbour/1,1,2"),
 }
 # For each command that has --metric or --index, a quick run that succeeds.
 RUNS = {
@@ -21,6 +23,7 @@ RUNS = {
     "classify": ["classify.in"],
     "regress": ["classify.in"],
     "evaluate": ["classify.in", "-k", 1],
+    "recall": ["--points", "points.csv", "--self", "found.csv"],
     "plot": ["classify.in", "-o", "picture.svg"],
     "check": ["classify.in", "classify.out"],
     "makedata": ["--suite", "suite", "-n", 9, "-m", 2, "--seed", 1],

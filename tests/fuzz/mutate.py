@@ -8,25 +8,34 @@ Use: python mutate.py COUNT [FIRST_SEED]. Input number i depends on i alone, so 
 import io
 import os
 import random
+import struct
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from knn_cli._cpu import instruction_sets
+from knn_cli.core.arrays import as_matrix
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Problem
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
+from knn_cli.core.stored_vectors import HeldVectors
 from knn_cli.formats.table.detection import read_if_training_format
 from knn_cli.formats.table.loader import TableLoader
+from knn_cli.formats.table.neighbour_lists import Rows
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import read_source
+from knn_cli.formats.vectors.registry import NEIGHBOURS
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rules import CheckRules
 from knn_cli.judge.check.validator import validate_input
+from knn_cli.recall.judgement import Benchmark, Judge
+from knn_cli.recall.settings import RecallOptions
 from knn_cli.search.brute import screen_choice as choice
 from knn_cli.search.brute.index import build_screened
 from knn_cli.search.index import UNLIMITED, Workload
@@ -49,6 +58,21 @@ TABLES = [
     b"\x93NUMPY\1\0\x3a\0{'descr': '<i2', 'fortran_order': False, 'shape': (3, 3)}\n" + bytes(range(18)),
     b"\x93NUMPY\1\0\x39\0{'descr': '>f4', 'fortran_order': True, 'shape': (2, 2)}\n" + b"?\0\0\0@\0\0\0" * 2,
 ]
+# Three vectors of two numbers, and two neighbours for each.
+VECTORS = {
+    "a.fvecs": struct.pack("<" + "i2f" * 3, 2, 1, 2, 2, 3.5, 4, 2, 5, 60),
+    "a.bvecs": struct.pack("<" + "i2B" * 3, 2, 1, 2, 2, 3, 4, 2, 5, 60),
+    "a.fbin": struct.pack("<2I6f", 3, 2, 1, 2, 3.5, 4, 5, 60),
+    "a.i8bin": struct.pack("<2I6b", 3, 2, 1, -2, 3, 4, 5, 60),
+    "a.vec": b'3 2\n1 1 2 \n" 3.5 4 \n. . . 5 6e1 \n',
+    "glove.txt": b"1 1.25 -2.000001\n2 3.5 4\nnan 0.123456789012 60",
+}
+RESULTS = {
+    "a.ivecs": struct.pack("<9i", 2, 0, 1, 2, 1, 0, 2, 2, -1),
+    "a.ibin": struct.pack("<2I6i6f", 3, 2, 0, 1, 1, 0, 2, 1, *range(6)),
+    "unnamed": struct.pack("<2I6i", 3, 2, 0, 1, 1, 0, 2, 1),
+    "a.csv": b"query,rank,neighbour,distance\n1,1,1,0\n1,2,2,3.2\n2,1,2,0\n",
+}
 NUMBERS = [
     b"0",
     b"1",
@@ -148,6 +172,34 @@ def exercise_tables(rng):
         answer_stream(settings, **{printing: True}).solve([Problem(reference, queries, 2)])
 
 
+def exercise_vectors(rng):
+    """Each reader of vectors, and `recall` on each kind of result."""
+    (base_name, base), (query_name, queries), (result_name, result) = (
+        (name, rng.choice([data, data, mutated(rng, data)]))
+        for name, data in (rng.choice(list(files.items())) for files in (VECTORS, VECTORS, RESULTS))
+    )
+    settings, use = random_settings(rng, has_outcomes=False), TableUse(OutcomeKind.NONE, prints_names=True)
+    sources = read_source(base_name, io.BytesIO(base)), read_source(query_name, io.BytesIO(queries))
+    reference, query_rows, *_ = TableLoader(TableOptions(), use, POOL).load(*sources)
+    for rows in (reference, query_rows):
+        rows.validate(settings.build_metric(), rows.points)
+    held = HeldVectors(base_name, as_matrix(reference.points))
+
+    def first_rows(count, k):  # any rows will do for the truth, as the search has its own exercises
+        return np.tile(np.arange(k) % held.count, (count, 1))
+
+    benchmark = Benchmark(
+        held, Rows(held.count, reference.names), query_rows, is_self_search=False, search=first_rows
+    )
+    lists = [
+        read_source(result_name, io.BytesIO(data), NEIGHBOURS) for data in (result, RESULTS[result_name])
+    ]
+    rng.shuffle(lists)
+    Judge(benchmark, RecallOptions(), settings, POOL, Observer()).scores(
+        lists[0], rng.choice([None, lists[1]])
+    )
+
+
 def exercise_filters(rng):
     """The packets and the screens, on sizes around their blocks. All must agree with the ball tree."""
     dims, count = rng.choice([1, 2, 5, 8, 12, 17, 65, 129]), rng.choice([1, 5, 31, 33, 65, 100])
@@ -178,6 +230,8 @@ def exercise(seed):
         check_outputs(source, [mutated(rng, answer)], settings, POOL, CheckRules())
     elif roll < 130:
         read_if_training_format(mutated(rng, text), regress=False, pool=POOL)
+    elif roll < 150:
+        exercise_vectors(rng)
     elif roll < 199:
         exercise_tables(rng)
     else:

@@ -1,0 +1,89 @@
+"""`knn recall`, which judges the answer of an approximate search."""
+
+import json
+from fractions import Fraction
+from typing import Any
+
+import click
+
+from knn_cli.cli.benchmarks import read_benchmark
+from knn_cli.cli.click_options import PATH_OR_DASH, Command
+from knn_cli.cli.console import Console, PatientConsole, printable
+from knn_cli.cli.output_file import open_output
+from knn_cli.cli.problem_file import with_problem_file
+from knn_cli.cli.process_options import ProcessOptions
+from knn_cli.cli.streams import NO_FILE
+from knn_cli.cli.table_files import source_at
+from knn_cli.core.errors import UsageError
+from knn_cli.core.pool import Pool
+from knn_cli.formats.table.options import PointsOptions
+from knn_cli.formats.vectors.registry import NEIGHBOURS
+from knn_cli.recall.judgement import Judge
+from knn_cli.recall.settings import RecallOptions
+from knn_cli.recall.summary import recall_of, summary_lines, summary_of
+from knn_cli.solve.settings import Settings
+
+BASE_OPTION = PointsOptions.declared["reference_path"].replace(
+    help="The vectors or the table that was searched.", metavar="FILE", required=True
+)
+
+
+def _query_file(files: tuple[str, ...], values: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    """Return the queries' file, or None for --self, and the options' values with any that the base gives."""
+    if len(files) > (1 if values["is_self_search"] else 2):
+        raise UsageError("expected QUERIES and RESULT, or with --self only RESULT")
+    query_path, values = with_problem_file(files[0] if len(files) == 2 else NO_FILE, values)
+    if query_path is NO_FILE and not values["is_self_search"]:
+        raise UsageError("expected QUERIES and RESULT; only --self and an HDF5 base bring their own queries")
+    if [*files, values["reference_path"], values["truth"]].count("-") > 1:
+        raise UsageError("only one file can come from stdin")
+    return None if values["is_self_search"] else query_path, values
+
+
+@click.command(
+    cls=Command,
+    options={"reference_path": BASE_OPTION}
+    | RecallOptions.declared
+    | Settings.only("metric", "power")
+    | PointsOptions.without("reference_path", "label", "missing", "na")
+    | ProcessOptions.without("timed"),
+)
+@click.argument("files", metavar="[QUERIES] RESULT", nargs=-1, required=True, type=PATH_OR_DASH)
+def recall(files: tuple[str, ...], **values: Any) -> int:
+    """Judge an approximate search by its recall.
+
+    RESULT lists each query's neighbours among --points: as row numbers from 0 in .npy, .ivecs, .ibin or
+    HDF5, or as the CSV of `knn closest`. A neighbour counts if it is no farther than the true k-th, so a tie
+    is never a miss. A repeated one counts once, and -1 is a miss.
+
+    \b
+    Examples:
+      knn recall --points base.fvecs queries.fvecs found.npy -k 1,10 --at-least 0.95
+      knn recall --points glove-100-angular.hdf5 found.npy --truth truth.ibin
+    """
+    query_path, values = _query_file(files, values)
+    options, settings = RecallOptions.from_values(values), Settings.from_values(values)
+    tables, process = PointsOptions.from_values(values), ProcessOptions.from_values(values)
+    console = PatientConsole()
+    with (
+        console,
+        open_output(process.output, *files, tables.reference_path, options.truth) as output,
+        Pool(process.threads) as pool,
+    ):
+        result = source_at(files[-1], NEIGHBOURS)
+        truth = source_at(options.truth, NEIGHBOURS) if options.truth is not None else None
+        is_metric_given = bool(values["metric"])
+        benchmark = read_benchmark(
+            tables, query_path, settings, pool, console, is_metric_given=is_metric_given
+        )
+        scores = Judge(benchmark, options, settings, pool, console).scores(result, truth)
+        summary = summary_of(scores, benchmark.queries.names, settings.metric)
+        lines = [json.dumps(summary)] if options.as_json else map(printable, summary_lines(summary))
+        console.release_notes()
+        console.write(output, "".join(line + "\n" for line in lines).encode())
+    least = Fraction(str(options.at_least or 0))
+    if short := [score for score in scores if recall_of(score) < least]:
+        Console().note(
+            f"the recall at k = {short[0].k} is {float(recall_of(short[0]))}, below {options.at_least}"
+        )
+    return 1 if short else 0

@@ -1,0 +1,154 @@
+"""Counts the true neighbours in a result. One counts if it is no farther than the true k-th."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_cli.core.arrays import Array
+from knn_cli.core.dataset import Dataset
+from knn_cli.core.errors import KnnError, counted
+from knn_cli.core.observer import Observer
+from knn_cli.core.pool import Pool
+from knn_cli.core.stored_vectors import StoredVectors
+from knn_cli.formats.table.loader import errors_in
+from knn_cli.formats.table.neighbour_lists import Rows, read_lists
+from knn_cli.formats.table.source import Source
+from knn_cli.formats.vectors.row_writer import NO_ROW
+from knn_cli.recall.lists import Lists
+from knn_cli.recall.measuring import measure_lists
+from knn_cli.recall.row_numbers import from_zero, refuse_rows_from_one
+from knn_cli.recall.settings import RecallOptions
+from knn_cli.recall.truth_checks import MAX_WRONG_SHARE, likely_cause, require_complete, wrong_queries
+from knn_cli.search.options import SearchOptions
+
+SPARE_RANKS = 20  # of a stored truth, past the largest k, among which float32 may have put a true neighbour
+# The order of a truth with fewer ranks says too little about it, so a sample of the queries is searched.
+FEW_RANKS, SAMPLE_QUERIES = 10, 32
+
+
+class Benchmark(NamedTuple):
+    """What a result is an answer to."""
+
+    base: StoredVectors  # which bears several passes
+    base_rows: Rows
+    queries: Dataset
+    is_self_search: bool
+    # Returns the k exact neighbours of each of so many of the first queries, as a matrix of rows.
+    search: Callable[[int, int], Array]
+
+
+class Score(NamedTuple):
+    """How a result does at one k."""
+
+    k: int
+    wanted: int  # for each query: k, or all the rows if there are fewer
+    found: Array  # for each query, how many of those the result has
+    ties: int  # how many of all that were found are not in the truth's own first k
+
+
+class Judge:
+    """Scores results for one benchmark."""
+
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        options: RecallOptions,
+        search: SearchOptions,
+        pool: Pool,
+        observer: Observer,
+    ) -> None:
+        self.benchmark = benchmark
+        self.options = options
+        self.metric = search.build_metric()
+        self._metric_name = search.metric
+        self.pool = pool
+        self.observer = observer
+        self._available = benchmark.base.count - benchmark.is_self_search
+
+    def scores(self, source: Source, truth_source: Source | None) -> list[Score]:
+        """Return the result's score at each k, ascending. Raise KnnError if a file does not fit the rest."""
+        query_count, options = self.benchmark.queries.points.count, self.options
+        if not (query_count and self._available):
+            raise KnnError("recall needs a query, and a row that can be its neighbour")
+        with errors_in(source.name):
+            result = self._read(source, int(options.first_row or 0), "say --rows-from 1")
+            ks = _chosen_ks(options.ks, result.shape[1])
+        result, depth = result[:, : ks[-1]], min(ks[-1], self._available)
+        if truth_source:
+            with errors_in(truth_source.name):
+                truth = self._read(truth_source, 0, "subtract 1")[:, : depth + SPARE_RANKS]
+                require_complete(truth, depth)
+                lists, distances = self._measure_and_check(truth_source.name, truth, result)
+        else:
+            truth = self.benchmark.search(query_count, depth)
+            lists, distances = self._measure(truth, result)
+        scores = _count_found(ks, depth, lists, distances, truth.shape[1])
+        if source.array and not options.first_row:
+            with errors_in(source.name):
+                refuse_rows_from_one(result, truth[:, :depth], scores[-1].found)
+        return scores
+
+    def _read(self, source: Source, first_row: int, way_if_from_one: str) -> Array:
+        """Return a file's lists, with rows from 0. In a self-search a query's own row is no neighbour."""
+        base, base_rows, queries, is_self_search, _ = self.benchmark
+        rows = read_lists(source, base_rows, Rows(queries.points.count, queries.names), self.pool)
+        if source.array:
+            rows = from_zero(rows, first_row, base.count, way_if_from_one)
+        elif first_row:
+            raise KnnError("--rows-from is for arrays; knn's CSV always counts from 1")
+        if is_self_search:
+            rows[rows == np.arange(len(rows))[:, None]] = NO_ROW
+        return rows
+
+    def _measure(self, *parts: Array) -> tuple[Lists, Array]:
+        """Return those lists side by side, and their distances."""
+        base, _, queries, *_ = self.benchmark
+        lists = Lists(np.hstack(parts))
+        return lists, measure_lists(base, queries.points, lists, self.metric, self.pool, self.observer)
+
+    def _measure_and_check(self, name: str, truth: Array, result: Array) -> tuple[Lists, Array]:
+        """Measure a stored truth and the result, and raise KnnError if they show the truth to be wrong."""
+        count, width = truth.shape
+        searched = np.full((count, width if width < FEW_RANKS else 0), NO_ROW)
+        if searched.size:
+            searched[:SAMPLE_QUERIES] = self.benchmark.search(min(count, SAMPLE_QUERIES), width)
+        lists, distances = self._measure(truth, result, searched)
+        is_wrong = wrong_queries(distances, width)
+        checked = is_wrong[:SAMPLE_QUERIES] if searched.size else is_wrong
+        if checked.mean() > MAX_WRONG_SHARE:
+            base, _, queries, *_ = self.benchmark
+            first = range(min(count, SAMPLE_QUERIES))
+            cause = likely_cause(base, queries.points.take(first), truth[: len(first)], self.pool)
+            share = f"{checked.sum()} of {counted(len(checked), 'query', 'queries')} checked"
+            raise KnnError(f"this is not the truth under --metric {self._metric_name}, for {share}; {cause}")
+        if is_wrong.any():
+            queries_at_fault = (
+                f"{counted(is_wrong.sum(), 'query', 'queries')}, from {is_wrong.argmax() + 1} on"
+            )
+            self.observer.note(f"{name}: inexact for {queries_at_fault}; without --truth, recall is exact")
+        return lists, distances
+
+
+def _chosen_ks(ranges: list[range] | None, width: int) -> list[int]:
+    """Return the ascending k of those ranges, or without any the result's width."""
+    if (largest := max(ks[-1] for ks in ranges) if ranges else width) > width:
+        raise KnnError(f"it has {counted(width, 'neighbour')} a query, too few for k = {largest}; lower -k")
+    return sorted({k for ks in ranges for k in ks}) if ranges else [width]
+
+
+def _count_found(ks: list[int], depth: int, lists: Lists, distances: Array, width: int) -> list[Score]:
+    """Score the result that follows the truth's `width` places in the lists. At most `depth` are wanted."""
+    # The k-th distance is that of all the listed rows, which mends a truth that rounding has misranked.
+    ascending = np.sort(distances, axis=1)
+    result = slice(width, width + ks[-1])
+    first_places = lists.first_places[:, result]
+    is_counted = Lists(lists.rows[:, result]).is_first
+    listed = np.where(is_counted, np.take_along_axis(distances, first_places, axis=1), np.inf)
+    scores = []
+    for k in ks:
+        wanted = min(k, depth)
+        is_found = listed[:, :k] <= ascending[:, wanted - 1 : wanted]
+        ties = np.count_nonzero(is_found & (first_places[:, :k] >= wanted))
+        scores.append(Score(k, wanted, is_found.sum(axis=1), int(ties)))
+    return scores
