@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from knn_cli.core.metrics.metric import NO_NORM
+from knn_cli.core.metrics.metric import DOT, NO_NORM
 from knn_cli.search.registry import INDEXES
 
 TYPE_CHECKING = False
@@ -20,7 +20,11 @@ FEW_DIMENSIONS, MANY_QUERIES, POINTS_PER_NEIGHBOUR = 5, 1000, 20
 
 
 def build_index(name: str, work: Workload) -> Index:
-    """Import the index of that name in the registry, and build it."""
+    """Import the index of that name in the registry, and build it: for points with tags, many times."""
+    if work.points.tags is not None:
+        from knn_cli.search.tagged.index import build_tagged
+
+        return build_tagged(work, lambda part: build_index(name, part))
     kind = INDEXES[name]
     __import__(kind.module)  # waits if another thread is importing it
     index: Index = getattr(sys.modules[kind.module], kind.builder)(work)
@@ -43,6 +47,8 @@ def build_fastest(work: Workload) -> Index:
         return build_index("kd", work)
     if work.metric.norm == NO_NORM or points.values.size * queries.count < SCANNED_WORK:
         return _build_plain_scan(work)
+    if work.metric.norm == DOT:
+        return build_brute_force(work)
     is_small = points.values.size * (queries.count + BUILDING_IN_QUERIES) < SMALL_WORK
     kd_always_wins = (
         points.dims <= FEW_DIMENSIONS
