@@ -20,7 +20,7 @@ from knn_cli.search.brute.sweep import trial_sweep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from knn_cli.core.points import Points
+    from knn_cli.core.points import Points, PointSet
     from knn_cli.search.index import Index, Workload
     from knn_cli.search.tree.index import TreeIndex
 
@@ -59,33 +59,28 @@ def _extra_survivors(sampled: Workload, trial_queries: Points) -> float:
     return SAMPLE_RATIO * max(sweep.measured / trial_queries.count - USUAL_SURVIVORS, 0)
 
 
-def _cost_to_beat(work: Workload, times: float = 1) -> float | None:
-    """Return the cost of brute force if a tree over a sample shows that the real one may beat it.
+def cost_for_tree_to_beat(work: Workload, at_hand: PointSet) -> float | None:
+    """Return the cost of brute force, or None if a tree over a sample shows that the real one cannot beat it.
 
-    The real points are `times` as many as the workload's, which stand for them.
+    The sample is drawn from the points `at_hand`, which stand for the workload's.
     """
     count, dims = work.points.count, work.points.dims
-    building_cost = count * (BUILD_LEVEL * log(times * count + 1, 2) + BUILD_COORDINATE * dims)
+    building_cost = count * (BUILD_LEVEL * log(count + 1, 2) + BUILD_COORDINATE * dims)
     if _brute_cost(work) < building_cost:
         return None
     from knn_cli.search.tree.index import build_kd
 
     trial_queries = work.queries.sample(TRIAL_QUERIES)
-    sample = work.points.sample(int(times * count) // SAMPLE_RATIO + 1)
+    sample = at_hand.sample(count // SAMPLE_RATIO + 1)
     sampled = work.replace(points=sample, k=min(work.k // SAMPLE_RATIO + 1, sample.count), max_k=1)
-    brute_cost = _brute_cost(work, _extra_survivors(sampled, trial_queries) / times)
-    tree_cost = MIN_GROWTH * _tree_cost(build_kd(sampled), trial_queries, sampled) / times
+    brute_cost = _brute_cost(work, _extra_survivors(sampled, trial_queries))
+    tree_cost = MIN_GROWTH * _tree_cost(build_kd(sampled), trial_queries, sampled)
     return brute_cost if building_cost + tree_cost < brute_cost else None
-
-
-def tree_may_win(work: Workload, times: float) -> bool:
-    """Return whether a kd-tree may beat brute force, on `times` as many points as the workload's."""
-    return _cost_to_beat(work, times) is not None
 
 
 def build_cheapest(work: Workload) -> Index:
     """Build the kd-tree or screened brute force, whichever is expected to finish first. Requires a norm."""
-    if brute_cost := _cost_to_beat(work):
+    if brute_cost := cost_for_tree_to_beat(work, work.points):
         from knn_cli.search.tree.index import build_kd
 
         tree = build_kd(work)

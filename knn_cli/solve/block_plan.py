@@ -7,11 +7,13 @@ import os
 from typing import NamedTuple
 
 from knn_cli.core.block_reader import BlockReader
+from knn_cli.core.buffer import Buffer
 from knn_cli.core.metrics.metric import DOT, NO_NORM
 from knn_cli.core.narrow_points import NarrowPoints
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.search.cost_estimate import tree_may_win
+from knn_cli.core.sparse_points import SparsePoints
+from knn_cli.search.cost_estimate import cost_for_tree_to_beat
 from knn_cli.search.index import UNLIMITED, Workload
 from knn_cli.search.searcher import FIRST_COUNT
 from knn_cli.solve.settings import Settings
@@ -58,10 +60,8 @@ def _tree_may_win(reader: BlockReader, queries: Points, settings: Settings, pool
     if not metric.embeds_in_place:
         return True
     block = reader.points
-    if metric.first_invalid_row(block):  # the first pass will say so
-        return False
     work = Workload(
-        NarrowPoints(block.values, block.dims, metric),
+        SparsePoints(reader.count if is_whole else block.count, Buffer(b"i"), block.take(range(1))),
         NarrowPoints(queries.values, queries.dims, metric),  # type: ignore[arg-type]  # it is only sampled
         min(settings.k or FIRST_COUNT, block.count),
         metric,
@@ -69,4 +69,4 @@ def _tree_may_win(reader: BlockReader, queries: Points, settings: Settings, pool
         pool,
         limit=UNLIMITED if settings.radius is None else metric.largest_within(settings.radius),
     )
-    return tree_may_win(work, reader.count / block.count if is_whole else 1)
+    return cost_for_tree_to_beat(work, NarrowPoints(block.values, block.dims, metric)) is not None

@@ -61,6 +61,9 @@ def prepare_in_blocks(
     """
     reader = problem.reference.blocks
     assert reader
+    metric = settings.build_metric()
+    problem.reference.validate(metric, reader.points)
+    problem.queries.validate(metric, problem.queries.points)
     plan = plan_blocks(reader, problem.queries.points, settings, pool)
     prepared = None
     if not plan.is_in_memory:
@@ -95,7 +98,6 @@ class _Passes:
         self.marks_ties = marks_ties
         self.metric = metric = settings.build_metric()
         self.k = min(settings.k or self.reader.count, self.reader.count)
-        problem.queries.validate(metric, problem.queries.points)
         self.queries = metric.embed(problem.queries.points, pool)
         self.every_query = Buffer.arange(self.queries.count)
         self.so_far = BlockArithmetic(
@@ -134,8 +136,8 @@ class _Passes:
     def _checked_blocks(self, guess: Arithmetic) -> Iterator[int]:
         """Make the first pass, which validates every block. Yield only those that the guess still ranks."""
         for first_row in self.reader.first_rows():
-            self.reference.validate(self.metric, self.reader.points, first_row=first_row)
-            if first_row:
+            if first_row:  # the first block has had both steps
+                self.reference.validate(self.metric, self.reader.points, first_row=first_row)
                 self.so_far.add_block()
             if self.so_far.arithmetic.ranks_like(guess):
                 yield first_row

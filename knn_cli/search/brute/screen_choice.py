@@ -86,7 +86,7 @@ def bytes_may_pay(work: Workload) -> bool:
         work.metric.norm in (L2, DOT)
         and work.points.dims >= MIN_BYTE_DIMENSIONS
         and work.queries.count >= MIN_BYTE_QUERIES
-        and work.queries.count * work.points.values.size >= MIN_BYTE_WORK
+        and work.queries.count * work.points.count * work.points.dims >= MIN_BYTE_WORK
         and usual_byte_cost(work) < float_cost(work, usual_survivors(work))
     )
 
@@ -146,7 +146,7 @@ def cheaper_byte_screen(work: Workload) -> Screen | None:
     is_large = (
         work.metric.norm == L2
         and work.queries.count >= MIN_PROJECTION_QUERIES
-        and work.queries.count * work.points.values.size >= MIN_PROJECTION_WORK
+        and work.queries.count * work.points.count * work.points.dims >= MIN_PROJECTION_WORK
     )
     screen = projected_screen(work) if is_large else None
     if screen and _trial_cost(screen, work) < usual_byte_cost(work):
