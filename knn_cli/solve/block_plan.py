@@ -57,7 +57,7 @@ def _tree_may_win(reader: BlockReader, queries: Points, settings: Settings, pool
         return settings.index != "brute"
     if metric.norm in (NO_NORM, DOT) or not queries.count:
         return False
-    if not metric.embeds_in_place:
+    if not metric.embeds_by_dividing:
         return True
     block = reader.points
     work = Workload(

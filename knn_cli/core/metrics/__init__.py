@@ -26,6 +26,6 @@ def metric_class(name: str) -> type[Metric]:
     __import__(f"{__name__}.{module}")
     found: type[Metric] = getattr(sys.modules[f"{__name__}.{module}"], class_name)
     # Cython keeps C methods out of the class's dictionary, so one that is in it is a plain `def`.
-    if plain := [method for method in ("measure", "distance", "embed_point") if hasattr(found, method)]:
+    if plain := [method for method in ("measure", "distance", "divisor") if hasattr(found, method)]:
         raise TypeError(f"no kernel would call {class_name}.{plain[0]}; declare it as the class Metric says")
     return found

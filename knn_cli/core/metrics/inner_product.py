@@ -10,7 +10,7 @@ from cython.cimports.knn_cli.core.metrics.metric import DOT, Metric
 class InnerProduct(Metric):
     """Ranks the largest inner product first. A point need not be its own nearest, and no tree can prune."""
 
-    is_signed = embeds_in_place = True
+    is_signed = embeds_by_dividing = True
 
     def __init__(self, per_unit: double = 1) -> None:
         Metric.__init__(self, DOT, per_unit=per_unit)

@@ -13,7 +13,7 @@ cdef class Metric:
 
     cdef double measure(self, double* first, double* second, Py_ssize_t dims) noexcept nogil
     cdef double distance(self, double reduced) noexcept nogil
-    cdef void embed_point(self, double* point, double* out, Py_ssize_t dims) noexcept nogil
+    cdef double divisor(self, double* point, Py_ssize_t dims) noexcept nogil
     cdef double length(self, double reduced) noexcept nogil
     cdef double reduced(self, double length) noexcept nogil
     cdef void to_lengths(self, double* values, Py_ssize_t count) noexcept nogil

@@ -90,7 +90,7 @@ class Metric:
     The simplest subclass overrides `measure` and `tie_tolerance`, and is then served by a plain scan. One
     that names a `norm` instead, of the points as `embed` maps them, gets the fast indexes.
 
-    A subclass is a `@cclass`. `measure`, `distance` and `embed_point` are C methods, so an override needs the
+    A subclass is a `@cclass`. `measure`, `distance` and `divisor` are C methods, so an override needs the
     decorators `@cfunc @nogil @exceptval(check=False)`. docs/architecture.md has an example.
     """
 
@@ -99,7 +99,7 @@ class Metric:
     is_p_norm = False  # only PNorm sets it; a new one is its subclass
     is_lat_lon = False  # whether a point is a latitude and a longitude, in degrees
     is_signed = False  # whether distances can be negative, so that they are no lengths of any kind
-    embeds_in_place = False  # whether it has a norm, and `embed_point` does all that `embed` does
+    embeds_by_dividing = False  # whether it has a norm, and `embed` at most divides each point by its `divisor`
     takes_power = False  # whether the constructor needs the value of -p
 
     def __init__(self, norm: Norm = NO_NORM, power: int32 = 1, per_unit: double = 1) -> None:
@@ -145,8 +145,9 @@ class Metric:
         """Map valid points to the coordinates that are measured. Released points may be overwritten."""
         return points
 
-    def embed_point(self, point: p_double, out: p_double, dims: Size) -> void:
-        """Map one point as `embed` does, if that changes its coordinates but not their number."""
+    def divisor(self, point: p_double, dims: Size) -> double:
+        """Return the positive number by which `embed` divides that point, if it `embeds_by_dividing`."""
+        return 1
 
     def in_units(self, per_unit: double) -> Metric:
         """Return this metric for coordinates that have been multiplied by `per_unit`, if they can be."""

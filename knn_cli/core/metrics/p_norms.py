@@ -16,7 +16,7 @@ from knn_cli.core.metrics.metric import MEAN, MEDIAN
 class PNorm(Metric):
     """A metric that applies its norm to the coordinates as they are, without embedding them."""
 
-    is_p_norm = embeds_in_place = True
+    is_p_norm = embeds_by_dividing = True
 
     def in_units(self, per_unit: double) -> PNorm:
         """Return this metric for coordinates that have been multiplied by `per_unit`."""

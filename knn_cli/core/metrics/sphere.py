@@ -73,7 +73,7 @@ def _arcsine(sine: double) -> double:
 class Cosine(Metric):
     """One minus the cosine of the angle between two vectors, which is half their squared chord."""
 
-    embeds_in_place = True
+    embeds_by_dividing = True
 
     def __init__(self) -> None:
         Metric.__init__(self, L2, power=2)
@@ -124,17 +124,20 @@ class Cosine(Metric):
         return points.reuse_or_allocate()
 
     def _embed_rows(self, points: Points, out: Points, start: Size, end: Size) -> None:
-        """Embed each of the rows from `start` to `end`. `out` may be `points`."""
+        """Divide each of the rows from `start` to `end` by its length. `out` may be `points`."""
         dims = points.dims
         with nogil:
             for row in range(start, end):
-                self.embed_point(points.values.doubles + row * dims, out.values.doubles + row * dims, dims)
+                point, unit = points.values.doubles + row * dims, out.values.doubles + row * dims
+                length = self.divisor(point, dims)
+                for axis in range(dims):
+                    unit[axis] = point[axis] / length
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def embed_point(self, point: p_double, out: p_double, dims: Size) -> void:
-        """Write the point divided by its length to `out`, which may be `point`."""
+    def divisor(self, point: p_double, dims: Size) -> double:
+        """Return the point's length."""
         squares = declare("double[4]")
         squares[0] = squares[1] = squares[2] = squares[3] = 0
         for first in range(0, dims - 3, 4):
@@ -142,9 +145,7 @@ class Cosine(Metric):
                 squares[lane] += point[first + lane] * point[first + lane]
         for axis in range(dims & -4, dims):
             squares[0] += point[axis] * point[axis]
-        length = sqrt(squares[0] + squares[1] + (squares[2] + squares[3]))
-        for axis in range(dims):
-            out[axis] = point[axis] / length
+        return cast(double, sqrt(squares[0] + squares[1] + (squares[2] + squares[3])))
 
 
 @cclass
@@ -152,7 +153,7 @@ class Haversine(Cosine):
     """The great-circle distance in kilometres, between latitudes and longitudes in degrees."""
 
     is_lat_lon = True
-    embeds_in_place = False
+    embeds_by_dividing = False
 
     @cfunc
     @nogil

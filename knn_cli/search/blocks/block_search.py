@@ -51,7 +51,7 @@ class BlockSearch:
         self._options = options
         self._pool = pool
         self._metric = options.build_metric()
-        self._stays_narrow = self._metric.embeds_in_place and not (may_win or arithmetic.decimal_places)
+        self._stays_narrow = self._metric.embeds_by_dividing and not (may_win or arithmetic.decimal_places)
         # What the planner is to expect. Most passes are for every query.
         self._expected_queries = queries if chosen.size == queries.count else queries.take(chosen)
         self.index_names: dict[str, None] = {}  # in order of first use

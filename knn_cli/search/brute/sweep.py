@@ -38,6 +38,7 @@ from cython.cimports.libc.math import NAN
 
 # A slab of points of this many words stays in the second-level cache while every panel passes over it.
 SLAB_WORDS = declare(Size, 40_000)
+MAX_PREFETCHED = declare(Size, 1024)  # bytes of a row; the processor follows the rest by itself
 
 assert TILE == STRIP * PANEL, "a tile has one pair for each point of a strip and each lane"
 assert PANEL <= 64, "each lane has a bit in a mask"
@@ -170,8 +171,9 @@ class Sweep:
         if self.byte_queries is not None:
             row_bytes, start = self.byte_queries.stride, self.screen.byte_points.codes.chars
         start += row * row_bytes
-        for line in range(0, min(row_bytes, 1024), 64):
+        for line in range(0, min(row_bytes, MAX_PREFETCHED), 64):
             prefetch(start + line)
+        prefetch(start + min(row_bytes, MAX_PREFETCHED) - 1)  # a row need not start a cache line
 
     def measure(
         self, rows: p_int, lanes: p_int, count: Size, lane_queries: p_int, thresholds: p_float
