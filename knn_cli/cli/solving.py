@@ -106,8 +106,8 @@ def _array_ending(
         cause = "only `closest --points` writes; give the output another ending"
     elif settings.k is None or settings.k > MAX_DIMENSIONS:
         cause = f"needs a -k of at most {MAX_DIMENSIONS}"
-    elif printing.as_json:
-        cause = "cannot be --json too"
+    elif printing.as_json or tables.joins or settings.ties == "all":
+        cause = "leaves no room for --json, --join or --ties all"
     elif tables.is_self_search and tables.missing == "drop":
         cause = "--missing drop would leave short of some rows of --self"
     else:

@@ -49,8 +49,8 @@ def wide_distances(
         wide_distance(
             metric,
             queries.values.doubles + query_rows.ints[at] * dims,
-            points.values.doubles + rows.ints[at] * dims,
-            dims,
+            points,
+            rows.ints[at],
         )
         for at in range(rows.size)
     ]

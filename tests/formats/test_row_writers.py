@@ -57,6 +57,8 @@ def test_ibin_stores_what_big_ann_benchmarks_does(metric, stored, tmp_path):
         (["classify", "--train", "a.csv", "b.csv", "-k", 1], "only `closest --points` writes"),
         (["closest", "--points", "a.csv", "--self", "--radius", 1], "needs a -k"),
         (["closest", "--points", "a.csv", "--self", "-k", 1, "--json"], "--json"),
+        (["closest", "--points", "a.csv", "--self", "-k", 1, "--join"], "--join"),
+        (["closest", "--points", "a.csv", "--self", "-k", 1, "--ties", "all"], "--ties all"),
         (["closest", "--points", "a.csv", "--self", "-k", 1, "--missing", "drop"], "--missing drop"),
     ],
 )

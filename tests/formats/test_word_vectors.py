@@ -55,6 +55,12 @@ def test_the_command_knows_them_without_a_name_and_prints_every_word(header):
     assert [row[0] for row in csv.reader(output(*arguments, stdin=data).split("\n")[1:-1])] == words
 
 
+def test_bytes_that_are_not_utf8_are_escaped_unless_the_encoding_is_named():
+    arguments, data = ("closest", "--points", "-", "--self", "-k", 1), b"2 2\ncaf\xc3 0 0\n\xa9 3 4\n"
+    assert "\ncaf\\xc3,1,\\xa9,5\n" in output(*arguments, stdin=data)
+    assert "\ncaf\u00c3,1,\u00a9,5\n" in output(*arguments, "--encoding", "latin-1", stdin=data)
+
+
 def test_queries_and_numbered_rows(tmp_path):
     (base := tmp_path / "a.vec").write_text(lines("2 2/nan 0 0/=1+\x1b1 3 4"))
     done = knn("closest", "--points", base, "-k", 1, stdin=lines('1 2/" 3 3'))

@@ -23,6 +23,8 @@ from knn_cli.recall.settings import RecallOptions
 from knn_cli.recall.summary import recall_of, summary_lines, summary_of
 from knn_cli.solve.settings import Settings
 
+# Each of these would drop rows, or has to do with labels or with printing neighbours.
+NOT_FOR_RECALL = "missing", "na", "within", "query_within", "label", "group", "joins"
 BASE_OPTION = PointsOptions.declared["reference_path"].replace(
     help="The vectors or the table that was searched.", metavar="FILE", required=True
 )
@@ -45,7 +47,7 @@ def _query_file(files: tuple[str, ...], values: dict[str, Any]) -> tuple[str | N
     options={"reference_path": BASE_OPTION}
     | RecallOptions.declared
     | Settings.only("metric", "power")
-    | PointsOptions.without("reference_path", "label", "missing", "na")
+    | PointsOptions.without("reference_path", *NOT_FOR_RECALL)
     | ProcessOptions.without("timed"),
 )
 @click.argument("files", metavar="[QUERIES] RESULT", nargs=-1, required=True, type=PATH_OR_DASH)

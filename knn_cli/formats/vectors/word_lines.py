@@ -150,7 +150,7 @@ def _ends_in_number(word: p_uchar, length: Size) -> bint:
 
 
 def _words(data: bytes, lines: Buffer, word_ends: Buffer) -> Strings:
-    """Return a copy of the words. Control bytes become spaces, as they do in a table's cells."""
+    """Return a copy of the words, in UTF-8. Control bytes become spaces, as they do in a table's cells."""
     text = cast(p_uchar, data)
     edges: Buffer = Buffer(b"l", lines.size)
     size: Size = 0
@@ -158,9 +158,16 @@ def _words(data: bytes, lines: Buffer, word_ends: Buffer) -> Strings:
         edges.longs[2 * row] = size
         size += word_ends.longs[row] - lines.longs[2 * row]
         edges.longs[2 * row + 1] = size
+        size += 1
     copy: Buffer = Buffer(b"B", size)
     for row in range(word_ends.size):
         word, out = text + lines.longs[2 * row], copy.chars + edges.longs[2 * row]
-        for at in range(edges.longs[2 * row + 1] - edges.longs[2 * row]):
+        length = edges.longs[2 * row + 1] - edges.longs[2 * row]
+        out[length] = 10  # so that no letter can be decoded across two words
+        for at in range(length):
             out[at] = 32 if word[at] < 32 or word[at] == 127 else word[at]
+    try:
+        str(copy.view(), "utf-8")
+    except UnicodeError:  # word2vec cuts long words at any byte
+        return Strings.of([word.decode(errors="backslashreplace").encode() for word in Strings(copy, edges)])
     return Strings(copy, edges)
