@@ -15,7 +15,7 @@ from knn_cli.core.points import Points
 from knn_cli.core.stored_vectors import CACHED_VALUES, StoredVectors
 
 # Larger blocks would save little of what each costs, which is to choose a screen and encode every query.
-BLOCK_BYTES, MAX_BLOCK_ROWS = 48 << 20, 1 << 20
+BLOCK_BYTES, MAX_BLOCK_ROWS = 64 << 20, 1 << 20
 
 
 class BlockReader:

@@ -1,5 +1,6 @@
-# A screen's error bounds cover fused multiply-adds, so this module allows them.
-# distutils: extra_compile_args = -ffp-contract=fast
+# A screen's error bounds cover fused multiply-adds, so this module allows them. Its sums stay in registers only
+# if the loops over a tile are unrolled whole.
+# distutils: extra_compile_args = -ffp-contract=fast --param=max-completely-peeled-insns=2000
 """The screen on 8-bit codes: of all the coordinates for L2 and DOT, or for L2 of a few principal axes.
 
 The test. Each point p has a step of its own, and integer codes that make P = step * codes. Its *radius* r(p)
@@ -43,7 +44,6 @@ from cython import (
     double,
     exceptval,
     float as float32,
-    inline,
     int as int32,
     nogil,
     p_float,
@@ -147,37 +147,6 @@ def _encode(values: p_float, count: Size, max_code: float32, zero_code: int32, c
     encoding.squared_length = encoding.squared_length * step * step
     encoding.radius = sqrt(encoding.radius)
     return encoding
-
-
-@inline
-@cfunc
-@nogil
-@exceptval(check=False)
-def _add_chunk(
-    panel: pointer[Ints], strip: pointer[p_int], first: Size, end: Size, totals: pointer[Ints]
-) -> void:
-    """Add the products of one chunk, the strip's words from `first` up to `end`, to each pair's total.
-
-    `panel` points at the chunk's correction word. The first chunk sets the totals rather than adding to them.
-    The sums stay in registers throughout.
-    """
-    sums = declare(Sums)
-    for point in range(STRIP):
-        for vector in range(VECTORS):
-            sums.at[point * VECTORS + vector] = byte_sums_of(panel[vector])
-    for word in range(first, end):
-        panel += VECTORS
-        for point in range(STRIP):
-            codes: Ints = broadcast_int(strip[point][word])
-            for vector in range(VECTORS):
-                at = point * VECTORS + vector
-                sums.at[at] = add_byte_products(sums.at[at], codes, panel[vector])
-    for point in range(STRIP):
-        for vector in range(VECTORS):
-            total: Ints = lane_totals(sums.at[point * VECTORS + vector])
-            if first:
-                total += totals[point * VECTORS + vector]
-            totals[point * VECTORS + vector] = total
 
 
 class ByteScreen(Screen):
@@ -334,28 +303,49 @@ class ByteScreen(Screen):
     def filter_tile(
         self, panel: p_float, thresholds: p_float, rows: p_int, estimates: p_float, passed: pointer[Bits]
     ) -> bint:
-        """Screen a tile as `Screen.filter_tile` describes. `estimates` is working space for the products."""
+        """Screen a tile as `Screen.filter_tile` describes. `estimates` holds the earlier chunks' totals."""
         strip = declare("int*[STRIP]")
         for point in range(STRIP):
             strip[point] = self.quantized.ints + rows[point] * self.code_words
         words, totals = cast(pointer[Ints], panel), cast(pointer[Ints], estimates)
-        _add_chunk(words, strip, 0, min(self.code_words, CHUNK // 4), totals)
-        for chunk in range(1, self.chunks):
-            first = chunk * (CHUNK // 4)
-            words += (CHUNK // 4 + 1) * VECTORS
-            _add_chunk(words, strip, first, min(self.code_words, first + CHUNK // 4), totals)
+        sums = declare(Sums)  # of the chunk in hand; they stay in registers throughout
+        first: Size = 0
+        while True:
+            end = min(first + CHUNK // 4, self.code_words)
+            for point in range(STRIP):
+                for vector in range(VECTORS):
+                    sums.at[point * VECTORS + vector] = byte_sums_of(words[vector])
+            words += VECTORS
+            for word in range(first, end):
+                for point in range(STRIP):
+                    codes: Ints = broadcast_int(strip[point][word])
+                    for vector in range(VECTORS):
+                        at = point * VECTORS + vector
+                        sums.at[at] = add_byte_products(sums.at[at], codes, words[vector])
+                words += VECTORS
+            if SUM_BITS == 32 or end == self.code_words:
+                break
+            for point in range(STRIP):
+                for vector in range(VECTORS):
+                    at = point * VECTORS + vector
+                    totals[at] = lane_totals(sums.at[at]) + totals[at] if first else lane_totals(sums.at[at])
+            first = end
         steps = cast(pointer[Floats], panel) + (self.query_words - 1) * VECTORS
         lane_thresholds = cast(pointer[Floats], thresholds)
         coefficients = cast(pointer[Floats], thresholds + PANEL)
+        biases, radii, point_steps = self.biases.floats, self.point_errors.floats, self.steps.floats
         any_passed: Bits = 0
         for point in range(STRIP):
             row = rows[point]
-            bias: Floats = broadcast_float(self.biases.floats[row])
-            radius: Floats = broadcast_float(self.point_errors.floats[row])
-            step: Floats = broadcast_float(self.steps.floats[row])
+            bias: Floats = broadcast_float(biases[row])
+            radius: Floats = broadcast_float(radii[row])
+            step: Floats = broadcast_float(point_steps[row])
             lanes: Bits = 0
             for vector in range(VECTORS):
-                product: Floats = to_floats(totals[point * VECTORS + vector]) * steps[vector]
+                total: Ints = lane_totals(sums.at[point * VECTORS + vector])
+                if first:
+                    total += totals[point * VECTORS + vector]
+                product: Floats = to_floats(total) * steps[vector]
                 estimate: Floats = bias - radius * coefficients[vector] - step * product
                 lanes |= cast(Bits, floats_at_most(estimate, lane_thresholds[vector])) << vector * WIDTH
             passed[point] = lanes

@@ -25,7 +25,8 @@ cdef class Sweep:
     cdef int next_row  # if rows ascend, the panel in hand has met the last of those before it
     cdef double min_distance  # the lowest that the metric can give
     cdef Buffer scratch  # for MEASURED_TOGETHER points
-    cdef readonly Py_ssize_t tested_again, measured  # how many pairs had the second test, and a true distance
+    # How many pairs passed the screen, had the second test, had a true distance, and entered a list.
+    cdef readonly Py_ssize_t survivors, tested_again, measured, admitted
 
     cdef void compare(self, int* rows, Py_ssize_t row_count, int* query_indexes, Py_ssize_t query_count) noexcept nogil
     cdef void pack_panel(self, int* lane_queries, Py_ssize_t lanes, float* panel) noexcept nogil

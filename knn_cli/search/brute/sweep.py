@@ -74,7 +74,7 @@ class Sweep:
         self.rows_ascend = rows_ascend
         self.min_distance = -DBL_MAX if screen.metric.is_signed else 0
         self.scratch = Buffer(b"d", MEASURED_TOGETHER * queries.dims)
-        self.tested_again = self.measured = 0
+        self.survivors = self.tested_again = self.measured = self.admitted = 0
         self.panels = Buffer(b"f", (queries.count + PANEL) * screen.query_words + 16)
         self.query_bound_bytes = Buffer(b"B", queries.count * sizeof(QueryBound))
         self.query_bounds: pointer[QueryBound] = cast(pointer[QueryBound], self.query_bound_bytes.chars)
@@ -186,11 +186,14 @@ class Sweep:
         points = declare("double*[MEASURED_TOGETHER]")
         distances = declare("double[MEASURED_TOGETHER]")
         dims, shrink = self.queries.dims, 1 - self.screen.float64_slack
-        tests_loosely: bint = self.screen.needs_second_test and self.byte_queries is None
-        if self.screen.needs_second_test:
+        # The loose test costs half as much as measuring, so it pays only while most survivors fail it.
+        tests_loosely: bint = self.screen.needs_second_test and 2 * self.admitted < self.survivors
+        self.survivors += count
+        if self.byte_queries is not None:
             self.tested_again += count
-            if not tests_loosely:
-                count = self.test_in_bytes(rows, lanes, count, lane_queries, thresholds)
+            count, tests_loosely = self.test_in_bytes(rows, lanes, count, lane_queries, thresholds), False
+        elif tests_loosely:
+            self.tested_again += count
         held: Size = 0  # pairs that wait at the front of the arrays
         for at in range(count):
             query = lane_queries[lanes[at]]
@@ -247,6 +250,7 @@ class Sweep:
         precedes: bint = (distance < kth_distance) | ((distance == kth_distance) & (row < kth_row))
         if precedes and (self.rows_ascend or not _holds(top, row)):
             push(top, address(distance), address(row), 1)
+            self.admitted += 1
             if top.kth_distance != kth_distance or top.kth_row != kth_row:
                 self.set_threshold(query, lane)
 
