@@ -10,8 +10,8 @@ from helpers import ROOT
 # From the top down. Layers in one string stand side by side, and do not import each other.
 LAYERS = ["cli", "plot", "judge", "generate", "recall", "evaluate", "solve", "predict search formats", "core"]
 SEARCH_LAYERS = [
-    "blocks", "ties", "searcher", "batches", "exact", "planner", "tagged", "cost_estimate", "lsh", "tree brute",
-    "kernels", "index", "options", "registry",
+    "blocks", "ties", "searcher", "batches", "exact", "planner", "tagged", "cost_estimate", "lsh",
+    "tree brute", "kernels", "index", "options", "registry",
 ]  # fmt: skip
 ONLY_USERS = {"click": "cli", "matplotlib": "plot"}
 

@@ -62,9 +62,7 @@ class NarrowPoints(PointSet):
     def __init__(self, values: Buffer, dims: Size, metric: Metric | None = None) -> None:
         if values.code not in (b"B", b"b", b"f", b"d") or dims < 1:
             raise TypeError("narrow points are bytes, int8, float32 or float64, and have at least one axis")
-        self.values = values
-        self.dims = self.measured_dims = dims
-        self.count = values.size // dims
+        PointSet.__init__(self, values, values.size // dims, dims)
         self.metric = Metric() if metric is None else metric
         self.divisors = Buffer.zeros(b"d", self.count if type(self.metric).embed is not Metric.embed else 0)
         self.code = values.code[0]

@@ -46,6 +46,13 @@ class PointSet:
     `values` holds them row by row, but only `Points` promises that they are the float64 coordinates.
     """
 
+    def __init__(self, values: Buffer, count: Size, dims: Size, tags: TagAxes | None = None) -> None:
+        self.values = values
+        self.count = count
+        self.dims = dims
+        self.tags = tags
+        self.measured_dims = dims if self.tags is None else self.tags.scope_axis
+
     def point(self, row: Size, scratch: p_double) -> p_double:
         """Return where that row's float64 coordinates are: in `scratch`, unless they are stored as such."""
         return self.values.doubles + row * self.dims
@@ -55,7 +62,10 @@ class PointSet:
         raise NotImplementedError
 
     def held(self) -> Points:
-        """Return float64 points that have the same bounding box, and fractions on the same axes."""
+        """Return the points that are in memory as float64, without a copy. Points of other types have none.
+
+        If they are not all, they have the same bounding box, and fractions on the same axes.
+        """
         raise NotImplementedError
 
     def subset(self, rows: Buffer) -> PointSet:
@@ -89,12 +99,8 @@ class Points(PointSet):
     def __init__(self, values: Buffer, dims: Size, tags: TagAxes | None = None) -> None:
         if values.code != b"d" or dims < 1:
             raise TypeError("points are float64, and have at least one axis")
+        PointSet.__init__(self, values, values.size // dims, dims, tags)
         self.is_released = False
-        self.values = values
-        self.dims = dims
-        self.count = values.size // dims
-        self.tags = tags
-        self.measured_dims = dims if self.tags is None else self.tags.scope_axis
 
     def held(self) -> Points:
         """Return the points that are in memory, which here are all."""

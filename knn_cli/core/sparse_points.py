@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cython import NULL, Py_ssize_t as Size, cclass, cfunc, exceptval, final, nogil, p_double
+from cython import NULL, Py_ssize_t as Size, cast, cclass, cfunc, exceptval, final, nogil, p_double
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points, PointSet
 
@@ -21,9 +21,7 @@ class SparsePoints(PointSet):
         rows.require_int32()
         if rows.size > held.count:
             raise ValueError(f"{held.count} points for {rows.size} rows")
-        self.values = held.values
-        self.count = count
-        self.dims = self.measured_dims = held.dims
+        PointSet.__init__(self, held.values, count, held.dims)
         self.rows = rows
 
     @cfunc
@@ -41,7 +39,7 @@ class SparsePoints(PointSet):
                 high = middle
         if low < self.rows.size and self.rows.ints[low] == row:
             return self.values.doubles + low * self.dims
-        return NULL
+        return cast(p_double, NULL)
 
     def held(self) -> Points:
         """Return the points that are in memory."""

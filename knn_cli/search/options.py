@@ -101,7 +101,9 @@ class SearchOptions(IndexOptions):
         "Use only neighbours within this distance.",
         check=non_negative_number,
         metavar="R",
-        refused_if=[(lambda self: self.build_metric().is_signed, "is a length, and --metric {metric} measures none")],
+        refused_if=[
+            (lambda self: self.build_metric().is_signed, "is a length, and --metric {metric} measures none")
+        ],
     )
 
     def __init__(self, **values: object) -> None:

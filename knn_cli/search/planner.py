@@ -68,4 +68,4 @@ def build_fastest(work: Workload) -> Index:
 def _build_plain_scan(work: Workload) -> Index:
     from knn_cli.search.brute.plain_scan import PlainScan
 
-    return PlainScan(work.points, work.metric)
+    return PlainScan(work.points.held(), work.metric)

@@ -70,7 +70,7 @@ class Searcher:
         if spare:
             capacity = capacity.capped(self.work.points.count, spare)
         found = self._nearest(queries, capacity, self.limit if limit is None else limit)
-        if self.work.metric.norm == LP:
+        if self.work.metric.norm == LP and not self.work.is_integer:
             from knn_cli.search.exact.underflow import refuse_underflow
 
             refuse_underflow(found, self.work.points, self.work.queries.take(queries))

@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 RADIUS_ROUNDING = 2.0**-50  # its relative error: from reading it, and from squaring it or taking a root
 
 
-def error_model_for(arithmetic: Arithmetic, points: PointSet, queries: Points, *, lenient: bool) -> ErrorModel:
+def error_model_for(
+    arithmetic: Arithmetic, points: PointSet, queries: Points, *, lenient: bool
+) -> ErrorModel:
     """Return the rule for which distances tie. The points are those from before any change of unit.
 
     A lenient model allows for whatever another float64 program may compute. A strict one sees only the ties

@@ -50,7 +50,9 @@ def plan_blocks(reader: BlockReader, queries: Points, settings: Settings, pool: 
     return BlockPlan(fits and (may_win or settings.k is None), may_win)
 
 
-def _tree_may_win(reader: BlockReader, queries: Points, settings: Settings, pool: Pool, *, is_whole: bool) -> bool:
+def _tree_may_win(
+    reader: BlockReader, queries: Points, settings: Settings, pool: Pool, *, is_whole: bool
+) -> bool:
     """Return whether a tree is asked for or may beat brute force: one tree if `is_whole`, or one a block."""
     metric = settings.build_metric()
     if settings.index != "auto" or settings.split != "auto":

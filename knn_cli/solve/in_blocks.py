@@ -29,6 +29,7 @@ from knn_cli.search.blocks.block_search import BlockSearch, widened
 from knn_cli.search.blocks.shortlist_searcher import ShortlistSearcher
 from knn_cli.search.blocks.shortlists import Shortlists
 from knn_cli.search.exact.arithmetic import Arithmetic
+from knn_cli.search.exact.error_models import ErrorModel
 from knn_cli.search.index import UNLIMITED, Workload
 from knn_cli.search.searcher import Searcher
 from knn_cli.search.ties import error_model_for
@@ -40,11 +41,17 @@ from knn_cli.solve.settings import Settings
 class Searched(Prepared):
     """A problem that has been searched already. Of its points, only what its ties depend on is held."""
 
-    def __init__(
-        self, embedded: PointsAndQueries, ranked: PointsAndQueries, arithmetic: Arithmetic, searcher: Searcher
-    ) -> None:
-        super().__init__(embedded, embedded, ranked, None, arithmetic)
+    def __init__(self, queries: Points, arithmetic: Arithmetic, searcher: Searcher) -> None:
+        held = PointsAndQueries(searcher.work.points.held(), queries)
+        super().__init__(held, held, PointsAndQueries(held.points, searcher.work.queries), None, arithmetic)
+        self.row_count = searcher.work.points.count
         self._searcher = searcher
+
+    def error_model(self, *, lenient: bool) -> ErrorModel:
+        """Return the rule for ties, which finds the held points by their rows in the base."""
+        return error_model_for(
+            self.arithmetic, self._searcher.work.points, self.embedded.queries, lenient=lenient
+        )
 
     def searcher(self, k: int | Buffer, settings: Settings, pool: Pool) -> Searcher:
         """Return the searcher of the shortlists, which were made for this k."""
@@ -67,7 +74,9 @@ def prepare_in_blocks(
     plan = plan_blocks(reader, problem.queries.points, settings, pool)
     prepared = None
     if not plan.is_in_memory:
-        prepared = _Passes(problem, settings, pool, observer, may_win=plan.tree_may_win, marks_ties=marks_ties).run()
+        prepared = _Passes(
+            problem, settings, pool, observer, may_win=plan.tree_may_win, marks_ties=marks_ties
+        ).run()
     if prepared is None:
         problem.reference.points = reader.to_points()
         if not marks_ties:
@@ -101,7 +110,12 @@ class _Passes:
         self.queries = metric.embed(problem.queries.points, pool)
         self.every_query = Buffer.arange(self.queries.count)
         self.so_far = BlockArithmetic(
-            self.reader, self.queries, metric, settings.radius, pool, keeps_box=marks_ties and metric.is_signed
+            self.reader,
+            self.queries,
+            metric,
+            settings.radius,
+            pool,
+            keeps_box=marks_ties and metric.is_signed,
         )
         self.index_names: dict[str, None] = {}
 
@@ -122,12 +136,18 @@ class _Passes:
             lists = self._search(self.reader.first_rows(), self.every_query, keeps_ties=keeps_ties)
         rows = self._rows_to_fetch(lists) if self._may_fetch_rows(arithmetic) else Buffer(b"i")
         points = SparsePoints(self.reader.count, rows, self._fetch(rows))
-        ranked = PointsAndQueries(points, self._queries_in_units())
         work = Workload(
-            points, ranked.queries, self.k, arithmetic.metric, self.settings, self.pool, limit=arithmetic.limit
+            points,
+            self._queries_in_units(),
+            self.k,
+            arithmetic.metric,
+            self.settings,
+            self.pool,
+            limit=arithmetic.limit,
+            is_integer=arithmetic.is_integer,
         )
         searcher = ShortlistSearcher(work, lists, ", ".join(self.index_names) + " in blocks")
-        return Searched(PointsAndQueries(points, self.queries), ranked, arithmetic, searcher)
+        return Searched(self.queries, arithmetic, searcher)
 
     def _may_fetch_rows(self, arithmetic: Arithmetic) -> bool:
         are_integers = arithmetic.is_exact and not arithmetic.decimal_places
@@ -152,9 +172,17 @@ class _Passes:
         model = error_model_for(arithmetic, witnesses, self.queries, lenient=True)
         limit = UNLIMITED if arithmetic.radius is None else model.search_limit(chosen)
         has_reach = keeps_ties or self.metric.tie_tolerance(witnesses.dims)
-        lists = Shortlists(self.queries.count, self.k + 1, limit, model if has_reach else None, keeps_ties=keeps_ties)
+        lists = Shortlists(
+            self.queries.count, self.k + 1, limit, model if has_reach else None, keeps_ties=keeps_ties
+        )
         search = BlockSearch(
-            self._queries_in_units(), chosen, lists, arithmetic, self.settings, self.pool, may_win=self.may_win
+            self._queries_in_units(),
+            chosen,
+            lists,
+            arithmetic,
+            self.settings,
+            self.pool,
+            may_win=self.may_win,
         )
         for first_row in first_rows:
             search.search(
@@ -180,7 +208,9 @@ class _Passes:
         if self.metric.norm == LP and not arithmetic.is_exact:
             limits[:] = SMALLEST_REDUCED
         if self.marks_ties:
-            doubtful = lists.in_doubt(error_model_for(arithmetic, self.so_far.witnesses, self.queries, lenient=True))
+            doubtful = lists.in_doubt(
+                error_model_for(arithmetic, self.so_far.witnesses, self.queries, lenient=True)
+            )
             if doubtful.size:
                 lists.overwrite(doubtful, self._search(self.reader.first_rows(), doubtful, keeps_ties=True))
                 limits[as_array(doubtful)] = UNLIMITED

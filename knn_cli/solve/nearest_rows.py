@@ -63,7 +63,7 @@ class AllTiesSolver(Solver):
 
         pool.map(count, zip(self.batches()))
         self.k = self.k_per_query(range(counts.size)).raised_to(counts)
-        with_own_rows = counts.capped(prepared.ranked.points.count, added=int(self._finds_own_rows))
+        with_own_rows = counts.capped(prepared.row_count, added=int(self._finds_own_rows))
         self._searcher = searcher = self._searcher.with_at_least(with_own_rows)
         self.tie_finder = once(lambda: new_tie_finder(searcher, prepared, lenient=True))
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from knn_cli.core.points import Points
     from knn_cli.core.pool import Pool
     from knn_cli.search.exact.arithmetic import Arithmetic
+    from knn_cli.search.exact.error_models import ErrorModel
     from knn_cli.search.searcher import Searcher
     from knn_cli.solve.settings import Settings
 
@@ -62,6 +63,13 @@ class Prepared:
         self.ranked = ranked  # in the arithmetic's units, as the index sees them
         self.outcomes = outcomes  # of the ranked points
         self.arithmetic = arithmetic
+        self.row_count = ranked.points.count
+
+    def error_model(self, *, lenient: bool) -> ErrorModel:
+        """Return the rule for the ties in knn's own arithmetic or, if lenient, in any float64 program's."""
+        from knn_cli.search.ties import error_model_for
+
+        return error_model_for(self.arithmetic, self.embedded.points, self.embedded.queries, lenient=lenient)
 
     def searcher(self, k: int | Buffer, settings: Settings, pool: Pool) -> Searcher:
         """Index the points, and return the searcher for that k."""
@@ -106,7 +114,9 @@ def prepare(problem: Problem, settings: Settings, pool: Pool) -> Prepared:
     in_units = embedded.map(lambda points: arithmetic.to_units(points, pool))
     if problem.is_self_search and metric.is_signed:
         # A row need not be its own nearest, so it is kept from itself as a subject of its own.
-        reference = queries = reference.replace(subjects=reference.subjects or Buffer.arange(reference.points.count))
+        reference = queries = reference.replace(
+            subjects=reference.subjects or Buffer.arange(reference.points.count)
+        )
     ranked = in_units.tagged(reference, queries)
     is_unchanged = in_units.points is embedded.points and in_units.queries is embedded.queries
     embedded = ranked if is_unchanged else embedded.tagged(reference, queries)

@@ -39,7 +39,12 @@ def read_problems(stream: TokenStream, settings: Settings) -> Iterator[Problem]:
 
 
 def solver_for(
-    problem: Problem, settings: Settings, pool: Pool, observer: Observer | None = None, *, marks_ties: bool = True
+    problem: Problem,
+    settings: Settings,
+    pool: Pool,
+    observer: Observer | None = None,
+    *,
+    marks_ties: bool = True,
 ) -> Solver:
     """Prepare and index the problem, and return its solver: with outcomes, a Classifier or a Regressor.
 

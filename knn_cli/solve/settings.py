@@ -164,7 +164,7 @@ class NearestRowsSettings(Settings):
     )
     block_rows = option(
         "--block-rows",
-        "With a binary array as --points: search it so many rows at a time.  [default: 64 MB, if it is large]",
+        "With a binary --points: search about so many rows at a time.  [default: 64 MB, if it is large]",
         check=integer_in(1),
         metavar="N",
         heading=SPEED,

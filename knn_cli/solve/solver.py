@@ -84,15 +84,14 @@ class Solver:
 
 def new_tie_finder(searcher: Searcher, prepared: Prepared, *, lenient: bool) -> TieFinder:
     """Return a finder of the ties in knn's own arithmetic or, if lenient, in any float64 program's."""
-    from knn_cli.search.ties import TieFinder, error_model_for
+    from knn_cli.search.ties import TieFinder
 
-    points, queries = prepared.embedded.points, prepared.embedded.queries
-    return TieFinder(searcher, error_model_for(prepared.arithmetic, points, queries, lenient=lenient))
+    return TieFinder(searcher, prepared.error_model(lenient=lenient))
 
 
 def _neighbours_to_find(problem: Problem, prepared: Prepared, settings: Settings) -> tuple[int | Buffer, str]:
     """Return k, reduced to the rows that there are, and a note for the user if it had to be reduced."""
-    available = prepared.ranked.points.count - (1 if problem.is_self_search else 0)
+    available = prepared.row_count - (1 if problem.is_self_search else 0)
     k = 1 if settings.centroid else settings.k or problem.k or available
     if isinstance(k, Buffer):
         if k.largest() > available:

@@ -74,7 +74,9 @@ class AnswerStream:
                 writer = self._writer_for(problem, case_number)
                 if not (writer.reads_points or self.printing.as_json):  # JSON needs them to find ties
                     problem.release_points()
-                solver = solver_for(problem, self.settings, self.pool, self.observer, marks_ties=self.printing.as_json)
+                solver = solver_for(
+                    problem, self.settings, self.pool, self.observer, marks_ties=self.printing.as_json
+                )
                 self._charge_time("build")
                 self._answer(solver, writer)
                 self._charge_time("search")

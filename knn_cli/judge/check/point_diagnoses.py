@@ -137,7 +137,9 @@ class PointDiagnoses:
             return Decimal(shortest(reduced_distance(self.metric, query_point, point)))
         with localcontext() as context:
             context.prec = EXACT_DIGITS
-            pairs = [(Decimal(shortest(a)), Decimal(shortest(b))) for a, b in zip(query_point, point, strict=True)]
+            pairs = [
+                (Decimal(shortest(a)), Decimal(shortest(b))) for a, b in zip(query_point, point, strict=True)
+            ]
             if self.metric.norm == DOT:
                 return Decimal(0) - sum(a * b for a, b in pairs)
             powers = [abs(a - b) ** self.metric.power for a, b in pairs]

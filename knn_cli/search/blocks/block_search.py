@@ -75,7 +75,9 @@ class BlockSearch:
     def _search_part(self, points: PointSet, first_row: int, report: Callable[[int], None]) -> None:
         lists, arithmetic, total = self._lists, self._arithmetic, self._chosen.size
         k = lists.k + (SPARE_NEIGHBOURS if lists.error_model else 0)
-        if lists.limit != UNLIMITED and k >= points.count:  # the radius alone decides, and may leave far fewer
+        if (
+            lists.limit != UNLIMITED and k >= points.count
+        ):  # the radius alone decides, and may leave far fewer
             k = COUNT_FIRST_ABOVE
         k = min(k, points.count)
         work = Workload(
@@ -99,7 +101,9 @@ class BlockSearch:
             pending, limits = lists.add(queries, found, first_row, points.count)
             if pending.size:
                 for positions, candidates in tie_sets.within(points_of_queries.take(pending), limits):
-                    lists.add_groups(queries.take(pending.take(positions)), candidates, tie_sets.groups(), first_row)
+                    lists.add_groups(
+                        queries.take(pending.take(positions)), candidates, tie_sets.groups(), first_row
+                    )
 
         pipeline = Pipeline(self._pool, lambda _, done: report(first_row + points.count * done // total))
         for batch in plan_batches(work, index, total, k):

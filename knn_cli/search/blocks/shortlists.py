@@ -81,7 +81,9 @@ class Shortlists:
         if self.error_model is None:
             return kth_distance
         error = self.error_model.query_error(query)
-        return min(self.error_model.tie_limit(error, self.error_model.tie_limit(error, kth_distance)), self.limit)
+        return min(
+            self.error_model.tie_limit(error, self.error_model.tie_limit(error, kth_distance)), self.limit
+        )
 
     def limits(self, queries: Buffer, metric: Metric, *, is_integer: bint) -> Buffer:
         """Return for each query the largest distance at which a later row can join its list."""
@@ -100,7 +102,9 @@ class Shortlists:
                 limits.doubles[at] = max(nearer, lowest)
         return limits
 
-    def add(self, queries: Buffer, found: Neighbours, first_row: int32, row_count: Size) -> tuple[Buffer, Buffer]:
+    def add(
+        self, queries: Buffer, found: Neighbours, first_row: int32, row_count: Size
+    ) -> tuple[Buffer, Buffer]:
         """Take in what a search found in a block of `row_count` rows, unless the block may have more to give.
 
         Return the positions of the queries for which it may, and for each a limit that holds all of that.
@@ -166,7 +170,9 @@ class Shortlists:
         held_at = new_at = out.count = 0
         latest_row: int32 = 0  # among the first k
         while held_at < held.count or new_at < new.count:
-            if new_at == new.count or (held_at < held.count and held.distances[held_at] <= new.distances[new_at]):
+            if new_at == new.count or (
+                held_at < held.count and held.distances[held_at] <= new.distances[new_at]
+            ):
                 distance, row = held.distances[held_at], held.rows[held_at]
                 held_at += 1
             else:
@@ -188,7 +194,9 @@ class Shortlists:
         """Make a copy of `source` the query's list."""
         own = self.lists + query
         if source.count != own.count:
-            memory = cast(p_double, realloc(own.distances, (source.count + 1) * (sizeof(double) + sizeof(int32))))
+            memory = cast(
+                p_double, realloc(own.distances, (source.count + 1) * (sizeof(double) + sizeof(int32)))
+            )
             if memory == NULL:
                 with gil:
                     raise MemoryError
@@ -227,8 +235,8 @@ class Shortlists:
     def in_doubt(self, error_model: ErrorModel) -> Buffer:
         """Return the queries for which only the rows' coordinates can tell whether that model sees a tie.
 
-        Their lists have distances that are close to each other or to the radius, but none of the first k that
-        are equal and surely within the radius.
+        Their lists have distances that are close to each other or to the radius, but no two of the first k
+        that are equal and surely within the radius.
         """
         is_doubtful: Buffer = Buffer.zeros(b"i", self.size)
         with nogil:
@@ -237,7 +245,11 @@ class Shortlists:
                 for rank in range(held.count):
                     limit = error_model.tie_limit(error, held.distances[rank])
                     following: double = held.distances[rank + 1] if rank + 1 < held.count else INFINITY
-                    if following == held.distances[rank] and rank + 1 < self.k and limit < error_model.radius.near:
+                    if (
+                        following == held.distances[rank]
+                        and rank + 1 < self.k
+                        and limit < error_model.radius.near
+                    ):
                         is_doubtful.ints[query] = False
                         break
                     is_doubtful.ints[query] |= min(following, error_model.radius.near) <= limit

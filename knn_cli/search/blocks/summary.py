@@ -1,4 +1,4 @@
-"""A few rows that stand for a whole base in the choice of its arithmetic and in the bounds on its rounding."""
+"""A few rows that stand for a whole base in the choice of its arithmetic, and in bounds on its rounding."""
 
 import numpy as np
 

@@ -1,5 +1,5 @@
-# A screen's error bounds cover fused multiply-adds, so this module allows them. Its sums stay in registers only
-# if the loops over a tile are unrolled whole.
+# A screen's error bounds cover fused multiply-adds, so this module allows them. Its sums stay in registers
+# only if the loops over a tile are unrolled whole.
 # distutils: extra_compile_args = -ffp-contract=fast --param=max-completely-peeled-insns=2000
 """The screen on 8-bit codes: of all the coordinates for L2 and DOT, or for L2 of a few principal axes.
 
@@ -60,7 +60,14 @@ from cython.cimports.knn_cli.core.points import Points, PointSet
 from cython.cimports.knn_cli.search.brute.byte_points import BytePoints
 from cython.cimports.knn_cli.search.brute.byte_screen import CHUNK, GROUP_ROWS, VECTORS, Encoding, Sums
 from cython.cimports.knn_cli.search.brute.principal_axes import Projection
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, Frame, QueryBound, Screen, product_threshold
+from cython.cimports.knn_cli.search.brute.screen import (
+    PANEL,
+    STRIP,
+    Frame,
+    QueryBound,
+    Screen,
+    product_threshold,
+)
 from cython.cimports.knn_cli.search.kernels.vectors import (
     SUM_BITS,
     WIDTH,

@@ -49,7 +49,15 @@ from cython import (
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import DOT, L1, L2, LINF, LP, Metric, Norm
 from cython.cimports.knn_cli.core.points import Points, PointSet
-from cython.cimports.knn_cli.search.brute.screen import PANEL, STRIP, TILE, Frame, QueryBound, Screen, product_threshold
+from cython.cimports.knn_cli.search.brute.screen import (
+    PANEL,
+    STRIP,
+    TILE,
+    Frame,
+    QueryBound,
+    Screen,
+    product_threshold,
+)
 from cython.cimports.knn_cli.search.kernels.distances import loose_distance
 from cython.cimports.libc.float import FLT_MAX
 from cython.cimports.libc.math import INFINITY, fabsf, sqrt

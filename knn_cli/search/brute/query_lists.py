@@ -42,7 +42,7 @@ class QueryLists:
 
 
 class NearestLists(QueryLists):
-    """Lists that keep each query's k nearest points within `limit`: one for all, or a buffer with one each."""
+    """Lists that keep each query's k nearest points within `limit`, which a buffer gives for each query."""
 
     def __init__(self, k_per_query: Buffer, metric: Metric, limit: float | Buffer) -> None:
         QueryLists.__init__(self, Neighbours(k_per_query, metric))

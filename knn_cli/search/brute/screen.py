@@ -97,7 +97,9 @@ class Frame:
         self.centre = _median_point(sample)
         spread = _median_spread(sample, self.centre)
         self.scale = 1 / spread if spread > 0 else 1
-        self.centre_metric = Chebyshev() if metric.norm == LP else Euclidean() if metric.norm == DOT else metric
+        self.centre_metric = (
+            Chebyshev() if metric.norm == LP else Euclidean() if metric.norm == DOT else metric
+        )
         self.centre_length = sqrt(sum([x * x for x in self.centre.view()])) if metric.norm == DOT else 0
         self.distance_scale = self.centre_metric.reduced(self.scale)
 
@@ -142,7 +144,7 @@ def product_threshold(kth_distance: double, query_bound: pointer[QueryBound]) ->
 
     Estimates are float32 and rounding is monotone, so rounding t rejects no estimate below it.
     """
-    return (kth_distance - query_bound.offset) * query_bound.scale
+    return cast(double, (kth_distance - query_bound.offset) * query_bound.scale)
 
 
 class Screen:

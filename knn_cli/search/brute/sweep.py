@@ -180,7 +180,7 @@ class Sweep:
     ) -> void:
         """Compute the true distances of the survivors, which pair rows[i] with lanes[i], and admit them.
 
-        If the screen asks for a second test, those that fail it are not measured. Both arrays are overwritten.
+        Any that fail a second test are not measured. Both arrays are overwritten.
         """
         query_points = declare("double*[MEASURED_TOGETHER]")
         points = declare("double*[MEASURED_TOGETHER]")
@@ -207,7 +207,9 @@ class Sweep:
             if held == MEASURED_TOGETHER or at == count - 1:
                 pair_distances(self.screen.metric, query_points, points, held, dims, distances)
                 for pair in range(held):
-                    self.admit(lane_queries[lanes[pair]], distances[pair], rows[pair], thresholds + lanes[pair])
+                    self.admit(
+                        lane_queries[lanes[pair]], distances[pair], rows[pair], thresholds + lanes[pair]
+                    )
                 self.measured += held
                 held = 0
 

@@ -57,7 +57,7 @@ class Arithmetic:
         self.limit = UNLIMITED if radius is None else self._limit_for(radius, dims)
 
     def ranks_like(self, other: Arithmetic) -> bool:
-        """Return whether that arithmetic, for the same metric, has the same unit, counted from the same origin."""
+        """Return whether that arithmetic, for the same metric, has the same unit and origin."""
         return (self.unit and vars(self.unit)) == (other.unit and vars(other.unit))
 
     def to_units(self, points: Points, pool: Pool) -> Points:
@@ -169,7 +169,10 @@ def _products_fit(points: Points, queries: Points, places: int, magnitude: float
         return True
     corners = [units.units_of(corner, places) for part in (points, queries) for corner in part.bounds()]
     axes = zip(*corners, strict=True)
-    return sum(max(-low, high) * max(-own_low, own_high) for low, high, own_low, own_high in axes) < EXACT_INTEGERS
+    return (
+        sum(max(-low, high) * max(-own_low, own_high) for low, high, own_low, own_high in axes)
+        < EXACT_INTEGERS
+    )
 
 
 def _decimal_places(points: Points, at_least: int, pool: Pool) -> tuple[int, float]:

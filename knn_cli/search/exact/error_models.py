@@ -228,7 +228,9 @@ class DecimalErrorModel(ErrorModel):
         self.absolute = Buffer.of(b"d", known.absolute)
         self.relative = Buffer.of(b"d", known.relative)
         self.relative_error = rounding_bound(points.measured_dims) + DBL_EPSILON + max(known.relative)
-        self.rounded_axes = Buffer.repeat(1, points.dims) if self.are_computed else _rounded_axes(points.held())
+        self.rounded_axes = (
+            Buffer.repeat(1, points.dims) if self.are_computed else _rounded_axes(points.held())
+        )
 
     @inline
     @cfunc

@@ -29,7 +29,7 @@ class LargeIntegerIndex(RefiningIndex):
 
     def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
         """Return each query's neighbours in their exact order. `limit` is an exact integer, or infinite."""
-        points = self.work.points
+        points = self.work.points.held()
         ranking = WideRanking(points, queries, k_per_query, self.work.metric, min(limit, 1 << 127))
         with_spare = k_per_query.capped(points.count, added=1)
         loose_limit = limit * ranking.rounding_factor

@@ -132,7 +132,9 @@ def _push_nearest(top: pointer[TopK], distances: p_double, rows: p_int, chosen: 
         chosen &= chosen - 1
         distance, row = distances[at], rows[at]
         # All ones if the candidate is nearer, or as near with an earlier row; otherwise zero.
-        is_nearer: int32 = -cast(int32, (distance < min_distance) | ((distance <= min_distance) & (row < min_row)))
+        is_nearer: int32 = -cast(
+            int32, (distance < min_distance) | ((distance <= min_distance) & (row < min_row))
+        )
         min_distance = min(min_distance, distance)
         min_row += (row - min_row) & is_nearer
     top.distances[0] = top.kth_distance = min_distance

@@ -97,7 +97,7 @@ class TaggedIndex(Index):
 
 def build_tagged(work: Workload, build: Callable[[Workload], Index]) -> TaggedIndex:
     """Build the layers, those that share fewest categories first. `build` makes one cohort's index."""
-    points, tags = work.points, work.points.tags
+    points, tags = work.points.held(), work.points.tags
     assert tags is not None
     subject_sizes = SubjectSizes(points)
     layers: list[Layer] = []
@@ -145,7 +145,7 @@ def _part_of(
 ) -> Workload:
     """Return the workload of one cohort's index, which has no tags."""
     return work.replace(
-        points=work.points.select(rows, list(range(work.points.measured_dims))),
+        points=work.points.held().select(rows, list(range(work.points.measured_dims))),
         queries=facing_queries(work.queries, queries, unshared),
         k=min(work.k + subject_sizes.typical, rows.size),
         max_k=min(work.max_k + subject_sizes.typical, rows.size),

@@ -102,7 +102,7 @@ def build_kd(work: Workload) -> TreeIndex:
     """Build a kd-tree by the rule of --split, with leaves that suit the way it will be searched."""
     in_packets = packets_pay(work)
     leaf_size = packet_leaf_size_for(work) if in_packets else leaf_size_for(work)
-    layout = NodeLayout(SPLIT_RULES[work.options.split](work.points, leaf_size), work.pool)
+    layout = NodeLayout(SPLIT_RULES[work.options.split](work.points.held(), leaf_size), work.pool)
     return TreeIndex("kd", KdTree(layout, work.metric, work.pool), in_packets=in_packets)
 
 
@@ -110,5 +110,5 @@ def build_ball(work: Workload) -> TreeIndex:
     """Build a ball tree, which is always searched one query at a time."""
     from knn_cli.search.tree.ball import BallPartition, BallTree
 
-    layout = NodeLayout(BallPartition(work.points, leaf_size_for(work)), work.pool)
+    layout = NodeLayout(BallPartition(work.points.held(), leaf_size_for(work)), work.pool)
     return TreeIndex("ball", BallTree(layout, work.metric, work.pool))
