@@ -52,6 +52,7 @@ def _closest_options() -> dict[str, Option]:
             help="With --points: scale each column, fitted on its rows."
         ),
         "ties": NearestRowsSettings.declared["ties"],
+        "block_rows": NearestRowsSettings.declared["block_rows"],
     }
     for_any_input = {name: option for name, option in Settings.declared.items() if not option.needs_outcomes}
     printing = OutputOptions.without("as_csv", "probabilities") | _json_without_votes()
@@ -120,6 +121,8 @@ def _settings_class(command: str, values: dict[str, Any]) -> type[Settings]:
     if command == "closest":
         if values.get("ties") and values.get("reference_path") is None:
             raise UsageError("--ties needs --points: the HDU 4347 format prints exactly m points")
+        if values.get("block_rows") and values.get("reference_path") is None:
+            raise UsageError("--block-rows needs --points, with a binary array")
         return NearestRowsSettings
     if values.get("centroid") and values.get("within"):
         raise UsageError(

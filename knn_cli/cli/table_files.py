@@ -50,7 +50,9 @@ def use_for_solving(
     use = use_for_predicting(settings)
     if isinstance(options, PointsOptions):
         is_array = bool(printing.array_ending)
-        use = use._replace(outcome_kind=OutcomeKind.NONE, is_metric_given=is_metric_given, joins=options.joins)
+        use = use._replace(
+            outcome_kind=OutcomeKind.NONE, is_metric_given=is_metric_given, joins=options.joins
+        )
         return use._replace(prints_names=not is_array, keeps_every_query=is_array)
     return use._replace(prints_names=printing.as_csv or printing.probabilities, keeps_every_query=True)
 
@@ -81,6 +83,32 @@ def load_tables(
     return tables
 
 
+def load_problem(
+    source: Source,
+    query_path: str | None,
+    options: PointsOptions | TrainOptions,
+    use: TableUse,
+    settings: Settings,
+    pool: Pool,
+    observer: Observer,
+) -> tuple[Problem, LoadedTables]:
+    """Load the tables as a problem. With no `query_path`, the rows are the queries too.
+
+    A large array under --points stays in its file, and the reference table has only its first row.
+    """
+    blocks = None
+    if source.array and isinstance(options, PointsOptions):
+        from knn_cli.cli.base_in_blocks import first_row_as_table, open_blocks
+
+        if blocks := open_blocks(source.array, options, settings):
+            source, options = first_row_as_table(blocks, options)
+    elif settings.block_rows:
+        raise UsageError(f"--block-rows needs a binary array, and {source.name} is text")
+    tables = load_tables(source, query_path, options, use, settings, pool, observer)
+    reference = tables.reference.replace(blocks=blocks)
+    return Problem(reference, reference if query_path is None else tables.queries), tables
+
+
 def read_problem(
     options: PointsOptions | TrainOptions,
     query_path: str | None,
@@ -89,14 +117,13 @@ def read_problem(
     pool: Pool,
     observer: Observer,
 ) -> Problem:
-    """Load the table that --points or --train names. With no `query_path`, its rows are the queries too."""
+    """Load the table that --points or --train names, as `load_problem` does, and comment on its scales."""
     assert options.reference_path is not None
-    tables = load_tables(
-        source_at(options.reference_path), query_path, options, use, settings, pool, observer
-    )
+    source = source_at(options.reference_path)
+    problem, tables = load_problem(source, query_path, options, use, settings, pool, observer)
     comparison = comparing_command(options.reference_path, options, tables.outcome, settings)
     note_swamping(tables.reference, tables.encoding.axis_names(), settings, comparison, observer)
-    return Problem(tables.reference, tables.reference if query_path is None else tables.queries)
+    return problem
 
 
 def note_swamping(

@@ -1,41 +1,24 @@
 """Counts the true neighbours in a result. One counts if it is no farther than the true k-th."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from knn_cli.core.arrays import Array
-from knn_cli.core.dataset import Dataset
 from knn_cli.core.errors import KnnError, counted
-from knn_cli.core.observer import Observer
-from knn_cli.core.pool import Pool
-from knn_cli.core.stored_vectors import StoredVectors
 from knn_cli.formats.table.loader import errors_in
 from knn_cli.formats.table.neighbour_lists import Rows, read_lists
 from knn_cli.formats.table.source import Source
 from knn_cli.formats.vectors.row_writer import NO_ROW
+from knn_cli.recall.benchmark import Benchmark
 from knn_cli.recall.lists import Lists
-from knn_cli.recall.measuring import measure_lists
 from knn_cli.recall.row_numbers import from_zero, refuse_rows_from_one
 from knn_cli.recall.settings import RecallOptions
 from knn_cli.recall.truth_checks import MAX_WRONG_SHARE, likely_cause, require_complete, wrong_queries
-from knn_cli.search.options import SearchOptions
 
 SPARE_RANKS = 20  # of a stored truth, past the largest k, among which float32 may have put a true neighbour
 # The order of a truth with fewer ranks says too little about it, so a sample of the queries is searched.
 FEW_RANKS, SAMPLE_QUERIES = 10, 32
-
-
-class Benchmark(NamedTuple):
-    """What a result is an answer to."""
-
-    base: StoredVectors  # which bears several passes
-    base_rows: Rows
-    queries: Dataset
-    is_self_search: bool
-    # Returns the k exact neighbours of each of so many of the first queries, as a matrix of rows.
-    search: Callable[[int, int], Array]
 
 
 class Score(NamedTuple):
@@ -50,20 +33,9 @@ class Score(NamedTuple):
 class Judge:
     """Scores results for one benchmark."""
 
-    def __init__(
-        self,
-        benchmark: Benchmark,
-        options: RecallOptions,
-        search: SearchOptions,
-        pool: Pool,
-        observer: Observer,
-    ) -> None:
+    def __init__(self, benchmark: Benchmark, options: RecallOptions) -> None:
         self.benchmark = benchmark
         self.options = options
-        self.metric = search.build_metric()
-        self._metric_name = search.metric
-        self.pool = pool
-        self.observer = observer
         self._available = benchmark.base.count - benchmark.is_self_search
 
     def scores(self, source: Source, truth_source: Source | None) -> list[Score]:
@@ -91,21 +63,21 @@ class Judge:
 
     def _read(self, source: Source, first_row: int, way_if_from_one: str) -> Array:
         """Return a file's lists, with rows from 0. In a self-search a query's own row is no neighbour."""
-        base, base_rows, queries, is_self_search, _ = self.benchmark
-        rows = read_lists(source, base_rows, Rows(queries.points.count, queries.names), self.pool)
+        benchmark, queries = self.benchmark, self.benchmark.queries
+        base = Rows(benchmark.base.count, benchmark.reference.names)
+        rows = read_lists(source, base, Rows(queries.points.count, queries.names), benchmark.pool)
         if source.array:
-            rows = from_zero(rows, first_row, base.count, way_if_from_one)
+            rows = from_zero(rows, first_row, base.size, way_if_from_one)
         elif first_row:
             raise KnnError("--rows-from is for arrays; knn's CSV always counts from 1")
-        if is_self_search:
+        if benchmark.is_self_search:
             rows[rows == np.arange(len(rows))[:, None]] = NO_ROW
         return rows
 
     def _measure(self, *parts: Array) -> tuple[Lists, Array]:
         """Return those lists side by side, and their distances."""
-        base, _, queries, *_ = self.benchmark
         lists = Lists(np.hstack(parts))
-        return lists, measure_lists(base, queries.points, lists, self.metric, self.pool, self.observer)
+        return lists, self.benchmark.measure(lists)
 
     def _measure_and_check(self, name: str, truth: Array, result: Array) -> tuple[Lists, Array]:
         """Measure a stored truth and the result, and raise KnnError if they show the truth to be wrong."""
@@ -117,16 +89,17 @@ class Judge:
         is_wrong = wrong_queries(distances, width)
         checked = is_wrong[:SAMPLE_QUERIES] if searched.size else is_wrong
         if checked.mean() > MAX_WRONG_SHARE:
-            base, _, queries, *_ = self.benchmark
-            first = range(min(count, SAMPLE_QUERIES))
-            cause = likely_cause(base, queries.points.take(first), truth[: len(first)], self.pool)
+            cause = likely_cause(self.benchmark, truth[:SAMPLE_QUERIES])
             share = f"{checked.sum()} of {counted(len(checked), 'query', 'queries')} checked"
-            raise KnnError(f"this is not the truth under --metric {self._metric_name}, for {share}; {cause}")
+            metric_name = self.benchmark.settings.metric
+            raise KnnError(f"this is not the truth under --metric {metric_name}, for {share}; {cause}")
         if is_wrong.any():
             queries_at_fault = (
                 f"{counted(is_wrong.sum(), 'query', 'queries')}, from {is_wrong.argmax() + 1} on"
             )
-            self.observer.note(f"{name}: inexact for {queries_at_fault}; without --truth, recall is exact")
+            self.benchmark.observer.note(
+                f"{name}: inexact for {queries_at_fault}; without --truth, recall is exact"
+            )
         return lists, distances
 
 

@@ -1,10 +1,11 @@
-"""Measures the distance from each query to each row that is listed for it, in one pass over the base."""
+"""Measures the distance from each query to each row that is listed for it, as the base goes by in blocks."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from knn_cli.core.arrays import Array, as_array, to_buffer, to_points
+from knn_cli.core.block_reader import BlockReader
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import FileError
 from knn_cli.core.metrics.metric import Metric
@@ -13,27 +14,24 @@ from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pipeline, Pool
 from knn_cli.core.stored_vectors import StoredVectors
-from knn_cli.formats.vectors.row_writer import NO_ROW
-from knn_cli.recall.base_arithmetic import arithmetic_of
 from knn_cli.recall.lists import Lists, sorted_with_places
 from knn_cli.recall.pair_lists import reduced_distances, wide_distances
+from knn_cli.search.blocks.block_arithmetic import BlockArithmetic
+from knn_cli.search.exact.arithmetic import Arithmetic
 from knn_cli.search.exact.near_ties import order_runs
 
 BLOCK_VALUES = 1 << 20
+PAIRS_PER_JOB = 1 << 16
 
 
-def listed_blocks(base: StoredVectors, rows: Array) -> Iterator[tuple[slice, Array, Array]]:
-    """Go through the base. For each block yield which of the ascending rows it holds, and two arrays.
+def reader_of(base: StoredVectors) -> BlockReader:
+    """Return a reader of blocks that are small enough to be widened whole."""
+    return BlockReader(base, BLOCK_VALUES // base.dims + 1)
 
-    Those are the distinct vectors among those rows, and for each row its index among them.
-    """
-    first = 0
-    for block in base.blocks(BLOCK_VALUES // base.dims + 1):
-        start, end = np.searchsorted(rows, [first, first + len(block)])
-        if start < end:
-            is_new = np.diff(rows[start:end], prepend=NO_ROW) != 0
-            yield slice(start, end), block[rows[start:end][is_new] - first], np.cumsum(is_new) - 1
-        first += len(block)
+
+def rows_in_hand(reader: BlockReader, rows: Array) -> range:
+    """Return the positions of those among the ascending rows that the reader's block holds."""
+    return range(*np.searchsorted(rows, [reader.first_row, reader.first_row + len(reader.block)]))
 
 
 def measure_lists(
@@ -42,36 +40,77 @@ def measure_lists(
     """Return the reduced distance of each row's first place, and infinity elsewhere. Requires valid queries.
 
     Two distances of one query are equal just if they tie in a search. Where float64 would round them, they
-    are Python's integers.
+    are Python's integers. It takes one pass, or two if a later block changes the first one's arithmetic.
     """
-    embedded = metric.embed(queries, pool)
-    arithmetic = arithmetic_of(base, embedded, metric, pool)
-    ranked = arithmetic.to_units(embedded, pool)
-    places = np.flatnonzero(lists.is_first)
-    rows, places = sorted_with_places(lists.rows.ravel()[places], places)
-    is_wide = arithmetic.outgrows_float64
-    distances = np.full(lists.rows.shape, np.inf, object if is_wide else float)
+    embedded, reader = metric.embed(queries, pool), reader_of(base)
+    so_far = BlockArithmetic(reader, embedded, metric, None, pool)
+    guess, is_guess_right = so_far.arithmetic, True
 
-    def measure(part: slice, vectors: Array, indexes: Array) -> None:
-        points = to_points(vectors)
-        if invalid := metric.first_invalid_row(points):
-            row = rows[part][np.searchsorted(indexes, invalid[0])]
-            raise FileError(base.name, f"row {row + 1}: {invalid[1]}")
-        points.release()
-        with Pool(1) as alone:
-            points = arithmetic.to_units(metric.embed(points, alone), alone)
-        query_rows = to_buffer(b"i", places[part] // lists.rows.shape[1])
-        pairs = arithmetic.metric, ranked, query_rows, points, to_buffer(b"i", indexes)
-        measured = wide_distances(*pairs) if is_wide else as_array(reduced_distances(*pairs))
-        distances.ravel()[places[part]] = np.asarray(measured, distances.dtype)
+    def blocks_that_fit_guess() -> Iterator[int]:
+        nonlocal is_guess_right
+        for first_row in reader.first_rows():
+            if first_row and not so_far.is_settled:
+                so_far.add_block()
+                is_guess_right &= so_far.arithmetic.ranks_like(guess)
+            if is_guess_right:
+                yield first_row
 
-    pipeline = Pipeline(pool, lambda _, done: observer.progress("neighbours measured", done, len(rows)))
-    for part, vectors, indexes in listed_blocks(base, rows):
-        pipeline.add(measure, part, vectors, indexes, context=(int(part.stop),))
-    pipeline.drain()
+    def measured(arithmetic: Arithmetic, first_rows: Iterator[int]) -> Array:
+        pairs = _Pairs(lists, embedded, metric, arithmetic, pool)
+        pairs.measure(reader, first_rows, observer)
+        return pairs.distances
+
+    distances = measured(guess, blocks_that_fit_guess())
+    if not is_guess_right:
+        distances = measured(so_far.arithmetic, reader.first_rows())
     if tolerance := metric.tie_tolerance(embedded.dims):
         _equalise_near_ties(distances, metric, tolerance)
     return distances
+
+
+class _Pairs:
+    """Each query with each of its different rows, ordered by row. The queries must be embedded."""
+
+    def __init__(
+        self, lists: Lists, queries: Points, metric: Metric, arithmetic: Arithmetic, pool: Pool
+    ) -> None:
+        places = np.flatnonzero(lists.is_first)
+        self.rows, self.places = sorted_with_places(lists.rows.ravel()[places], places)
+        self.width = lists.rows.shape[1]
+        self.queries = arithmetic.to_units(queries, pool)
+        self.metric = metric
+        self.arithmetic = arithmetic
+        self.pool = pool
+        self.distances = np.full(lists.rows.shape, np.inf, object if arithmetic.outgrows_float64 else float)
+
+    def measure(self, reader: BlockReader, first_rows: Iterator[int], observer: Observer) -> None:
+        """Fill in the distances to the rows of each block that `first_rows` brings to hand."""
+        pipeline = Pipeline(self.pool, lambda _: None)
+        for first_row in first_rows:
+            observer.progress("rows read", first_row, reader.count)
+            in_hand = rows_in_hand(reader, self.rows)
+            for start in in_hand[::PAIRS_PER_JOB]:
+                part = slice(start, min(start + PAIRS_PER_JOB, in_hand.stop))
+                is_new = np.diff(self.rows[part], prepend=-1) != 0
+                vectors = reader.block[
+                    self.rows[part][is_new] - first_row
+                ]  # a copy
+                pipeline.add(self._measure_part, reader.stored.name, part, vectors, np.cumsum(is_new) - 1)
+        pipeline.drain()
+
+    def _measure_part(self, base_name: str, part: slice, vectors: Array, indexes: Array) -> None:
+        """Measure those pairs, whose rows are the `vectors` at those `indexes`."""
+        points, arithmetic, places = to_points(vectors), self.arithmetic, self.places[part]
+        if invalid := self.metric.first_invalid_row(points):
+            row = self.rows[part][np.searchsorted(indexes, invalid[0])]
+            raise FileError(base_name, f"row {row + 1}: {invalid[1]}")
+        points.release()
+        with Pool(1) as alone:
+            points = arithmetic.to_units(self.metric.embed(points, alone), alone)
+        query_rows = to_buffer(b"i", places // self.width)
+        pairs = arithmetic.metric, self.queries, query_rows, points, to_buffer(b"i", indexes)
+        found = wide_distances(*pairs) if arithmetic.outgrows_float64 else reduced_distances(*pairs).view()
+        self.distances.ravel()[places] = np.asarray(found, self.distances.dtype)
 
 
 def _equalise_near_ties(distances: Array, metric: Metric, tolerance: float) -> None:

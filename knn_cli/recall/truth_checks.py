@@ -4,20 +4,19 @@ import numpy as np
 
 from knn_cli.core.arrays import Array, to_points
 from knn_cli.core.errors import KnnError, counted
-from knn_cli.core.metrics import METRICS, metric_class
+from knn_cli.core.metrics import metric_class
 from knn_cli.core.observer import Observer
-from knn_cli.core.points import Points
-from knn_cli.core.pool import Pool
-from knn_cli.core.stored_vectors import HeldVectors, StoredVectors
+from knn_cli.core.stored_vectors import HeldVectors
 from knn_cli.formats.vectors.row_writer import NO_ROW
+from knn_cli.recall.benchmark import Benchmark
 from knn_cli.recall.lists import Lists
-from knn_cli.recall.measuring import listed_blocks, measure_lists
+from knn_cli.recall.measuring import measure_lists, reader_of, rows_in_hand
 
 # Most truths were ranked in float32. That misplaces a row by less than this share of a reduced distance,
 # but for a few queries, whereas a wrong metric does so by more for most.
 FLOAT32_SLACK, MAX_WRONG_SHARE = 1e-4, 0.1
 MIN_EVIDENCE = 8  # fewer steps from one neighbour to the next may ascend by chance
-USUAL_METRICS = [name for name in ("euclidean", "cosine", "dot", "manhattan") if name in METRICS]
+USUAL_METRICS = "euclidean", "cosine", "dot", "manhattan"
 
 
 def require_complete(truth: Array, k: int) -> None:
@@ -44,11 +43,15 @@ def wrong_queries(distances: Array, width: int) -> Array:
     return is_wrong
 
 
-def likely_cause(base: StoredVectors, queries: Points, truth: Array, pool: Pool) -> str:
-    """Return a guess at how a wrong truth was made, from what puts those queries' lists in order."""
+def likely_cause(benchmark: Benchmark, truth: Array) -> str:
+    """Return a guess at how a wrong truth was made, from what puts these, its first lists, in order."""
+    base, queries = benchmark.base, benchmark.queries.points.take(range(len(truth)))
     lists = np.where(truth == NO_ROW, NO_ROW, [truth, truth - 1])
     rows = np.unique(lists[lists != NO_ROW])
-    vectors = np.concatenate([vectors for _, vectors, _ in listed_blocks(base, rows)])
+    reader = reader_of(base)
+    vectors = np.concatenate(
+        [reader.block[rows[rows_in_hand(reader, rows)] - first] for first in reader.first_rows()]
+    )
     sample = HeldVectors(base.name, vectors)
     as_given, from_one = np.where(lists == NO_ROW, NO_ROW, np.searchsorted(rows, lists))
 
@@ -56,7 +59,7 @@ def likely_cause(base: StoredVectors, queries: Points, truth: Array, pool: Pool)
         metric = metric_class(name)()
         if metric.first_invalid_row(queries) or metric.first_invalid_row(to_points(vectors)):
             return False
-        distances = measure_lists(sample, queries, Lists(listed), metric, pool, Observer())
+        distances = measure_lists(sample, queries, Lists(listed), metric, benchmark.pool, Observer())
         return bool(wrong_queries(distances, listed.shape[1]).mean() <= MAX_WRONG_SHARE)
 
     if truth.size - len(truth) >= MIN_EVIDENCE:

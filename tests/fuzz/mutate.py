@@ -13,20 +13,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from knn_cli._cpu import instruction_sets
-from knn_cli.core.arrays import as_matrix
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Problem
 from knn_cli.core.errors import KnnError
 from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.core.stored_vectors import HeldVectors
 from knn_cli.formats.table.detection import read_if_training_format
 from knn_cli.formats.table.loader import TableLoader
-from knn_cli.formats.table.neighbour_lists import Rows
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import read_source
@@ -34,7 +29,8 @@ from knn_cli.formats.vectors.registry import NEIGHBOURS
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rules import CheckRules
 from knn_cli.judge.check.validator import validate_input
-from knn_cli.recall.judgement import Benchmark, Judge
+from knn_cli.recall.benchmark import Benchmark
+from knn_cli.recall.judgement import Judge
 from knn_cli.recall.settings import RecallOptions
 from knn_cli.search.brute import screen_choice as choice
 from knn_cli.search.brute.index import build_screened
@@ -178,26 +174,18 @@ def exercise_vectors(rng):
         (name, rng.choice([data, data, mutated(rng, data)]))
         for name, data in (rng.choice(list(files.items())) for files in (VECTORS, VECTORS, RESULTS))
     )
-    settings, use = random_settings(rng, has_outcomes=False), TableUse(OutcomeKind.NONE, prints_names=True)
+    settings = Settings(metric=rng.choice(["euclidean", "manhattan", "cosine", "dot"]))
+    use = TableUse(OutcomeKind.NONE, prints_names=True, needs_one_hot=True)
     sources = read_source(base_name, io.BytesIO(base)), read_source(query_name, io.BytesIO(queries))
     reference, query_rows, *_ = TableLoader(TableOptions(), use, POOL).load(*sources)
     for rows in (reference, query_rows):
         rows.validate(settings.build_metric(), rows.points)
-    held = HeldVectors(base_name, as_matrix(reference.points))
-
-    def first_rows(count, k):  # any rows will do for the truth, as the search has its own exercises
-        return np.tile(np.arange(k) % held.count, (count, 1))
-
-    benchmark = Benchmark(
-        held, Rows(held.count, reference.names), query_rows, is_self_search=False, search=first_rows
-    )
+    benchmark = Benchmark(base_name, Problem(reference, query_rows), settings, POOL, Observer())
     lists = [
         read_source(result_name, io.BytesIO(data), NEIGHBOURS) for data in (result, RESULTS[result_name])
     ]
     rng.shuffle(lists)
-    Judge(benchmark, RecallOptions(), settings, POOL, Observer()).scores(
-        lists[0], rng.choice([None, lists[1]])
-    )
+    Judge(benchmark, RecallOptions()).scores(lists[0], rng.choice([None, lists[1]]))
 
 
 def exercise_filters(rng):

@@ -11,8 +11,8 @@ from helpers import SAMPLES, failure, knn, lines, npy, output
 from vector_files import nearest, packed, save, save_hdf5
 
 from knn_cli.cli.commands.recall import recall
-from knn_cli.core.metrics import METRICS
-from knn_cli.recall import base_arithmetic, measuring
+from knn_cli.recall import measuring
+from knn_cli.solve import block_plan
 
 
 def dot(first, second):
@@ -73,9 +73,10 @@ KINDS = {
 def test_recall_equals_a_naive_judge(kind, seed, tmp_path, monkeypatch):
     rng = np.random.default_rng(seed)
     monkeypatch.setattr(measuring, "BLOCK_VALUES", int(rng.choice([1, 20, 1000])))
-    monkeypatch.setattr(base_arithmetic, "CACHED_VALUES", int(rng.choice([1, 20, 1000])))
+    monkeypatch.setattr(measuring, "PAIRS_PER_JOB", int(rng.choice([1, 20, 1000])))
+    monkeypatch.setattr(block_plan, "SMALL_BYTES", int(rng.choice([0, 10**6])))
     metrics = ["euclidean", "manhattan", "chebyshev"] + ["cosine"] * (kind != "large")
-    metric = rng.choice(metrics + ["dot"] * (kind in ("bytes", "floats") and "dot" in METRICS))
+    metric = rng.choice(metrics + ["dot"] * (kind != "large"))
     count, dims, width, is_self_search = (
         rng.integers(2, 50),
         rng.integers(1, 5),
@@ -105,7 +106,7 @@ def test_one_long_decimal_anywhere_in_the_base_decides_the_arithmetic(tmp_path):
     """In float64 0.3 is nearer to 0.2 than 0.1 is, and as short decimals they tie."""
     files = save(tmp_path / "q.npy", [[0.2]]), save(tmp_path / "r.npy", [[0]])
     for last, share in ((7.0, 1), (7 / 3, 0)):
-        base = save(tmp_path / "b.npy", [[0.1], [0.3], *[[9.0]] * 300_000, [last]])
+        base = save(tmp_path / "b.npy", [[0.1], [0.3], *[[9.0]] * 2_500_000, [last]])
         assert judged(base, *files)["recall"] == {"1": share}
 
 

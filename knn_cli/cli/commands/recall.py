@@ -6,21 +6,22 @@ from typing import Any
 
 import click
 
-from knn_cli.cli.benchmarks import read_benchmark
 from knn_cli.cli.click_options import PATH_OR_DASH, Command
 from knn_cli.cli.console import Console, PatientConsole, printable
 from knn_cli.cli.output_file import open_output
 from knn_cli.cli.problem_file import with_problem_file
 from knn_cli.cli.process_options import ProcessOptions
 from knn_cli.cli.streams import NO_FILE
-from knn_cli.cli.table_files import source_at
+from knn_cli.cli.table_files import load_problem, source_at, use_for_solving
 from knn_cli.core.errors import UsageError
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.options import PointsOptions
 from knn_cli.formats.vectors.registry import NEIGHBOURS
+from knn_cli.recall.benchmark import Benchmark
 from knn_cli.recall.judgement import Judge
 from knn_cli.recall.settings import RecallOptions
 from knn_cli.recall.summary import recall_of, summary_lines, summary_of
+from knn_cli.solve.output_options import OutputOptions
 from knn_cli.solve.settings import Settings
 
 # Each of these would drop rows, or has to do with labels or with printing neighbours.
@@ -40,6 +41,19 @@ def _query_file(files: tuple[str, ...], values: dict[str, Any]) -> tuple[str | N
     if [*files, values["reference_path"], values["truth"]].count("-") > 1:
         raise UsageError("only one file can come from stdin")
     return None if values["is_self_search"] else query_path, values
+
+
+def _read_benchmark(
+    query_path: str | None, values: dict[str, Any], pool: Pool, console: Console
+) -> Benchmark:
+    """Read the base and the queries as `closest` does, but with text on one-hot axes, which need no tags."""
+    tables, settings = PointsOptions.from_values(values), Settings.from_values(values)
+    use = use_for_solving(tables, settings, OutputOptions(), is_metric_given=bool(values["metric"]))
+    source = source_at(values["reference_path"], rereads=True)
+    problem, _ = load_problem(
+        source, query_path, tables, use._replace(needs_one_hot=True), settings, pool, console
+    )
+    return Benchmark(source.name, problem, settings, pool, console)
 
 
 @click.command(
@@ -64,22 +78,18 @@ def recall(files: tuple[str, ...], **values: Any) -> int:
       knn recall --points glove-100-angular.hdf5 found.npy --truth truth.ibin
     """
     query_path, values = _query_file(files, values)
-    options, settings = RecallOptions.from_values(values), Settings.from_values(values)
-    tables, process = PointsOptions.from_values(values), ProcessOptions.from_values(values)
+    options, process = RecallOptions.from_values(values), ProcessOptions.from_values(values)
     console = PatientConsole()
     with (
         console,
-        open_output(process.output, *files, tables.reference_path, options.truth) as output,
+        open_output(process.output, *files, values["reference_path"], options.truth) as output,
         Pool(process.threads) as pool,
     ):
         result = source_at(files[-1], NEIGHBOURS)
         truth = source_at(options.truth, NEIGHBOURS) if options.truth is not None else None
-        is_metric_given = bool(values["metric"])
-        benchmark = read_benchmark(
-            tables, query_path, settings, pool, console, is_metric_given=is_metric_given
-        )
-        scores = Judge(benchmark, options, settings, pool, console).scores(result, truth)
-        summary = summary_of(scores, benchmark.queries.names, settings.metric)
+        benchmark = _read_benchmark(query_path, values, pool, console)
+        scores = Judge(benchmark, options).scores(result, truth)
+        summary = summary_of(scores, benchmark.queries.names, benchmark.settings.metric)
         lines = [json.dumps(summary)] if options.as_json else map(printable, summary_lines(summary))
         console.release_notes()
         console.write(output, "".join(line + "\n" for line in lines).encode())

@@ -49,7 +49,9 @@ def read_lists(source: Source, base: Rows, queries: Rows, pool: Pool) -> Array:
     lists = np.full((queries.size, rank.max(initial=0) + 1), NO_ROW, np.int64)
     lists[query, rank] = np.arange(grid.row_count)
     if len(overwritten := np.flatnonzero(lists[query, rank] != np.arange(grid.row_count))):
-        raise InputError(grid.line_numbers.line_of(overwritten[0]), "this query has this rank twice, as under --ties all")
+        raise InputError(
+            grid.line_numbers.line_of(overwritten[0]), "this query has this rank twice, as under --ties all"
+        )
     lists[query, rank] = row
     return lists
 

@@ -18,7 +18,15 @@ from knn_cli.formats.table.text_grid import read_grid
 from knn_cli.formats.vectors.word_vectors import read_word_vectors, word_layout
 
 # Options that leave a file free to be word vectors. Any other describes a table, and so says that it is one.
-WORD_VECTOR_OPTIONS = {"reference_path", "is_self_search", "no_id", "joins", "encoding", "query_features", "query_id"}
+WORD_VECTOR_OPTIONS = {
+    "reference_path",
+    "is_self_search",
+    "no_id",
+    "joins",
+    "encoding",
+    "query_features",
+    "query_id",
+}
 
 
 def parse_table(

@@ -1,0 +1,63 @@
+"""The base and the queries that a result is an answer to, and the search for their true neighbours."""
+
+import numpy as np
+
+from knn_cli.core.arrays import Array, as_array, as_matrix
+from knn_cli.core.block_reader import BlockReader
+from knn_cli.core.buffer import Buffer
+from knn_cli.core.dataset import Problem
+from knn_cli.core.observer import Observer
+from knn_cli.core.pool import Pipeline, Pool
+from knn_cli.core.stored_vectors import HeldVectors, StoredVectors
+from knn_cli.formats.vectors.row_writer import NO_ROW, as_columns
+from knn_cli.recall.lists import Lists
+from knn_cli.recall.measuring import measure_lists
+from knn_cli.solve.problems import solver_for
+from knn_cli.solve.settings import Settings
+
+
+class Benchmark:
+    """A problem whose base, which messages call `name`, can be read any number of times.
+
+    Its rows must have no tags, and none may have been dropped. Blocks must be of a rereadable array.
+    """
+
+    def __init__(
+        self, name: str, problem: Problem, settings: Settings, pool: Pool, observer: Observer
+    ) -> None:
+        reference = problem.reference
+        self.base: StoredVectors = (
+            reference.blocks.stored if reference.blocks else HeldVectors(name, as_matrix(reference.points))
+        )
+        self.is_in_blocks = bool(reference.blocks)
+        self.reference = reference.replace(blocks=None)  # each search reads the blocks anew
+        self.queries = problem.queries
+        self.is_self_search = problem.is_self_search
+        self.settings = settings
+        self.pool = pool
+        self.observer = observer
+
+    def measure(self, lists: Lists) -> Array:
+        """Return the distances of the listed rows, as `measure_lists` does."""
+        metric = self.settings.build_metric()
+        return measure_lists(self.base, self.queries.points, lists, metric, self.pool, self.observer)
+
+    def search(self, count: int, k: int) -> Array:
+        """Return the k exact neighbours of each of the first `count` queries, as a matrix of rows."""
+        reference = self.reference.replace(blocks=BlockReader(self.base) if self.is_in_blocks else None)
+        queries = reference if self.is_self_search else self.queries.take(Buffer.arange(count))
+        settings = Settings(**self.settings.given, k=k)
+        solver = solver_for(Problem(reference, queries), settings, self.pool, self.observer, marks_ties=False)
+        rows = np.empty((count, k), np.int64)
+
+        def answer(batch: range) -> int:
+            found = solver.solve(batch).neighbours
+            rows[batch.start : batch.stop] = as_columns(found, as_array(found.rows), k, NO_ROW)
+            return batch.stop
+
+        batches = [
+            range(batch.start, min(batch.stop, count)) for batch in solver.batches() if batch.start < count
+        ]
+        pipeline = Pipeline(self.pool, lambda done: self.observer.progress("queries answered", done, count))
+        pipeline.run(answer, zip(batches), small=solver.is_small)
+        return rows
