@@ -6,11 +6,12 @@ from fractions import Fraction
 
 from helpers import row_text
 
-# For each metric: how a difference is added to a reduced distance, and the metric's power.
+# For each metric: how an axis's two coordinates are added to a reduced distance, and the metric's power.
 NORMS = {
-    "euclidean": (lambda total, difference: total + difference * difference, 2),
-    "manhattan": (lambda total, difference: total + difference, 1),
-    "chebyshev": (max, 1),
+    "euclidean": (lambda total, a, b: total + (a - b) * (a - b), 2),
+    "manhattan": (lambda total, a, b: total + abs(a - b), 1),
+    "chebyshev": (lambda total, a, b: max(total, abs(a - b)), 1),
+    "dot": (lambda total, a, b: total - a * b, 1),
 }
 
 
@@ -18,7 +19,7 @@ def reduced(first, second, metric="euclidean"):
     """Return the reduced distance between two points, such as the sum of squares."""
     total = 0
     for a, b in zip(first, second, strict=True):
-        total = NORMS[metric][0](total, abs(a - b))
+        total = NORMS[metric][0](total, a, b)
     return total
 
 
@@ -36,6 +37,10 @@ def is_ranked_exactly(points, queries, metric="euclidean"):
             return False
         decimal_places = max(decimal_places, own_places)
     axes = zip(zip(*as_written(points), strict=True), zip(*as_written(queries), strict=True), strict=True)
+    if metric == "dot":
+        products = sum(max(map(abs, ours)) * max(map(abs, theirs)) for ours, theirs in axes)
+        largest = max(abs(x) for row in as_written(points + queries) for x in row)
+        return products * 100**decimal_places < 2**53 and largest * 10**decimal_places < 2**51
     differences = [
         max(max(ours) - min(theirs), max(theirs) - min(ours)) * 10**decimal_places for ours, theirs in axes
     ]

@@ -19,7 +19,7 @@ NORMS = {
 
 
 def workload(points, queries, k, metric="euclidean"):
-    options = SearchOptions(**NORMS[metric])
+    options = SearchOptions(**NORMS.get(metric, {"metric": metric}))
     is_integer = all((part == part.round()).all() and abs(part).max() < 1000 for part in (points, queries))
     return Workload(
         to_points(points),
@@ -50,8 +50,10 @@ def reduced_distances(points, queries, metric="euclidean"):
     """For each query, an array of its reduced distances to all the points."""
     if metric == "chebyshev":
         return [abs(points - query).max(axis=1) for query in queries]
-    power = power_of(metric)
     # Unlike sum, accumulate adds the axes strictly in order.
+    if metric == "dot":
+        return [0.0 - np.add.accumulate(points * query, axis=1)[:, -1] for query in queries]
+    power = power_of(metric)
     return [np.add.accumulate(raised(abs(points - query), power), axis=1)[:, -1] for query in queries]
 
 

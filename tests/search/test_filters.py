@@ -11,7 +11,8 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.neighbours import Neighbours
 from knn_cli.search.brute import screen_choice as choice
 from knn_cli.search.brute.index import build_screened
-from knn_cli.search.brute.sweep import trial_sweep
+from knn_cli.search.brute.stages import stages_of
+from knn_cli.search.brute.sweep import Sweep, trial_sweep
 from knn_cli.search.index import UNLIMITED
 from knn_cli.search.tree.index import build_kd
 from knn_cli.search.tree.kd import KdTree, MidpointPartition
@@ -107,6 +108,84 @@ def test_euclidean_screens_lose_no_neighbour(shape, screen, limited, seed):
     assert_exact(build_screened(work, SCREENS[screen](work)), points, queries, k_per_query, limited=limited)
 
 
+@pytest.mark.parametrize("screen", ["floats", "bytes"])
+@given(st.sampled_from(list(SHAPES)), st.sampled_from(list(SHAPES)), st.booleans(), st.integers(0, 10**9))
+def test_screens_lose_no_large_product(screen, shape, query_shape, limited, seed):
+    """Half the queries are of another shape than the points, as a product needs no likeness between them."""
+    rng = np.random.default_rng(seed)
+    count, dims = rng.choice([9, 100, 300]), rng.choice([1, 7, 33, 64, 127, 130, 260])
+    points, queries = points_and_queries(rng, shape, count, dims, 19)
+    queries[1:9] = points_and_queries(rng, query_shape, 9, dims, 8)[1] * rng.choice([-1, 1], (8, 1))
+    queries[9] = 0
+    work = workload(points, queries, 8, "dot")
+    k_per_query = rng.integers(1, 9, len(queries)).tolist()
+    index = build_screened(work, SCREENS[screen](work))
+    assert_exact(index, points, queries, k_per_query, "dot", limited=limited)
+
+
+@pytest.mark.parametrize("screen", ["floats", "bytes"])
+@given(st.sampled_from([0, 1, 1e6, 1e15]), st.integers(0, 10**9))
+def test_screens_keep_products_that_tie_but_for_rounding(screen, offset, seed):
+    """Long points in a plane that the query is normal to, so that nearly all of each product cancels."""
+    rng = np.random.default_rng(seed)
+    dims = rng.choice([2, 3, 33, 200])
+    normal, points = rng.normal(size=dims), rng.normal(size=(150, dims)) + offset * rng.normal(size=dims)
+    points -= np.outer(points @ normal / (normal @ normal) + 1e-9 * rng.normal(size=150), normal)
+    queries = np.outer([1, -1, 1e-40, 1e40, 3], normal)
+    work = workload(points, queries, 8, "dot")
+    assert_exact(build_screened(work, SCREENS[screen](work)), points, queries, [1, 1, 2, 3, 8], "dot")
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "dot"])
+@given(st.integers(0, 10**9))
+def test_the_byte_screen_keeps_points_whose_rounding_all_goes_one_way(metric, seed):
+    """One large coordinate sets a step of 1. The rest lie near a half, so each radius is the largest it can be.
+
+    The points' errors then point along the query or against it, and the query's along the points.
+    """
+    rng = np.random.default_rng(seed)
+    dims = rng.choice([4, 17, 100, 300])
+    rows = rng.integers(2, size=(205, 1)) * rng.integers(3) + 0.5 + rng.uniform(-1, 1, (205, 1)) * 1e-3
+    rows = np.tile(rows, dims)
+    rows[:, 0] = 127
+    rows[200:, 0] = rng.choice([63, 127])
+    points, queries = np.concatenate([np.zeros((300, dims)), rows[:200]]), rows[200:] * rng.choice([1, 1.4])
+    points = rng.permutation(points)  # the zeros hold the centre at the origin
+    work = workload(points, queries, 8, metric)
+    assert_exact(build_screened(work, choice.byte_screen(work)), points, queries, [1, 1, 2, 3, 8], metric)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "dot"])
+@given(st.sampled_from(["gaussian", "lattice", "duplicates", "pixels"]), st.booleans(), st.integers(0, 10**9))
+def test_guessed_limits_lose_no_neighbour(metric, shape, misleads, seed):
+    """To mislead, the first stage gets the rows that are nearest to one query, whose guess is then too low."""
+    rng = np.random.default_rng(seed)
+    points, queries = points_and_queries(rng, shape, 1400, rng.choice([2, 9]), 7)
+    stages = stages_of(Buffer.arange(len(points)), 40)
+    assert len(stages) > 1
+    if misleads:
+        nearest_first = np.argsort(reduced_distances(points, queries[:1], metric)[0], kind="stable")
+        points[np.concatenate([rows.view() for _, rows in stages])] = points[nearest_first]
+    work = workload(points, queries, 40, metric)
+    index = build_screened(work, choice.float_screen(work))
+    assert_exact(index, points, queries, [40, 40, 1, 2, 17, 42, 40], metric, limited=rng.random() < 0.2)
+
+
+def test_a_guess_spares_most_of_the_measuring(monkeypatch):
+    points, queries = points_and_queries(np.random.default_rng(5), "gaussian", 60_000, 16, 64)
+    work, sweeps = workload(points, queries, 100), []
+
+    def recorded(*arguments, **keywords):
+        sweeps.append(Sweep(*arguments, **keywords))
+        return sweeps[-1]
+
+    monkeypatch.setattr("knn_cli.search.brute.index.Sweep", recorded)
+    index = build_screened(work, choice.float_screen(work))
+    index.search(work.queries, Buffer.repeat(100, 64), UNLIMITED)
+    assert 64 * 100 <= sweeps[0].measured < 64 * 330
+    assert trial_sweep(index.screen, work.queries, 100, UNLIMITED).measured > 64 * 700
+
+
 @pytest.mark.parametrize("metric", [name for name in NORMS if name != "euclidean"])
 @given(st.sampled_from(list(SHAPES)), st.booleans(), st.integers(0, 10**9))
 def test_the_float_screen_loses_no_neighbour_under_other_norms(metric, shape, limited, seed):
@@ -156,15 +235,17 @@ def test_a_point_too_far_out_for_float32_passes_the_float_screen(metric):
     assert_exact(build_screened(work, choice.float_screen(work)), points, queries, [41, 41], metric)
 
 
-@pytest.mark.parametrize("screen", ["bytes", "projected bytes"])
 @pytest.mark.parametrize(
-    ("shape", "dims"), [("black or white", 70_001), ("along a line", 5000), ("pixels", 3000)]
+    ("screen", "metric"), [("bytes", "euclidean"), ("projected bytes", "euclidean"), ("bytes", "dot")]
 )
-def test_integer_sums_do_not_overflow(screen, shape, dims):
+@pytest.mark.parametrize(
+    ("shape", "dims"), [("black or white", 100_000), ("along a line", 5000), ("pixels", 3000)]
+)
+def test_integer_sums_do_not_overflow(screen, metric, shape, dims):
     points, queries = points_and_queries(np.random.default_rng(2), shape, 24, dims, 6)
-    work = workload(points, queries, 24)
+    work = workload(points, queries, 24, metric)
     index = build_screened(work, SCREENS[screen](work))
-    assert_exact(index, points, queries, [1, 2, 3, 12, 20, 24])
+    assert_exact(index, points, queries, [1, 2, 3, 12, 20, 24], metric)
 
 
 @pytest.mark.parametrize("screen", list(SCREENS))
@@ -172,7 +253,15 @@ def test_screens_rule_out_nearly_all(screen):
     points, queries = points_and_queries(np.random.default_rng(3), "few axes", 5000, 128, 32)
     work = workload(points, queries, 1)
     sweep = trial_sweep(SCREENS[screen](work), work.queries, 1, UNLIMITED)
-    assert 32 <= max(sweep.tested_again, sweep.measured) < 32 * 50
+    assert 32 <= sweep.survivors < 32 * 50
+
+
+@pytest.mark.parametrize("screen", ["floats", "bytes"])
+@pytest.mark.parametrize(("offset", "query_scale"), [(0, 1), (1000, 1e-9)])
+def test_screens_rule_out_nearly_all_small_products(screen, offset, query_scale):
+    points, queries = points_and_queries(np.random.default_rng(3), "gaussian", 5000, 128, 32)
+    work = workload(points + offset, queries * query_scale, 1, "dot")
+    assert 32 <= trial_sweep(SCREENS[screen](work), work.queries, 1, UNLIMITED).survivors < 32 * 50
 
 
 def test_the_screen_suits_the_data():

@@ -5,6 +5,7 @@ import json
 import random
 from collections import Counter
 from contextlib import contextmanager
+from itertools import product
 
 import oracle
 import pytest
@@ -27,6 +28,7 @@ from knn_cli.solve.settings import NearestRowsSettings, Settings
 from knn_cli.solve.streaming import AnswerStream
 
 SEEDS = st.integers(0, 10**9)
+SEARCHES = st.sampled_from([*product(METRICS, EXACT_INDEXES), *product(["dot"], ["auto", "brute"] * 2)])
 
 
 @contextmanager
@@ -99,12 +101,12 @@ def printed(problem, settings, **printing):
     return answers.getvalue().decode(), observer.notes
 
 
-@given(SEEDS, st.sampled_from(METRICS), st.sampled_from(EXACT_INDEXES), st.sampled_from(["first", "all"]))
-def test_nearest_rows_their_ranks_and_the_cut_ties_equal_the_oracles(seed, metric, index, ties):
-    rng = random.Random(seed)
-    step = rng.choice([1, 1, 0.5, 10**9])  # the last outgrows float64
-    sample = Sample(rng, lambda: rng.randint(0, 4) * step)
-    k, radius = rng.choice([1, 2, 5, 40]), rng.choice([None, None, 1.5, 2])
+@given(SEEDS, SEARCHES, st.sampled_from(["first", "all"]))
+def test_nearest_rows_their_ranks_and_the_cut_ties_equal_the_oracles(seed, search, ties):
+    rng, (metric, index) = random.Random(seed), search
+    step = rng.choice([1, 1, 0.5, -1 if metric == "dot" else 10**9])  # the last outgrows float64
+    sample = Sample(rng, lambda: rng.randint(-2 * (metric == "dot"), 4) * step)
+    k, radius = rng.choice([1, 2, 5, 40]), None if metric == "dot" else rng.choice([None, None, 1.5, 2])
     within, is_self_search, as_json = rng.choice([None, "scope"]), rng.random() < 0.4, rng.random() < 0.4
     queries = sample.rows if is_self_search else sample.queries
 
@@ -138,7 +140,7 @@ def test_nearest_rows_their_ranks_and_the_cut_ties_equal_the_oracles(seed, metri
 
 
 @given(
-    SEEDS, st.sampled_from([*METRICS, "minkowski", "cosine"]), st.sampled_from(["none", "minmax", "zscore"])
+    SEEDS, st.sampled_from([*METRICS, "minkowski", "cosine", "dot"]), st.sampled_from(["none", "minmax", "zscore"])
 )
 def test_tags_print_what_one_hot_axes_do(seed, metric, scale):
     rng = random.Random(seed)
@@ -151,6 +153,8 @@ def test_tags_print_what_one_hot_axes_do(seed, metric, scale):
         if rng.random() < 0.1:
             row[rng.randrange(len(sample.features))] = ""
     options = {"k": rng.choice([1, 4, 30]), "ties": rng.choice(["first", "share"]), "weights": "inverse"}
+    if metric == "dot":
+        options["weights"], scale = "uniform", "none"
     settings = Settings(metric=metric, power=3 if metric == "minkowski" else None, scale=scale, **options)
 
     def answers(*, needs_one_hot):
@@ -167,9 +171,9 @@ def test_tags_print_what_one_hot_axes_do(seed, metric, scale):
         assert ours["distances"] == pytest.approx(theirs["distances"], abs=1e-14)
 
 
-@given(SEEDS, st.sampled_from(METRICS), st.sampled_from(EXACT_INDEXES), st.sampled_from(["first", "share"]))
-def test_no_row_votes_for_its_own_subject(seed, metric, index, ties):
-    rng = random.Random(seed)
+@given(SEEDS, SEARCHES, st.sampled_from(["first", "share"]))
+def test_no_row_votes_for_its_own_subject(seed, search, ties):
+    rng, (metric, index) = random.Random(seed), search
     sample = Sample(rng, lambda: rng.randint(0, 4))
     sample.rows[0][-2:], sample.rows[1][-2:], sample.rows[2][-1] = ["p0", "a"], ["p1", "b"], "c"
     within, has_test = rng.choice([None, "scope"]), rng.random() < 0.4
