@@ -11,7 +11,7 @@ import numpy as np
 from knn_cli.core.arrays import Array, as_array
 from knn_cli.core.dataset import Labels, Problem
 from knn_cli.core.limits import MEAN_TOLERANCE
-from knn_cli.core.metrics.metric import Metric
+from knn_cli.core.metrics.metric import DOT, Metric
 from knn_cli.core.pool import Pool
 from knn_cli.generate.assignment import without_options
 from knn_cli.solve.problems import solver_for
@@ -58,9 +58,10 @@ def nearest(solver: Solver, queries: range) -> Nearest:
     elif chord_error:  # 1 - cos errs as much for the shortest chord as for the longest
         error = np.full_like(reduced, 4 * chord_error)
     else:
-        error = RELATIVE_ERROR * reduced
+        error = RELATIVE_ERROR * abs(reduced)
     rows = as_array(found.rows).reshape(reduced.shape).copy()
-    return Nearest(rows, np.maximum(reduced - error, 0), reduced + error, found.metric)
+    low = reduced - error if found.metric.is_signed else np.maximum(reduced - error, 0)
+    return Nearest(rows, low, reduced + error, found.metric)
 
 
 def doubtful_queries(problem: Problem, settings: Settings, pool: Pool) -> Array:
@@ -83,7 +84,7 @@ def doubtful_queries(problem: Problem, settings: Settings, pool: Pool) -> Array:
 def is_plain(settings: Settings) -> bool:
     """Return whether a program needs at most a square root for a distance, which knn's ties allow for."""
     metric = settings.build_metric()
-    return metric.is_p_norm and metric.power <= 2 and settings.scale == "none"
+    return (metric.norm == DOT or (metric.is_p_norm and metric.power <= 2)) and settings.scale == "none"
 
 
 def _doubtful_among(found: Nearest, k: int, problem: Problem, settings: Settings) -> Array:

@@ -134,7 +134,7 @@ def test_a_rejection_gives_the_negated_products(tmp_path):
     ("arguments", "cause"),
     [
         ("closest --radius 1", "--radius is a length"),
-        ("check --radius 1 - -", "--radius is a length"),
+        ("validate --radius 1", "--radius is a length"),
         ("classify --weights inverse", "can be negative"),
         ("regress --weights gaussian", "can be negative"),
         ("evaluate --weights uniform,inverse", "can be negative"),
@@ -144,8 +144,7 @@ def test_a_rejection_gives_the_negated_products(tmp_path):
         ("closest --index ball", "does not serve --metric dot"),
         ("closest --index lsh", "does not serve --metric dot"),
         ("closest --split cycle", "does not serve --metric dot"),
-        ("makedata --suite suite", "'dot' is not one of"),
-        ("package kattis tests -o package", "'dot' is not one of"),
+        ("makedata --suite suite --radius 1", "--radius is a length"),
         ("stress", "'dot' is not one of"),
     ],
 )

@@ -32,6 +32,9 @@ def outcomes(tests):
     [
         "closest --metric manhattan / / --metric chebyshev",
         "closest --metric cosine /",
+        "closest --metric dot / / --metric cosine",
+        "classify --metric dot / / --metric cosine",
+        "regress --metric dot /",
         "closest --metric haversine --radius 3000 / --radius 3000 / --metric haversine",
         "closest --radius 5 / / --radius 4.999",
         "classify --metric chebyshev /",

@@ -47,6 +47,8 @@ class Contestant:
             return max(gaps)
         if power := self.finds(r"\(\|a_1 - b_1\|\^\{(\d+)\} \+"):
             return sum(gap ** int(power) for gap in gaps) ** (1 / int(power))
+        if self.says("$-(a_1 b_1 + "):
+            return -sum(x * y for x, y in zip(a, b, strict=True))
         if self.says("$1 - (a_1 b_1 + "):
             return max(1 - sum(x * y for x, y in zip(unit(a), unit(b), strict=True)), 0)
         radius = float(self.finds(rf"2 \\cdot {NUMBER} \\cdot \\arcsin"))

@@ -32,6 +32,8 @@ ASSIGNMENTS = [
     ("closest", {}),
     ("closest", {"metric": "chebyshev", "radius": 30}),
     ("closest", {"metric": "cosine"}),
+    ("closest", {"metric": "dot"}),
+    ("classify", {"metric": "dot"}),
     ("classify", {}),
     ("classify", {"metric": "manhattan", "k": 7}),
     ("classify", {"metric": "minkowski", "power": 3, "weights": "inverse", "offset": 2.5}),

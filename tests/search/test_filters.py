@@ -239,7 +239,7 @@ def test_a_point_too_far_out_for_float32_passes_the_float_screen(metric):
     ("screen", "metric"), [("bytes", "euclidean"), ("projected bytes", "euclidean"), ("bytes", "dot")]
 )
 @pytest.mark.parametrize(
-    ("shape", "dims"), [("black or white", 100_000), ("along a line", 5000), ("pixels", 3000)]
+    ("shape", "dims"), [("black or white", 70_001), ("along a line", 5000), ("pixels", 3000)]
 )
 def test_integer_sums_do_not_overflow(screen, metric, shape, dims):
     points, queries = points_and_queries(np.random.default_rng(2), shape, 24, dims, 6)

@@ -18,6 +18,8 @@ for flag, default in {"-p": 2, "--radius": np.inf, "--offset": 0, "--sigma": 0}.
 def distances(points, query, rules):
     if rules.metric == "cosine":
         return 1 - points @ query / (np.linalg.norm(points, axis=1) * np.linalg.norm(query))
+    if rules.metric == "dot":
+        return -(points @ query)
     if rules.metric == "haversine":
         (lats, lons), (lat, lon) = np.radians(points).T, np.radians(query)
         half = np.sin((lats - lat) / 2) ** 2 + np.cos(lats) * np.cos(lat) * np.sin((lons - lon) / 2) ** 2

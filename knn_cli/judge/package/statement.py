@@ -25,6 +25,8 @@ DISTANCES = {
     "cosine": r"""the cosine distance, $1 - (a_1 b_1 + \cdots + a_@d b_@d) / (|a| \cdot |b|)$, where the
         length $|a|$ is $(a_1^2 + \cdots + a_@d^2)^{1/2}$. No point or query that is measured has length
         $0$.""",
+    "dot": r"""the negated inner product, $-(a_1 b_1 + \cdots + a_@d b_@d)$, which may be below $0$. So the
+        nearest point is the one with the largest product.""",
     "haversine": r"""the distance in kilometres over the Earth, $2 \cdot 6371.0088 \cdot \arcsin(h^{1/2})$,
         where $h = \sin^2((a_1 - b_1) / 2) + \cos(a_1) \cdot \cos(b_1) \cdot \sin^2((a_2 - b_2) / 2)$. There
         are always two coordinates, in degrees: a latitude from $-90$ to $90$, and a longitude from $-360$ to
