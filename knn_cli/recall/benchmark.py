@@ -10,7 +10,6 @@ from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline, Pool
 from knn_cli.core.stored_vectors import HeldVectors, StoredVectors
 from knn_cli.formats.vectors.row_writer import NO_ROW, as_columns
-from knn_cli.recall.lists import Lists
 from knn_cli.recall.measuring import measure_lists
 from knn_cli.solve.problems import solver_for
 from knn_cli.solve.settings import Settings
@@ -34,13 +33,14 @@ class Benchmark:
         self.queries = problem.queries
         self.is_self_search = problem.is_self_search
         self.settings = settings
+        self.metric = settings.build_metric()
         self.pool = pool
         self.observer = observer
 
-    def measure(self, lists: Lists) -> Array:
-        """Return the distances of the listed rows, as `measure_lists` does."""
-        metric = self.settings.build_metric()
-        return measure_lists(self.base, self.queries.points, lists, metric, self.pool, self.observer)
+    def measure(self, lists: Array, is_needed: Array) -> Array:
+        """Return the distances at the needed places, as `measure_lists` does, and infinity elsewhere."""
+        needed = np.where(is_needed, lists, NO_ROW)
+        return measure_lists(self.base, self.queries.points, needed, self.metric, self.pool, self.observer)
 
     def search(self, count: int, k: int) -> Array:
         """Return the k exact neighbours of each of the first `count` queries, as a matrix of rows."""

@@ -11,7 +11,7 @@ from knn_cli.formats.table.neighbour_lists import Rows, read_lists
 from knn_cli.formats.table.source import Source
 from knn_cli.formats.vectors.row_writer import NO_ROW
 from knn_cli.recall.benchmark import Benchmark
-from knn_cli.recall.lists import Lists
+from knn_cli.recall.lists import Lists, require_width
 from knn_cli.recall.row_numbers import from_zero, refuse_rows_from_one
 from knn_cli.recall.settings import RecallOptions
 from knn_cli.recall.truth_checks import MAX_WRONG_SHARE, likely_cause, require_complete, wrong_queries
@@ -45,7 +45,7 @@ class Judge:
             raise KnnError("recall needs a query, and a row that can be its neighbour")
         with errors_in(source.name):
             result = self._read(source, int(options.first_row or 0), "say --rows-from 1")
-            ks = _chosen_ks(options.ks, result.shape[1])
+            ks = _chosen_ks(options.ks, result)
         result, depth = result[:, : ks[-1]], min(ks[-1], self._available)
         if truth_source:
             with errors_in(truth_source.name):
@@ -54,7 +54,7 @@ class Judge:
                 lists, distances = self._measure_and_check(truth_source.name, truth, result)
         else:
             truth = self.benchmark.search(query_count, depth)
-            lists, distances = self._measure(truth, result)
+            lists, distances = self._measure_sparingly(truth, result, ks)
         scores = _count_found(ks, depth, lists, distances, truth.shape[1])
         if source.array and not options.first_row:
             with errors_in(source.name):
@@ -74,18 +74,33 @@ class Judge:
             rows[rows == np.arange(len(rows))[:, None]] = NO_ROW
         return rows
 
-    def _measure(self, *parts: Array) -> tuple[Lists, Array]:
-        """Return those lists side by side, and their distances."""
-        lists = Lists(np.hstack(parts))
-        return lists, self.benchmark.measure(lists)
+    def _measure_sparingly(self, truth: Array, result: Array, ks: list[int]) -> tuple[Lists, Array]:
+        """Return an exact truth and the result side by side, with the distance at each row's first place.
+
+        A true neighbour on which no count depends gets the distance of a later one, instead of its own.
+        """
+        lists, depth = Lists(np.hstack([truth, result])), truth.shape[1]
+        is_needed = lists.is_first.copy()
+        if not self.benchmark.metric.tie_tolerance(self.benchmark.base.dims):  # near ties depend on them all
+            is_needed[:, :depth] = False
+            for k in ks:
+                is_needed[:, min(k, depth) - 1] = True
+                true_ranks = lists.first_places[:, depth : depth + k]
+                queries, ranks = np.nonzero(true_ranks >= k)
+                is_needed[queries, true_ranks[queries, ranks]] = True
+        distances = self.benchmark.measure(lists.rows, is_needed)
+        backwards = distances[:, depth - 1 :: -1]
+        backwards[:] = np.minimum.accumulate(backwards, axis=1)
+        return lists, distances
 
     def _measure_and_check(self, name: str, truth: Array, result: Array) -> tuple[Lists, Array]:
-        """Measure a stored truth and the result, and raise KnnError if they show the truth to be wrong."""
+        """Return the same for a stored truth, all measured. Raise KnnError if that shows it to be wrong."""
         count, width = truth.shape
         searched = np.full((count, width if width < FEW_RANKS else 0), NO_ROW)
         if searched.size:
             searched[:SAMPLE_QUERIES] = self.benchmark.search(min(count, SAMPLE_QUERIES), width)
-        lists, distances = self._measure(truth, result, searched)
+        lists = Lists(np.hstack([truth, result, searched]))
+        distances = self.benchmark.measure(lists.rows, lists.is_first)
         is_wrong = wrong_queries(distances, width)
         checked = is_wrong[:SAMPLE_QUERIES] if searched.size else is_wrong
         if checked.mean() > MAX_WRONG_SHARE:
@@ -94,20 +109,17 @@ class Judge:
             metric_name = self.benchmark.settings.metric
             raise KnnError(f"this is not the truth under --metric {metric_name}, for {share}; {cause}")
         if is_wrong.any():
-            queries_at_fault = (
-                f"{counted(is_wrong.sum(), 'query', 'queries')}, from {is_wrong.argmax() + 1} on"
-            )
-            self.benchmark.observer.note(
-                f"{name}: inexact for {queries_at_fault}; without --truth, recall is exact"
-            )
+            share = f"{counted(is_wrong.sum(), 'query', 'queries')}, first for query {is_wrong.argmax() + 1}"
+            self.benchmark.observer.note(f"{name}: inexact for {share}; without --truth, recall is exact")
         return lists, distances
 
 
-def _chosen_ks(ranges: list[range] | None, width: int) -> list[int]:
+def _chosen_ks(ranges: list[range] | None, result: Array) -> list[int]:
     """Return the ascending k of those ranges, or without any the result's width."""
-    if (largest := max(ks[-1] for ks in ranges) if ranges else width) > width:
-        raise KnnError(f"it has {counted(width, 'neighbour')} a query, too few for k = {largest}; lower -k")
-    return sorted({k for ks in ranges for k in ks}) if ranges else [width]
+    if not ranges:
+        return [result.shape[1]]
+    require_width(result, max(ks[-1] for ks in ranges))
+    return sorted({k for ks in ranges for k in ks})
 
 
 def _count_found(ks: list[int], depth: int, lists: Lists, distances: Array, width: int) -> list[Score]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from knn_cli.core.arrays import Array
+from knn_cli.core.errors import KnnError, counted
 from knn_cli.formats.vectors.row_writer import NO_ROW
 
 PLACE_BITS = 32  # a row and its place are sorted as one integer, which is far quicker than argsort
@@ -14,6 +15,12 @@ def sorted_with_places(rows: Array, places: Array) -> tuple[Array, Array]:
     packed = rows << PLACE_BITS | places
     packed.sort()
     return packed >> PLACE_BITS, packed & PLACE_MASK
+
+
+def require_width(rows: Array, k: int) -> None:
+    """Raise KnnError if the lists have fewer than k places."""
+    if rows.shape[1] < k:
+        raise KnnError(f"it has {counted(rows.shape[1], 'neighbour')} a query, too few for k = {k}; lower -k")
 
 
 class Lists:

@@ -14,7 +14,8 @@ from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pipeline, Pool
 from knn_cli.core.stored_vectors import StoredVectors
-from knn_cli.recall.lists import Lists, sorted_with_places
+from knn_cli.formats.vectors.row_writer import NO_ROW
+from knn_cli.recall.lists import sorted_with_places
 from knn_cli.recall.pair_lists import reduced_distances, wide_distances
 from knn_cli.search.blocks.block_arithmetic import BlockArithmetic
 from knn_cli.search.exact.arithmetic import Arithmetic
@@ -35,9 +36,9 @@ def rows_in_hand(reader: BlockReader, rows: Array) -> range:
 
 
 def measure_lists(
-    base: StoredVectors, queries: Points, lists: Lists, metric: Metric, pool: Pool, observer: Observer
+    base: StoredVectors, queries: Points, lists: Array, metric: Metric, pool: Pool, observer: Observer
 ) -> Array:
-    """Return the reduced distance of each row's first place, and infinity elsewhere. Requires valid queries.
+    """Return the reduced distance of each listed row, and infinity for NO_ROW. Requires valid queries.
 
     Two distances of one query are equal just if they tie in a search. Where float64 would round them, they
     are Python's integers. It takes one pass, or two if a later block changes the first one's arithmetic.
@@ -69,19 +70,19 @@ def measure_lists(
 
 
 class _Pairs:
-    """Each query with each of its different rows, ordered by row. The queries must be embedded."""
+    """Each query with each of its rows, ordered by row. The queries must be embedded."""
 
     def __init__(
-        self, lists: Lists, queries: Points, metric: Metric, arithmetic: Arithmetic, pool: Pool
+        self, lists: Array, queries: Points, metric: Metric, arithmetic: Arithmetic, pool: Pool
     ) -> None:
-        places = np.flatnonzero(lists.is_first)
-        self.rows, self.places = sorted_with_places(lists.rows.ravel()[places], places)
-        self.width = lists.rows.shape[1]
+        places = np.flatnonzero(lists != NO_ROW)
+        self.rows, self.places = sorted_with_places(lists.ravel()[places], places)
+        self.width = lists.shape[1]
         self.queries = arithmetic.to_units(queries, pool)
         self.metric = metric
         self.arithmetic = arithmetic
         self.pool = pool
-        self.distances = np.full(lists.rows.shape, np.inf, object if arithmetic.outgrows_float64 else float)
+        self.distances = np.full(lists.shape, np.inf, object if arithmetic.outgrows_float64 else float)
 
     def measure(self, reader: BlockReader, first_rows: Iterator[int], observer: Observer) -> None:
         """Fill in the distances to the rows of each block that `first_rows` brings to hand."""
@@ -91,10 +92,8 @@ class _Pairs:
             in_hand = rows_in_hand(reader, self.rows)
             for start in in_hand[::PAIRS_PER_JOB]:
                 part = slice(start, min(start + PAIRS_PER_JOB, in_hand.stop))
-                is_new = np.diff(self.rows[part], prepend=-1) != 0
-                vectors = reader.block[
-                    self.rows[part][is_new] - first_row
-                ]  # a copy
+                is_new = np.diff(self.rows[part], prepend=NO_ROW) != 0
+                vectors = reader.block[self.rows[part][is_new] - first_row]
                 pipeline.add(self._measure_part, reader.stored.name, part, vectors, np.cumsum(is_new) - 1)
         pipeline.drain()
 

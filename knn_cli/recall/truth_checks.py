@@ -3,13 +3,13 @@
 import numpy as np
 
 from knn_cli.core.arrays import Array, to_points
-from knn_cli.core.errors import KnnError, counted
+from knn_cli.core.errors import KnnError
 from knn_cli.core.metrics import metric_class
 from knn_cli.core.observer import Observer
 from knn_cli.core.stored_vectors import HeldVectors
 from knn_cli.formats.vectors.row_writer import NO_ROW
 from knn_cli.recall.benchmark import Benchmark
-from knn_cli.recall.lists import Lists
+from knn_cli.recall.lists import Lists, require_width
 from knn_cli.recall.measuring import measure_lists, reader_of, rows_in_hand
 
 # Most truths were ranked in float32. That misplaces a row by less than this share of a reduced distance,
@@ -21,10 +21,7 @@ USUAL_METRICS = "euclidean", "cosine", "dot", "manhattan"
 
 def require_complete(truth: Array, k: int) -> None:
     """Raise KnnError unless each query has k different rows."""
-    if truth.shape[1] < k:
-        raise KnnError(
-            f"it has {counted(truth.shape[1], 'neighbour')} a query, too few for k = {k}; lower -k"
-        )
+    require_width(truth, k)
     if len(short := np.flatnonzero(~Lists(truth[:, :k]).is_first.all(axis=1))):
         raise KnnError(f"query {short[0] + 1} has fewer than {k} different neighbours")
 
@@ -59,11 +56,14 @@ def likely_cause(benchmark: Benchmark, truth: Array) -> str:
         metric = metric_class(name)()
         if metric.first_invalid_row(queries) or metric.first_invalid_row(to_points(vectors)):
             return False
-        distances = measure_lists(sample, queries, Lists(listed), metric, benchmark.pool, Observer())
+        distances = measure_lists(sample, queries, listed, metric, benchmark.pool, Observer())
         return bool(wrong_queries(distances, listed.shape[1]).mean() <= MAX_WRONG_SHARE)
 
     if truth.size - len(truth) >= MIN_EVIDENCE:
-        if fitting := [name for name in USUAL_METRICS if ascends(name, as_given)]:
+        fitting = [name for name in USUAL_METRICS if ascends(name, as_given)]
+        if benchmark.settings.metric in fitting:
+            return "it lacks nearer rows; is it approximate, or made from a part of the base?"
+        if fitting:
             return f"its lists are in order under --metric {' and '.join(fitting)}"
         if any(ascends(name, from_one) for name in USUAL_METRICS):
             return "its rows count from 1, and must count from 0"

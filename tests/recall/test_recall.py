@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import struct
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from helpers import SAMPLES, failure, knn, lines, npy, output
+from helpers import SAMPLES, failure, knn, lines, npy, output, unsanitized, within_memory
 from vector_files import nearest, packed, save, save_hdf5
 
 from knn_cli.cli.commands.recall import recall
@@ -97,6 +98,8 @@ def test_recall_equals_a_naive_judge(kind, seed, tmp_path, monkeypatch):
         for k in range(1, width + 1)
     }
     assert judged_here(tmp_path, *arguments)["recall"] == expected
+    some = {k: expected[k] for k in map(str, sorted({1 + seed % width, width}))}
+    assert judged_here(tmp_path, *arguments, "-k", ",".join(some))["recall"] == some
     if seed % 2:
         output("closest", "--points", *files, *options, "-k", width + seed % 3, "-o", tmp_path / "t.ibin")
         assert judged_here(tmp_path, *arguments, "--truth", tmp_path / "t.ibin")["recall"] == expected
@@ -200,13 +203,19 @@ def test_a_truth_under_another_metric_is_refused(width, problem, tmp_path):
     assert judged(*files, truth, "--truth", truth, "--metric", "cosine")["recall"] == {str(width): 1}
 
 
+def test_an_approximate_truth_is_refused_if_the_result_beats_it(problem, tmp_path):
+    files, truth = problem
+    result, gappy = save(tmp_path / "r.npy", truth[:, :5]), save(tmp_path / "t.npy", truth[:, ::2])
+    assert "it lacks nearer rows" in failure("recall", "--points", *files, result, "--truth", gappy)
+
+
 def test_a_truth_with_a_few_wrong_lists_gets_a_note(problem, tmp_path):
     files, truth = problem
     result = save(tmp_path / "r.npy", truth[:, :10])
     truth[6] = truth[6, ::-1]
     done = knn("recall", "--points", *files, result, "--truth", save(tmp_path / "t.npy", truth))
     assert done.returncode == 0 and "10  1.0000" in done.stdout
-    assert "t.npy: inexact for 1 query, from 7 on" in done.stderr
+    assert "t.npy: inexact for 1 query, first for query 7" in done.stderr
 
 
 @pytest.mark.parametrize("has_last_row", [False, True])
@@ -280,3 +289,25 @@ def test_a_file_that_does_not_fit_gets_one_line(result, options, cause, tmp_path
 )
 def test_usage_errors(arguments):
     assert "knn recall --help" in failure("recall", *arguments, status=2)
+
+
+@unsanitized
+def test_memory_does_not_follow_the_base(tmp_path):
+    """The base is 320 MB of bytes, mostly a hole in the file, and would be 2.6 GB in float64."""
+    count, dims = 2_500_000, 128
+    with (tmp_path / "b.u8bin").open("wb") as file:
+        file.write(struct.pack("<II", count, dims))
+        file.seek(8 + (count - 2) * dims)
+        file.write(bytes([9] * dims + [7] * dims))
+    files = tmp_path / "b.u8bin", save(tmp_path / "q.u8bin", [[9] * dims])
+    result = save(tmp_path / "r.npy", [[count - 2, 5, 77]])
+    for truth in ([], ["--truth", save(tmp_path / "t.npy", [[count - 2, count - 1, *range(10)]])]):
+        summary = judged(*files, result, *truth, "-k", "2,3", "--threads", 1, preexec_fn=within_memory(600))
+        assert (summary["recall"], summary["ties"]) == ({"2": 1 / 2, "3": 1}, {"2": 0, "3": 2})
+
+
+def test_features_choose_among_the_columns_of_an_array(tmp_path):
+    files = save(tmp_path / "b.npy", [[0, 9.5], [5, 0]]), save(tmp_path / "q.npy", [[0, 0]])
+    result = save(tmp_path / "r.npy", [[0]])
+    assert judged(*files, result)["recall"] == {"1": 0}
+    assert judged(*files, result, "--features", 1)["recall"] == {"1": 1}
