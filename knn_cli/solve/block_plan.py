@@ -50,14 +50,16 @@ def plan_blocks(reader: BlockReader, queries: Points, settings: Settings, pool: 
     return BlockPlan(fits and (may_win or settings.k is None), may_win)
 
 
-def _tree_may_win(reader: BlockReader, queries: Points, settings: Settings, pool: Pool, *, is_whole: bool) -> bool:
+def _tree_may_win(
+    reader: BlockReader, queries: Points, settings: Settings, pool: Pool, *, is_whole: bool
+) -> bool:
     """Return whether a tree is asked for or may beat brute force: one tree if `is_whole`, or one a block."""
     metric = settings.build_metric()
     if settings.index != "auto" or settings.split != "auto":
         return settings.index != "brute"
     if metric.norm in (NO_NORM, DOT) or not queries.count:
         return False
-    if not metric.embeds_in_place:
+    if not metric.embeds_by_dividing:
         return True
     block = reader.points
     work = Workload(

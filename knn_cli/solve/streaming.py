@@ -74,7 +74,9 @@ class AnswerStream:
                 writer = self._writer_for(problem, case_number)
                 if not (writer.reads_points or self.printing.as_json):  # JSON needs them to find ties
                     problem.release_points()
-                solver = solver_for(problem, self.settings, self.pool, self.observer, marks_ties=self.printing.as_json)
+                solver = solver_for(
+                    problem, self.settings, self.pool, self.observer, marks_ties=self.printing.as_json
+                )
                 self._charge_time("build")
                 self._answer(solver, writer)
                 self._charge_time("search")
@@ -119,17 +121,10 @@ class AnswerStream:
             assert self.settings.k
             return WRITERS[printing.array_ending](problem, self.settings.k, self.settings.metric)
         if printing.as_json:
-            return records.json_writer(
-                problem,
-                case_number,
-                self.pool,
-                with_rows=not self.settings.centroid,
-                with_ranks=self.settings.ties == "all",
-            )
+            with_rows, with_ranks = not self.settings.centroid, self.settings.ties == "all"
+            return records.json_writer(problem, case_number, with_rows=with_rows, with_ranks=with_ranks)
         if printing.as_csv or printing.probabilities or (reference.is_table and not reference.outcomes):
-            return records.csv_writer(
-                problem, self.settings.no_answer(), self.pool, with_shares=printing.probabilities
-            )
+            return records.csv_writer(problem, self.settings.no_answer(), with_shares=printing.probabilities)
         return records.plain_writer(problem, self.settings.no_answer())
 
     def _answer(self, solver: Solver, writer: Writer) -> None:

@@ -38,6 +38,7 @@ from cython.cimports.libc.math import NAN
 
 # A slab of points of this many words stays in the second-level cache while every panel passes over it.
 SLAB_WORDS = declare(Size, 40_000)
+MAX_PREFETCHED = declare(Size, 1024)  # bytes of a row; the processor follows the rest by itself
 
 assert TILE == STRIP * PANEL, "a tile has one pair for each point of a strip and each lane"
 assert PANEL <= 64, "each lane has a bit in a mask"
@@ -73,7 +74,7 @@ class Sweep:
         self.rows_ascend = rows_ascend
         self.min_distance = -DBL_MAX if screen.metric.is_signed else 0
         self.scratch = Buffer(b"d", MEASURED_TOGETHER * queries.dims)
-        self.tested_again = self.measured = 0
+        self.survivors = self.tested_again = self.measured = self.admitted = 0
         self.panels = Buffer(b"f", (queries.count + PANEL) * screen.query_words + 16)
         self.query_bound_bytes = Buffer(b"B", queries.count * sizeof(QueryBound))
         self.query_bounds: pointer[QueryBound] = cast(pointer[QueryBound], self.query_bound_bytes.chars)
@@ -170,25 +171,29 @@ class Sweep:
         if self.byte_queries is not None:
             row_bytes, start = self.byte_queries.stride, self.screen.byte_points.codes.chars
         start += row * row_bytes
-        for line in range(0, min(row_bytes, 1024), 64):
+        for line in range(0, min(row_bytes, MAX_PREFETCHED), 64):
             prefetch(start + line)
+        prefetch(start + min(row_bytes, MAX_PREFETCHED) - 1)  # a row need not start a cache line
 
     def measure(
         self, rows: p_int, lanes: p_int, count: Size, lane_queries: p_int, thresholds: p_float
     ) -> void:
         """Compute the true distances of the survivors, which pair rows[i] with lanes[i], and admit them.
 
-        If the screen asks for a second test, those that fail it are not measured. Both arrays are overwritten.
+        Any that fail a second test are not measured. Both arrays are overwritten.
         """
         query_points = declare("double*[MEASURED_TOGETHER]")
         points = declare("double*[MEASURED_TOGETHER]")
         distances = declare("double[MEASURED_TOGETHER]")
         dims, shrink = self.queries.dims, 1 - self.screen.float64_slack
-        tests_loosely: bint = self.screen.needs_second_test and self.byte_queries is None
-        if self.screen.needs_second_test:
+        # The loose test costs half as much as measuring, so it pays only while most survivors fail it.
+        tests_loosely: bint = self.screen.needs_second_test and 2 * self.admitted < self.survivors
+        self.survivors += count
+        if self.byte_queries is not None:
             self.tested_again += count
-            if not tests_loosely:
-                count = self.test_in_bytes(rows, lanes, count, lane_queries, thresholds)
+            count, tests_loosely = self.test_in_bytes(rows, lanes, count, lane_queries, thresholds), False
+        elif tests_loosely:
+            self.tested_again += count
         held: Size = 0  # pairs that wait at the front of the arrays
         for at in range(count):
             query = lane_queries[lanes[at]]
@@ -202,7 +207,9 @@ class Sweep:
             if held == MEASURED_TOGETHER or at == count - 1:
                 pair_distances(self.screen.metric, query_points, points, held, dims, distances)
                 for pair in range(held):
-                    self.admit(lane_queries[lanes[pair]], distances[pair], rows[pair], thresholds + lanes[pair])
+                    self.admit(
+                        lane_queries[lanes[pair]], distances[pair], rows[pair], thresholds + lanes[pair]
+                    )
                 self.measured += held
                 held = 0
 
@@ -245,6 +252,7 @@ class Sweep:
         precedes: bint = (distance < kth_distance) | ((distance == kth_distance) & (row < kth_row))
         if precedes and (self.rows_ascend or not _holds(top, row)):
             push(top, address(distance), address(row), 1)
+            self.admitted += 1
             if top.kth_distance != kth_distance or top.kth_row != kth_row:
                 self.set_threshold(query, lane)
 
