@@ -65,6 +65,8 @@ def test_queries_and_numbered_rows(tmp_path):
     (base := tmp_path / "a.vec").write_text(lines("2 2/nan 0 0/=1+\x1b1 3 4"))
     done = knn("closest", "--points", base, "-k", 1, stdin=lines('1 2/" 3 3'))
     assert done.stdout.endswith('\n"""",1,\'=1+ 1,1\n')
+    assert output("closest", "--points", base, "-k", 1, stdin="1984 0 1\n").endswith("\n1984,1,nan,1\n")
+    assert output("closest", "--points", base, "-k", 1, stdin="0 1\n").endswith("\n1,1,nan,1\n")
     assert "a.vec: 2 features; word vectors" in done.stderr
     assert output("closest", "--points", base, "-k", 1, "--no-id", stdin="0,1\n").endswith("\n1,1,1,1\n")
 

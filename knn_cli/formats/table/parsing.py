@@ -43,7 +43,8 @@ def parse_table(
         return _table_of_points(source.name, source.array.to_points(), markers, pool)
     if not has_outcome and options.given.keys() <= WORD_VECTOR_OPTIONS:
         data = source.data if options.encoding == "utf-8" else table_text(source.data, options.encoding)
-        if layout := word_layout(source.name, data):
+        base_dims = reference_table.dialect.width if reference_table and reference_table.row_names else None
+        if layout := word_layout(source.name, data, base_dims):
             points, words = read_word_vectors(data, layout, pool)
             vectors = _table_of_points(source.name, points, markers, pool)
             vectors.row_names = None if options.no_id else RowNames("word", words)

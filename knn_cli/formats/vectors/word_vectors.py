@@ -33,8 +33,11 @@ class Layout(NamedTuple):
     word_count: int | None  # if a header gives it
 
 
-def word_layout(name: str, data: bytes) -> Layout | None:
-    """Return the layout if a header, the name or the first lines show word vectors, or else None."""
+def word_layout(name: str, data: bytes, base_dims: int | None = None) -> Layout | None:
+    """Return the layout if a header, the name or the first lines show word vectors, or else None.
+
+    For queries among word vectors of `base_dims` numbers, one first line of the same form is enough.
+    """
     start = len(BYTE_ORDER_MARK) if data.startswith(BYTE_ORDER_MARK) else 0
     header = HEADER.match(data, start)
     lines = _first_lines(data, header.end() if header else start)
@@ -44,7 +47,7 @@ def word_layout(name: str, data: bytes) -> Layout | None:
         # With one dimension, the header would be as wide as the rows, like a table's first row.
         is_certain = dims == int(header[2]) > 1 or (is_named_so and dims > 0)
         return Layout(header.end(), int(header[2]), int(header[1])) if is_certain else None
-    if is_named_so and dims and any(read_number(line[0]) is None for line in lines):
+    if dims == base_dims or (is_named_so and dims and any(read_number(line[0]) is None for line in lines)):
         return Layout(start, dims, None)
     return Layout(start, dims, None) if dims >= MIN_GLOVE_DIMS and _are_like_glove(lines, dims) else None
 
