@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO
 
 import numpy as np
@@ -15,11 +15,12 @@ from knn_cli.core.points import Points
 from knn_cli.core.stored_vectors import CACHED_VALUES, StoredVectors
 
 # Larger blocks would save little of what each costs, which is to choose a screen and encode every query.
+# Smaller ones, and their screens, would get no large pages.
 BLOCK_BYTES, MAX_BLOCK_ROWS = 64 << 20, 1 << 20
 
 
 class BlockReader:
-    """The blocks of a stored array, of at most `max_rows` rows each. Making one reads the first block.
+    """The blocks of a stored array, of about `max_rows` rows each. Making one reads the first block.
 
     `block` is the one in hand, as a matrix, and `points` is the same memory. The next overwrites both.
     """
@@ -30,8 +31,7 @@ class BlockReader:
         # The narrowest of the kernels' types that holds every value.
         code = next((code for code in "Bbf" if np.can_cast(stored.dtype, code)), "d")
         if max_rows is None:
-            most = min(BLOCK_BYTES // (self.dims * np.dtype(code).itemsize), MAX_BLOCK_ROWS)
-            max_rows = -(-self.count // -(-self.count // most))  # so that the last is not much shorter
+            max_rows = min(BLOCK_BYTES // (self.dims * np.dtype(code).itemsize) + 1, MAX_BLOCK_ROWS)
         max_rows = min(max_rows, self.count)
         # A block is read in pieces, which are checked while they are in the cache.
         self._pieces_per_block = -(-max_rows * self.dims // (2 * CACHED_VALUES))
@@ -67,10 +67,12 @@ class BlockReader:
             yield first_row
 
     def to_points(self) -> Points:
-        """Return all the rows in float64."""
+        """Return all the rows in float64. No pass can follow."""
         points = Points(Buffer(b"d", self.count * self.dims), self.dims)
-        for first_row in self.first_rows():
-            as_matrix(points)[first_row : first_row + len(self.block)] = self.block
+        matrix, first_row = as_matrix(points), next(self.first_rows())
+        for rows in chain([self.block], self._pieces):  # the rest need not pass through the block
+            matrix[first_row : first_row + len(rows)] = rows
+            first_row += len(rows)
         return points
 
     def close(self) -> None:

@@ -28,6 +28,7 @@ class Workload:
         *,
         max_k: int | None = None,
         limit: float = UNLIMITED,
+        limits: Buffer | None = None,
         is_integer: bool = False,
     ) -> None:
         self.points = points
@@ -38,6 +39,7 @@ class Workload:
         self.options = options
         self.pool = pool
         self.limit = limit  # the largest reduced distance that a neighbour may have
+        self.limits = limits  # each query's own, if `search_within` is to be called
         self.is_integer = is_integer  # whether every coordinate is an integer
 
     def replace(self, **changes: object) -> Workload:

@@ -73,7 +73,9 @@ class Searcher:
         if self.work.metric.norm == LP and not self.work.is_integer:
             from knn_cli.search.exact.underflow import refuse_underflow
 
-            refuse_underflow(found, self.k_per_query(queries), self.work.points, self.work.queries.take(queries))
+            refuse_underflow(
+                found, self.k_per_query(queries), self.work.points, self.work.queries.take(queries)
+            )
         return found
 
     def _nearest(self, queries: Buffer | range, capacity: Buffer, limit: float) -> Neighbours:

@@ -112,12 +112,16 @@ def test_leaving_one_out_scores_as_the_oracle_does():
     rng = random.Random(1)
     points, labels = [[rng.randint(-3, 3), rng.randint(-3, 3)] for _ in range(60)], rng.choices("ab", k=60)
     text = training_input(points, labels, [], 1)
-    report = json.loads(output("evaluate", "--metric", "dot", "-k", "1-4", "--ties", "share", "--json", stdin=text))
+    report = json.loads(
+        output("evaluate", "--metric", "dot", "-k", "1-4", "--ties", "share", "--json", stdin=text)
+    )
     for score in report["scores"]:
         correct = 0
         for own, ranked in enumerate(oracle.rankings(points, points, "dot")):
             votes = Counter()
-            for row, share, _ in oracle.voters([pair for pair in ranked if pair[1] != own], score["k"], "share"):
+            for row, share, _ in oracle.voters(
+                [pair for pair in ranked if pair[1] != own], score["k"], "share"
+            ):
                 votes[labels[row]] += share
             correct += oracle.winners(votes)[0] == labels[own]
         assert score["correct"] == correct

@@ -12,7 +12,7 @@ from knn_cli.core.neighbours import Neighbours
 from knn_cli.search.brute import screen_choice as choice
 from knn_cli.search.brute.index import build_screened
 from knn_cli.search.brute.stages import stages_of
-from knn_cli.search.brute.sweep import Sweep, trial_sweep
+from knn_cli.search.brute.sweep import trial_sweep
 from knn_cli.search.index import UNLIMITED
 from knn_cli.search.tree.index import build_kd
 from knn_cli.search.tree.kd import KdTree, MidpointPartition
@@ -171,19 +171,10 @@ def test_guessed_limits_lose_no_neighbour(metric, shape, misleads, seed):
     assert_exact(index, points, queries, [40, 40, 1, 2, 17, 42, 40], metric, limited=rng.random() < 0.2)
 
 
-def test_a_guess_spares_most_of_the_measuring(monkeypatch):
-    points, queries = points_and_queries(np.random.default_rng(5), "gaussian", 60_000, 16, 64)
-    work, sweeps = workload(points, queries, 100), []
-
-    def recorded(*arguments, **keywords):
-        sweeps.append(Sweep(*arguments, **keywords))
-        return sweeps[-1]
-
-    monkeypatch.setattr("knn_cli.search.brute.index.Sweep", recorded)
-    index = build_screened(work, choice.float_screen(work))
-    index.search(work.queries, Buffer.repeat(100, 64), UNLIMITED)
-    assert 64 * 100 <= sweeps[0].measured < 64 * 330
-    assert trial_sweep(index.screen, work.queries, 100, UNLIMITED).measured > 64 * 700
+def test_a_guess_spares_most_of_the_measuring():
+    """Without one, about k ln(n/k) = 640 points would improve each list."""
+    work = workload(*points_and_queries(np.random.default_rng(5), "gaussian", 60_000, 16, 64), 100)
+    assert 100 <= trial_sweep(choice.float_screen(work), work.queries, 100, UNLIMITED).measured / 64 < 330
 
 
 @pytest.mark.parametrize("metric", [name for name in NORMS if name != "euclidean"])

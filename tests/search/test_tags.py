@@ -140,7 +140,9 @@ def test_nearest_rows_their_ranks_and_the_cut_ties_equal_the_oracles(seed, searc
 
 
 @given(
-    SEEDS, st.sampled_from([*METRICS, "minkowski", "cosine", "dot"]), st.sampled_from(["none", "minmax", "zscore"])
+    SEEDS,
+    st.sampled_from([*METRICS, "minkowski", "cosine", "dot"]),
+    st.sampled_from(["none", "minmax", "zscore"]),
 )
 def test_tags_print_what_one_hot_axes_do(seed, metric, scale):
     rng = random.Random(seed)

@@ -170,7 +170,9 @@ def test_the_base_is_read_again_only_for_a_reason(kind, options, passes):
     assert stored.passes == passes
 
 
-@pytest.mark.parametrize(("kind", "metric"), [("bytes", "euclidean"), ("float32", "dot"), ("tenths", "cosine")])
+@pytest.mark.parametrize(
+    ("kind", "metric"), [("bytes", "euclidean"), ("float32", "dot"), ("tenths", "cosine")]
+)
 def test_a_stream_is_not_copied_if_its_start_settles_the_arithmetic(kind, metric, monkeypatch):
     monkeypatch.delattr("tempfile.TemporaryFile")
     rows = KINDS[kind](np.random.default_rng(3), (400, 6))

@@ -9,6 +9,7 @@ from knn_cli.core.points import Points, PointSet
 from knn_cli.core.pool import Pipeline, Pool
 from knn_cli.search.batches import is_small, plan_batches
 from knn_cli.search.blocks.shortlists import Shortlists
+from knn_cli.search.brute.screen_choice import bytes_may_serve
 from knn_cli.search.exact.arithmetic import Arithmetic
 from knn_cli.search.exact.tie_set_search import TieSetSearch
 from knn_cli.search.index import UNLIMITED, Workload
@@ -64,13 +65,19 @@ class BlockSearch:
 
     def _parts(self, block: NarrowPoints) -> Iterator[tuple[int, PointSet]]:
         """Yield the block's points as an index must see them, in parts, each after its first row."""
-        if self._stays_narrow:
-            yield 0, NarrowPoints(block.values, block.dims, self._metric)
-            return
-        step = WIDENED_VALUES // block.dims
+        metric, pool = self._metric, self._pool
+        step = block.count
+        if not self._stays_narrow:
+            step = WIDENED_VALUES // block.dims
+        elif block.values.code in b"Bb" and not bytes_may_serve(metric, self._chosen.size):
+            step = -(-block.count // 4)  # so that the float screen is no larger than the block
         for start in range(0, block.count, step):
             rows = range(start, min(start + step, block.count))
-            yield start, self._arithmetic.to_units(widened(block, rows, self._metric, self._pool), self._pool)
+            if self._stays_narrow:
+                values = block.values if len(rows) == block.count else block.values.take(rows, block.dims)
+                yield start, NarrowPoints(values, block.dims, metric)
+            else:
+                yield start, self._arithmetic.to_units(widened(block, rows, metric, pool), pool)
 
     def _search_part(self, points: PointSet, first_row: int, report: Callable[[int], None]) -> None:
         lists, arithmetic, total = self._lists, self._arithmetic, self._chosen.size
@@ -80,6 +87,7 @@ class BlockSearch:
         ):  # the radius alone decides, and may leave far fewer
             k = COUNT_FIRST_ABOVE
         k = min(k, points.count)
+        all_limits = lists.limits(self._chosen, arithmetic.metric, is_integer=arithmetic.is_integer)
         work = Workload(
             points,
             self._expected_queries,
@@ -88,6 +96,7 @@ class BlockSearch:
             self._options,
             self._pool,
             limit=lists.limit,
+            limits=all_limits,
             is_integer=arithmetic.is_integer,
         )
         index = build_index(self._options.index, work)
@@ -96,8 +105,9 @@ class BlockSearch:
 
         def search(batch: range) -> None:
             queries, points_of_queries = self._chosen.take(batch), self._expected_queries.take(batch)
-            limits = lists.limits(queries, arithmetic.metric, is_integer=arithmetic.is_integer)
-            found = index.search_within(points_of_queries, Buffer.repeat(k, len(batch)), limits)
+            found = index.search_within(
+                points_of_queries, Buffer.repeat(k, len(batch)), all_limits.take(batch)
+            )
             pending, limits = lists.add(queries, found, first_row, points.count)
             if pending.size:
                 for positions, candidates in tie_sets.within(points_of_queries.take(pending), limits):

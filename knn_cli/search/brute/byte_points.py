@@ -58,7 +58,7 @@ class BytePoints:
         self.origin = origin
         self.step = step
         self.is_unit_grid = is_integer and step == 1
-        self.stride = points.dims + points.dims % 2
+        self.stride = (points.dims + 63) // 64 * 64
         self.margin = SLACK * step * 256 * sqrt(points.dims)
         self.codes = Buffer(b"B", points.count * self.stride)
         self.radii = Buffer(b"d", points.count)
@@ -80,7 +80,8 @@ class BytePoints:
             for row in range(start, end):
                 point = self.points.point(row, rounded + dims)
                 codes = self.codes.chars + row * self.stride
-                codes[self.stride - 1] = 0  # the padding byte, if the dimension is odd
+                for axis in range(dims, self.stride):
+                    codes[axis] = 0
                 for axis in range(dims):
                     shifted[axis] = point[axis] - origin[axis]
                 for axis in range(dims):
@@ -94,7 +95,7 @@ class BytePoints:
 
         Set is_exact[0] to whether the bound is the distance itself.
         """
-        pairs = self.stride // 2
+        pairs = self.stride // 64 * 32  # written so that the compiler sees that no loop has a remainder
         first = cast(p_ushort, self.codes.chars) + row * pairs
         second = cast(p_ushort, others.codes.chars) + other_row * pairs
         total = 0.0

@@ -6,7 +6,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.search.brute.query_lists import NearestLists, RadiusLists
 from knn_cli.search.brute.screen_choice import cheapest_screen
 from knn_cli.search.brute.stages import stages_of
-from knn_cli.search.brute.sweep import Sweep
+from knn_cli.search.brute.sweep import Sweep, sweep_in_stages
 from knn_cli.search.index import Index
 from knn_cli.search.kernels.duplicates import PointTable
 
@@ -37,7 +37,7 @@ class BruteIndex(Index):
         self.all_rows = Buffer.arange(screen.points.count)
         self.early_rows = early_rows or self.all_rows
         self.max_k = max_k
-        self.stages = stages_of(self.early_rows, max_k)
+        self.stages = stages_of(self.early_rows, max_k - SPARE_NEIGHBOURS)
 
     def with_screen(self, screen: Screen) -> BruteIndex:
         """Return this index behind another screen of the same points, without seeking duplicates again."""
@@ -45,14 +45,11 @@ class BruteIndex(Index):
 
     def search(self, queries: Points, k_per_query: Buffer, limit: float | Buffer) -> Neighbours:
         """Return each query's k smallest (distance, row) pairs, in order, leaving out any beyond `limit`."""
-        max_k, every_query = k_per_query.largest(), Buffer.arange(queries.count)
-        rows = self.early_rows if max_k <= self.max_k else self.all_rows
+        rows, stages = self.early_rows, self.stages
+        if (max_k := k_per_query.largest()) > self.max_k:
+            rows, stages = self.all_rows, stages_of(self.all_rows, max_k)
         lists = NearestLists(k_per_query, self.screen.metric, limit)
-        sweep = Sweep(self.screen, queries, lists, rows_ascend=True)
-        for share, stage_rows in self.stages if max_k <= self.max_k else stages_of(rows, max_k):
-            lists.expect_share(share)
-            sweep.compare_all(stage_rows, every_query)
-        sweep.compare_all(rows, lists.restart_wrong_guesses())
+        sweep_in_stages(self.screen, queries, lists, rows, stages)
         return lists.to_neighbours()
 
     def search_within(self, queries: Points, k_per_query: Buffer, limits: Buffer) -> Neighbours:

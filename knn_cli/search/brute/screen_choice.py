@@ -6,13 +6,16 @@ is trusted. Costs are nanoseconds for one query, fitted on the benchmark machine
 
 from __future__ import annotations
 
-from math import log
+from math import log, sqrt
 
 from knn_cli.core.metrics.metric import DOT, L2
+from knn_cli.core.points import spread_rows
 from knn_cli.search.brute.screen import PANEL_WIDTH, Frame
+from knn_cli.search.brute.stages import guesses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from knn_cli.core.metrics.metric import Metric
     from knn_cli.search.brute.screen import Screen
     from knn_cli.search.index import Workload
 
@@ -43,7 +46,10 @@ def usual_survivors(work: Workload) -> float:
     """Return how many points are expected to pass a tight screen for one query.
 
     In random order about k ln(n/k) points improve a list, and a threshold that lags lets more through.
+    After a guess, the count hardly depends on n.
     """
+    if guesses(work.points.count, work.k):
+        return 1.5 * work.k + 16 * sqrt(work.k)
     return 1.5 * work.k * log(3 * work.points.count / work.k)
 
 
@@ -73,19 +79,24 @@ def _trial_cost(screen: Screen, work: Workload) -> float:
     """Return the cost of one query behind that byte screen, from the survivors of a few real ones."""
     from knn_cli.search.brute.sweep import trial_sweep
 
-    queries = work.queries.sample(TRIAL_QUERIES)
-    sweep = trial_sweep(screen, queries, work.k, work.limit)
+    rows = spread_rows(work.queries.count, TRIAL_QUERIES)
+    queries = work.queries.take(rows)
+    sweep = trial_sweep(screen, queries, work.k, work.limits.take(rows) if work.limits else work.limit)
     per_axis = LOOSE_TEST_AXIS if screen.byte_points is None else BYTE_TEST_AXIS
     second_tests = sweep.tested_again / queries.count * (SURVIVOR + per_axis * screen.dims)
     return _byte_cost(work, 4 * screen.query_words, sweep.measured / queries.count) + second_tests
 
 
+def bytes_may_serve(metric: Metric, query_count: int) -> bool:
+    """Return whether a byte screen has a test for that metric, and enough queries to repay its encoding."""
+    return metric.norm in (L2, DOT) and query_count >= MIN_BYTE_QUERIES
+
+
 def bytes_may_pay(work: Workload) -> bool:
     """Return whether a byte screen can serve the workload, and would be the cheaper on data that suit it."""
     return (
-        work.metric.norm in (L2, DOT)
+        bytes_may_serve(work.metric, work.queries.count)
         and work.points.dims >= MIN_BYTE_DIMENSIONS
-        and work.queries.count >= MIN_BYTE_QUERIES
         and work.queries.count * work.points.count * work.points.dims >= MIN_BYTE_WORK
         and usual_byte_cost(work) < float_cost(work, usual_survivors(work))
     )

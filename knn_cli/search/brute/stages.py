@@ -14,9 +14,14 @@ SHARES = (2.0**-5, 0.25, 1.0)  # of the rows, that have been met by the end of e
 MIN_K, MIN_ROWS_PER_NEIGHBOUR = 16, 32  # with less, a guess saves next to nothing
 
 
+def guesses(row_count: Size, k: Size) -> bool:
+    """Return whether a sweep of so many rows, for that k, has more than one stage."""
+    return k >= MIN_K and row_count >= MIN_ROWS_PER_NEIGHBOUR * k
+
+
 def stages_of(rows: Buffer, k: Size) -> list[tuple[float, Buffer]]:
     """Return for each stage its entry in SHARES and its rows, in their order. A small k gets just one."""
-    if k < MIN_K or rows.size < MIN_ROWS_PER_NEIGHBOUR * k:
+    if not guesses(rows.size, k):
         return [(1.0, rows)]
     stages = []
     low: Bits = 0

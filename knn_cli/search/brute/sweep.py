@@ -36,6 +36,8 @@ from cython.cimports.knn_cli.search.kernels.top_k import TopK, push
 from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import NAN
 
+from knn_cli.search.brute.stages import stages_of
+
 # A slab of points of this many words stays in the second-level cache while every panel passes over it.
 SLAB_WORDS = declare(Size, 40_000)
 MAX_PREFETCHED = declare(Size, 1024)  # bytes of a row; the processor follows the rest by itself
@@ -257,9 +259,21 @@ class Sweep:
                 self.set_threshold(query, lane)
 
 
-def trial_sweep(screen: Screen, queries: Points, k: Size, limit: double) -> Sweep:
+def sweep_in_stages(
+    screen: Screen, queries: Points, lists: NearestLists, rows: Buffer, stages: list[tuple[float, Buffer]]
+) -> Sweep:
+    """Fill the lists from those ascending rows, given their `stages_of`, and return the sweep."""
+    sweep: Sweep = Sweep(screen, queries, lists, rows_ascend=True)
+    every_query = Buffer.arange(queries.count)
+    for share, stage_rows in stages:
+        lists.expect_share(share)
+        sweep.compare_all(stage_rows, every_query)
+    sweep.compare_all(rows, lists.restart_wrong_guesses())
+    return sweep
+
+
+def trial_sweep(screen: Screen, queries: Points, k: Size, limit: float | Buffer) -> Sweep:
     """Search all the points for those queries, and return the sweep, whose counts show the screen's worth."""
     lists = NearestLists(Buffer.repeat(k, queries.count), screen.metric, limit)
-    sweep: Sweep = Sweep(screen, queries, lists, rows_ascend=True)
-    sweep.compare_all(Buffer.arange(screen.points.count), Buffer.arange(queries.count))
-    return sweep
+    rows = Buffer.arange(screen.points.count)
+    return sweep_in_stages(screen, queries, lists, rows, stages_of(rows, k))

@@ -22,7 +22,9 @@ def refuse_underflow(found: Neighbours, k_per_query: Buffer, points: PointSet, q
     for query in range(found.size):
         first, distances = found.starts.longs[query], found.distances.doubles
         for slot in range(first, first + found.counts.ints[query]):
-            is_spare: bint = slot - first >= k_per_query.ints[query] and distances[slot] != distances[slot - 1]
+            is_spare: bint = (
+                slot - first >= k_per_query.ints[query] and distances[slot] != distances[slot - 1]
+            )
             if distances[slot] >= smallest or is_spare:
                 continue
             row = found.rows.ints[slot]
