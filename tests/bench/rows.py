@@ -9,6 +9,7 @@ from analysis import analysis
 from cliffs import cliffs
 from measure import Side
 from sides import FASHION, HERE, KNN, NANOFLANN, WORK, Row, input_file, knn, peers
+from vectors import vectors
 
 TREES = ["nanoflann", "pykdtree", "scipy"]
 ALL_PEERS = [*TREES, "faiss", "sklearn"]
@@ -413,6 +414,7 @@ SECTIONS = {
         tables,
         analysis,
         points,
+        vectors,
         growth,
     )
 }
