@@ -139,7 +139,7 @@ def test_screens_keep_products_that_tie_but_for_rounding(screen, offset, seed):
 @pytest.mark.parametrize("metric", ["euclidean", "dot"])
 @given(st.integers(0, 10**9))
 def test_the_byte_screen_keeps_points_whose_rounding_all_goes_one_way(metric, seed):
-    """One large coordinate sets a step of 1. The rest lie near a half, so each radius is the largest it can be.
+    """One large coordinate sets a step of 1. The rest lie near a half, which makes each radius large.
 
     The points' errors then point along the query or against it, and the query's along the points.
     """
@@ -158,7 +158,7 @@ def test_the_byte_screen_keeps_points_whose_rounding_all_goes_one_way(metric, se
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "dot"])
 @given(st.sampled_from(["gaussian", "lattice", "duplicates", "pixels"]), st.booleans(), st.integers(0, 10**9))
 def test_guessed_limits_lose_no_neighbour(metric, shape, misleads, seed):
-    """To mislead, the first stage gets the rows that are nearest to one query, whose guess is then too low."""
+    """To mislead, the first stage gets one query's nearest rows, so that its guess is too low."""
     rng = np.random.default_rng(seed)
     points, queries = points_and_queries(rng, shape, 1400, rng.choice([2, 9]), 7)
     stages = stages_of(Buffer.arange(len(points)), 40)

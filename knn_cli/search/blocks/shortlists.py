@@ -235,8 +235,8 @@ class Shortlists:
     def in_doubt(self, error_model: ErrorModel) -> Buffer:
         """Return the queries for which only the rows' coordinates can tell whether that model sees a tie.
 
-        Their lists have distances that are close to each other or to the radius, but no two of the first k
-        that are equal and surely within the radius.
+        Their lists have distances that are close to each other or to the radius, but no two of the first
+        k that are equal and surely within the radius.
         """
         is_doubtful: Buffer = Buffer.zeros(b"i", self.size)
         with nogil:
