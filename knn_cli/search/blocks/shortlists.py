@@ -216,7 +216,7 @@ class Shortlists:
         return Buffer.of(b"i", [self.lists[query].count for query in range(self.size)])
 
     def within(self, queries: Buffer, limits: Buffer, max_counts: Buffer, metric: Metric) -> Neighbours:
-        """Return the start of each query's list: the rows within its limit, up to its `max_counts` of them."""
+        """Return the start of each query's list: the rows within its limit, up to its `max_counts`."""
         counts: Buffer = max_counts.part(0, queries.size)
         for at in range(queries.size):
             held = self.list_of(queries.ints[at])
