@@ -268,6 +268,6 @@ def test_a_dropped_query_keeps_its_line_and_gets_no_answer(tmp_path):
     done = knn("classify", *run, stdin=queries)
     assert done.stdout == "?\n8\n" * 9999 + "?\n"
     assert "no answer for 10000 rows" in done.stderr
-    assert output("regress", *run, "--none", "-", "--csv", stdin="5,\n9,9\n") == lines("query,class/1,'-/2,8")
+    assert output("regress", *run, "--none", "-", "--csv", stdin="5,\n9,9\n") == lines("query,class/1,-/2,8")
     first = json.loads(output("classify", *run, "--json", stdin=queries).partition("\n")[0])
     assert first == {"query": 1, "answer": None, "rows": [], "distances": [], "votes": {}, "tie": False}
