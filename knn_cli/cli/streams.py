@@ -22,6 +22,13 @@ SIGNATURES = {
 }
 
 
+class _Default(str):
+    """Text that differs from an equal argument only by its identity."""
+
+
+NO_FILE = _Default("-")  # the FILE of a command line that names none
+
+
 class BlockingFile(FileIO):
     """A raw file that waits even if its descriptor is non-blocking.
 
@@ -77,6 +84,8 @@ class InputFile(BlockingFile):
 
     def readinto(self, buffer: Any) -> int:
         """Read into the buffer, and return the number of bytes. A buffered reader calls this."""
+        if self._held is None and (size := super().readinto(buffer)) is not None:
+            return size
         data = self.read(len(buffer))
         buffer[: len(data)] = data
         return len(data)

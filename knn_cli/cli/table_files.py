@@ -1,5 +1,7 @@
 """Reads the tables that a command names, and tells the user how they were understood."""
 
+from contextlib import ExitStack
+
 from knn_cli.cli.streams import open_input
 from knn_cli.cli.suggested_commands import comparing_command
 from knn_cli.core.dataset import Dataset, Labels, Problem
@@ -12,16 +14,20 @@ from knn_cli.formats.table.options import PointsOptions, TableOptions, TrainOpti
 from knn_cli.formats.table.outcomes import in_classes_of
 from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import Source, read_source
+from knn_cli.formats.vectors.registry import BASE, QUERIES
 from knn_cli.predict.swamping import swamping_axis
 from knn_cli.solve.output_options import OutputOptions
 from knn_cli.solve.settings import Settings
 
 
-def source_at(path: str) -> Source:
-    """Read the file at that path, or stdin for `-`."""
+def source_at(path: str, part: str = BASE, *, rereads: bool = False) -> Source:
+    """Read the file at that path, or stdin for `-`, as `read_source` does. An array is left open."""
     name = "stdin" if path == "-" else path
-    with errors_in(name), open_input(path) as file:
-        return read_source(name, file)
+    with errors_in(name), ExitStack() as closing:
+        source = read_source(name, closing.enter_context(open_input(path)), part, rereads=rereads)
+        if source.array:
+            closing.pop_all()
+        return source
 
 
 def use_for_predicting(settings: Settings, *, is_test: bool = False) -> TableUse:
@@ -43,12 +49,11 @@ def use_for_solving(
     """Return the use that `closest`, `classify` or `regress` makes of its tables."""
     use = use_for_predicting(settings)
     if isinstance(options, PointsOptions):
-        return use._replace(
-            outcome_kind=OutcomeKind.NONE,
-            is_metric_given=is_metric_given,
-            prints_names=True,
-            joins=options.joins,
+        is_array = bool(printing.array_ending)
+        use = use._replace(
+            outcome_kind=OutcomeKind.NONE, is_metric_given=is_metric_given, joins=options.joins
         )
+        return use._replace(prints_names=not is_array, keeps_every_query=is_array)
     return use._replace(prints_names=printing.as_csv or printing.probabilities, keeps_every_query=True)
 
 
@@ -68,13 +73,40 @@ def load_tables(
         raise UsageError(f"{options.declared[min(flags)].flag} needs a second table")
     if options.query_within is not None and options.within is None:
         raise UsageError("--query-within needs --within")
-    tables = TableLoader(options, use, pool).load(source, source_at(query_path) if query_path else None)
+    query_source = source_at(query_path, QUERIES) if query_path else None
+    tables = TableLoader(options, use, pool).load(source, query_source)
     if settings.scale == "none":
         for dataset in (tables.reference, tables.queries):
             dataset.validate(settings.build_metric(), dataset.points)
     for note in tables.notes:
         observer.note(note)
     return tables
+
+
+def load_problem(
+    source: Source,
+    query_path: str | None,
+    options: PointsOptions | TrainOptions,
+    use: TableUse,
+    settings: Settings,
+    pool: Pool,
+    observer: Observer,
+) -> tuple[Problem, LoadedTables]:
+    """Load the tables as a problem. With no `query_path`, the rows are the queries too.
+
+    A large array under --points stays in its file, and the reference table has only its first row.
+    """
+    blocks = None
+    if source.array and isinstance(options, PointsOptions):
+        from knn_cli.cli.base_in_blocks import first_row_as_table, open_blocks
+
+        if blocks := open_blocks(source.array, options, settings):
+            source, options = first_row_as_table(blocks, options)
+    elif settings.block_rows:
+        raise UsageError(f"--block-rows needs a binary array, and {source.name} is text")
+    tables = load_tables(source, query_path, options, use, settings, pool, observer)
+    reference = tables.reference.replace(blocks=blocks)
+    return Problem(reference, reference if query_path is None else tables.queries), tables
 
 
 def read_problem(
@@ -85,14 +117,13 @@ def read_problem(
     pool: Pool,
     observer: Observer,
 ) -> Problem:
-    """Load the table that --points or --train names. With no `query_path`, its rows are the queries too."""
+    """Load the table that --points or --train names, as `load_problem` does, and comment on its scales."""
     assert options.reference_path is not None
-    tables = load_tables(
-        source_at(options.reference_path), query_path, options, use, settings, pool, observer
-    )
+    source = source_at(options.reference_path)
+    problem, tables = load_problem(source, query_path, options, use, settings, pool, observer)
     comparison = comparing_command(options.reference_path, options, tables.outcome, settings)
     note_swamping(tables.reference, tables.encoding.axis_names(), settings, comparison, observer)
-    return Problem(tables.reference, tables.reference if query_path is None else tables.queries)
+    return problem
 
 
 def note_swamping(

@@ -9,10 +9,14 @@ cdef class TagAxes:
 
     cdef Py_ssize_t extra_differences(self, double* query, double* point) noexcept nogil
 
-@cython.final
-cdef class Points:
+cdef class PointSet:
     cdef readonly Buffer values
     cdef readonly Py_ssize_t count, dims
     cdef readonly Py_ssize_t measured_dims  # the axes before any tags
     cdef readonly TagAxes tags  # None if every axis is measured
+
+    cdef double* point(self, Py_ssize_t row, double* scratch) noexcept nogil
+
+@cython.final
+cdef class Points(PointSet):
     cdef bint is_released  # whether a conversion may overwrite `values`

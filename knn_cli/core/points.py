@@ -40,7 +40,56 @@ class TagAxes:
         return count
 
 
-class Points:
+class PointSet:
+    """`count` points of `dims` coordinates each, which brute force can read without knowing their type.
+
+    `values` holds them row by row, but only `Points` promises that they are the float64 coordinates.
+    """
+
+    def __init__(self, values: Buffer, count: Size, dims: Size, tags: TagAxes | None = None) -> None:
+        self.values = values
+        self.count = count
+        self.dims = dims
+        self.tags = tags
+        self.measured_dims = dims if self.tags is None else self.tags.scope_axis
+
+    def point(self, row: Size, scratch: p_double) -> p_double:
+        """Return where that row's float64 coordinates are: in `scratch`, unless they are stored as such."""
+        return self.values.doubles + row * self.dims
+
+    def take(self, rows: Buffer | range) -> Points:
+        """Return a copy of those rows, in that order. `rows` is an int32 buffer or a range of step 1."""
+        raise NotImplementedError
+
+    def held(self) -> Points:
+        """Return the points that are in memory as float64, without a copy. Points of other types have none.
+
+        If they are not all, they have the same bounding box, and fractions on the same axes.
+        """
+        raise NotImplementedError
+
+    def subset(self, rows: Buffer) -> PointSet:
+        """Return a copy of those rows, in that order, that takes no more memory a row than these do."""
+        return self.take(rows)
+
+    def sample(self, count: Size) -> Points:
+        """Return a copy of at most `count` rows, spread evenly. The same rows are chosen every time."""
+        return self.take(spread_rows(self.count, count))
+
+    def bounds(self) -> tuple[Buffer, Buffer]:
+        """Return each axis's lowest coordinate, and each axis's highest. There must be a point."""
+        lows: Buffer = self.take(range(1)).values
+        highs: Buffer = lows.part(0, self.dims)
+        scratch: Buffer = Buffer(b"d", self.dims)
+        dims, low, high = self.dims, lows.doubles, highs.doubles
+        for row in range(self.count):
+            point = self.point(row, scratch.doubles)
+            for axis in range(dims):
+                low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
+        return lows, highs
+
+
+class Points(PointSet):
     """`count` points of `dims` float64 coordinates each, stored row by row in the buffer `values`.
 
     Every coordinate is finite and within the limits on magnitude, except that NaN stands for a missing
@@ -50,12 +99,12 @@ class Points:
     def __init__(self, values: Buffer, dims: Size, tags: TagAxes | None = None) -> None:
         if values.code != b"d" or dims < 1:
             raise TypeError("points are float64, and have at least one axis")
+        PointSet.__init__(self, values, values.size // dims, dims, tags)
         self.is_released = False
-        self.values = values
-        self.dims = dims
-        self.count = values.size // dims
-        self.tags = tags
-        self.measured_dims = dims if self.tags is None else self.tags.scope_axis
+
+    def held(self) -> Points:
+        """Return the points that are in memory, which here are all."""
+        return self
 
     def release(self) -> None:
         """Promise that the owner will not read these coordinates again, so that they may be overwritten."""
@@ -104,24 +153,9 @@ class Points:
                     out.doubles[at * chosen.size + axis] = point[chosen.ints[axis]]
         return Points(out, chosen.size)
 
-    def sample(self, count: Size) -> Points:
-        """Return a copy of at most `count` rows, spread evenly. The same rows are chosen every time."""
-        return self.take(spread_rows(self.count, count))
-
     def row(self, row: Size) -> tuple[float, ...]:
         """Return one point's coordinates as a tuple."""
         return tuple(self.part(row, row + 1).values.view())
-
-    def bounds(self) -> tuple[Buffer, Buffer]:
-        """Return each axis's lowest coordinate, and each axis's highest. There must be a point."""
-        lows: Buffer = self.values.part(0, self.dims)
-        highs: Buffer = self.values.part(0, self.dims)
-        dims, low, high = self.dims, lows.doubles, highs.doubles
-        for row in range(self.count):
-            point = self.values.doubles + row * dims
-            for axis in range(dims):
-                low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
-        return lows, highs
 
     def max_magnitude(self) -> float:
         """Return the largest absolute value of any coordinate, or 0 if there are no points."""

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from knn_cli.core.buffer import Buffer
     from knn_cli.core.metrics.metric import Metric
     from knn_cli.core.neighbours import Neighbours
-    from knn_cli.core.points import Points
+    from knn_cli.core.points import Points, PointSet
     from knn_cli.core.pool import Pool
     from knn_cli.search.options import IndexOptions
 
@@ -19,7 +19,7 @@ class Workload:
 
     def __init__(
         self,
-        points: Points,
+        points: PointSet,
         queries: Points,
         k: int,
         metric: Metric,
@@ -28,6 +28,7 @@ class Workload:
         *,
         max_k: int | None = None,
         limit: float = UNLIMITED,
+        limits: Buffer | None = None,
         is_integer: bool = False,
     ) -> None:
         self.points = points
@@ -38,6 +39,7 @@ class Workload:
         self.options = options
         self.pool = pool
         self.limit = limit  # the largest reduced distance that a neighbour may have
+        self.limits = limits  # each query's own, if `search_within` is to be called
         self.is_integer = is_integer  # whether every coordinate is an integer
 
     def replace(self, **changes: object) -> Workload:
@@ -57,6 +59,10 @@ class Index:
     def search(self, queries: Points, k_per_query: Buffer, limit: float) -> Neighbours:
         """Return each query's k smallest (distance, row) pairs, in order, leaving out any beyond `limit`."""
         raise NotImplementedError
+
+    def search_within(self, queries: Points, k_per_query: Buffer, limits: Buffer) -> Neighbours:
+        """Search with a limit for each query. A list may go on past its own limit, up to the largest."""
+        return self.search(queries, k_per_query, max(limits.view()))
 
     def radius_search(self, queries: Points, limits: Buffer, capacity: int) -> Neighbours:
         """Return all points within each query's own limit, unsorted.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from knn_cli.core.metrics.metric import NO_NORM
+from knn_cli.core.metrics.metric import DOT, NO_NORM
+from knn_cli.core.points import Points
 from knn_cli.search.registry import INDEXES
 
 TYPE_CHECKING = False
@@ -43,10 +44,14 @@ def build_brute_force(work: Workload) -> Index:
 def build_fastest(work: Workload) -> Index:
     """Choose between a plain scan, the kd-tree and brute force. Asking for --split asks for the kd-tree."""
     points, queries = work.points, work.queries
+    if not isinstance(points, Points):  # only a screen reads points of other types
+        return build_brute_force(work)
     if work.options.split != "auto":
         return build_index("kd", work)
     if work.metric.norm == NO_NORM or points.values.size * queries.count < SCANNED_WORK:
         return _build_plain_scan(work)
+    if work.metric.norm == DOT:
+        return build_brute_force(work)
     is_small = points.values.size * (queries.count + BUILDING_IN_QUERIES) < SMALL_WORK
     kd_always_wins = (
         points.dims <= FEW_DIMENSIONS
@@ -63,4 +68,4 @@ def build_fastest(work: Workload) -> Index:
 def _build_plain_scan(work: Workload) -> Index:
     from knn_cli.search.brute.plain_scan import PlainScan
 
-    return PlainScan(work.points, work.metric)
+    return PlainScan(work.points.held(), work.metric)

@@ -6,7 +6,6 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.pool import once
 from knn_cli.core.result import Result
 from knn_cli.search.batches import is_small
-from knn_cli.search.searcher import build_searcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,12 +32,10 @@ class Solver:
         self.prepared = prepared
         self.settings = settings
         self.k, self.note = _neighbours_to_find(problem, prepared, settings)
-        # A point that is its own query finds itself too, and is then left out.
-        searched_k = self.k + 1 if problem.is_self_search and isinstance(self.k, int) else self.k
-        ranked = prepared.ranked
-        self._searcher = searcher = build_searcher(
-            ranked.points, ranked.queries, searched_k, prepared.arithmetic, settings, pool
-        )
+        # A point that is its own query finds itself too, and is then left out, unless tags keep it apart.
+        self._finds_own_rows = problem.is_self_search and not prepared.arithmetic.metric.is_signed
+        searched_k = self.k + 1 if self._finds_own_rows and isinstance(self.k, int) else self.k
+        self._searcher = searcher = prepared.searcher(searched_k, settings, pool)
         self.index_name = self._searcher.index.name
         self.is_small = is_small(self._searcher.work)  # whether threads would only slow it down
         # Calling this gives the finder of every tie that another float64 program could break its own way.
@@ -61,7 +58,7 @@ class Solver:
     def solve_with_ties(self, queries: range, *, with_votes: bool = False) -> Result:
         """Return what `solve` does, and mark the queries that have another answer as good."""
         first_tied_ranks = Buffer(b"i", len(queries))
-        for ties in self.tie_finder().search(queries, is_self_search=self.problem.is_self_search):
+        for ties in self.tie_finder().search(queries, is_self_search=self._finds_own_rows):
             ties.write_first_tied_ranks(first_tied_ranks)
         return Result(queries.start, ties.found, ties=first_tied_ranks)
 
@@ -80,22 +77,21 @@ class Solver:
         return self._without_own_rows(queries, self._searcher.search(queries))
 
     def _without_own_rows(self, queries: range, found: Neighbours) -> Neighbours:
-        if self.problem.is_self_search:
+        if self._finds_own_rows:
             found.leave_out_own_rows(queries.start, self.k_per_query(queries))
         return found
 
 
 def new_tie_finder(searcher: Searcher, prepared: Prepared, *, lenient: bool) -> TieFinder:
     """Return a finder of the ties in knn's own arithmetic or, if lenient, in any float64 program's."""
-    from knn_cli.search.ties import TieFinder, error_model_for
+    from knn_cli.search.ties import TieFinder
 
-    points, queries = prepared.embedded.points, prepared.embedded.queries
-    return TieFinder(searcher, error_model_for(prepared.arithmetic, points, queries, lenient=lenient))
+    return TieFinder(searcher, prepared.error_model(lenient=lenient))
 
 
 def _neighbours_to_find(problem: Problem, prepared: Prepared, settings: Settings) -> tuple[int | Buffer, str]:
     """Return k, reduced to the rows that there are, and a note for the user if it had to be reduced."""
-    available = prepared.ranked.points.count - (1 if problem.is_self_search else 0)
+    available = prepared.row_count - (1 if problem.is_self_search else 0)
     k = 1 if settings.centroid else settings.k or problem.k or available
     if isinstance(k, Buffer):
         if k.largest() > available:

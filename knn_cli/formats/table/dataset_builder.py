@@ -90,7 +90,9 @@ class DatasetBuilder:
             points,
             targets,
             describe_row=table.row_describer(),
-            names=RowNames(names.name or "id", names.words.texts.take(names.words.codes)) if names else None,
+            names=RowNames(names.name or "id", names.words.texts.take(names.words.codes))
+            if names
+            else table.row_names,
             copied=copied,
             one_hot_ranges=self.encoding.one_hot_ranges(),
             scopes=self._scopes.tags_of(roles.scope) if self._scopes and roles.scope else None,

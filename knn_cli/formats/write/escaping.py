@@ -49,7 +49,9 @@ def _is_number(text: p_uchar, length: Size) -> bint:
 @nogil
 @exceptval(check=False)
 def _is_formula(text: p_uchar, length: Size) -> bint:
-    """Return whether a spreadsheet might run the text."""
+    """Return whether a spreadsheet might run the text. A sign alone is no formula."""
+    if length == 1 and text[0] in b"=+-@":
+        return False
     at: Size = 0
     while at < length and text[at] == ord(" "):
         at += 1

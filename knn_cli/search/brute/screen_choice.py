@@ -6,19 +6,22 @@ is trusted. Costs are nanoseconds for one query, fitted on the benchmark machine
 
 from __future__ import annotations
 
-from math import log
+from math import log, sqrt
 
-from knn_cli.core.metrics.metric import L2
+from knn_cli.core.metrics.metric import DOT, L2
+from knn_cli.core.points import spread_rows
 from knn_cli.search.brute.screen import PANEL_WIDTH, Frame
+from knn_cli.search.brute.stages import guesses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from knn_cli.core.metrics.metric import Metric
     from knn_cli.search.brute.screen import Screen
     from knn_cli.search.index import Workload
 
 TRIAL_QUERIES = 16
 
-# The cost of screening a pair in float32: once, and for each axis under L2 or under another norm.
+# The cost of screening a pair in float32: once, and for each axis by products or by differences.
 FLOAT_PAIR, PRODUCT_AXIS, DIFFERENCE_AXIS = 0.06, 0.008, 0.017
 # The cost of screening a pair in bytes: once, and for each axis.
 BYTE_PAIR, BYTE_AXIS = 0.09, 0.0024
@@ -43,13 +46,16 @@ def usual_survivors(work: Workload) -> float:
     """Return how many points are expected to pass a tight screen for one query.
 
     In random order about k ln(n/k) points improve a list, and a threshold that lags lets more through.
+    After a guess, the count hardly depends on n.
     """
+    if guesses(work.points.count, work.k):
+        return 1.5 * work.k + 16 * sqrt(work.k)
     return 1.5 * work.k * log(3 * work.points.count / work.k)
 
 
 def float_cost(work: Workload, survivors: float) -> float:
     """Return the cost of one query behind the float screen, if that many points pass."""
-    per_axis = PRODUCT_AXIS if work.metric.norm == L2 else DIFFERENCE_AXIS
+    per_axis = PRODUCT_AXIS if work.metric.norm in (L2, DOT) else DIFFERENCE_AXIS
     return _cost(work, FLOAT_PAIR + work.points.dims * per_axis, survivors)
 
 
@@ -73,20 +79,25 @@ def _trial_cost(screen: Screen, work: Workload) -> float:
     """Return the cost of one query behind that byte screen, from the survivors of a few real ones."""
     from knn_cli.search.brute.sweep import trial_sweep
 
-    queries = work.queries.sample(TRIAL_QUERIES)
-    sweep = trial_sweep(screen, queries, work.k, work.limit)
+    rows = spread_rows(work.queries.count, TRIAL_QUERIES)
+    queries = work.queries.take(rows)
+    sweep = trial_sweep(screen, queries, work.k, work.limits.take(rows) if work.limits else work.limit)
     per_axis = LOOSE_TEST_AXIS if screen.byte_points is None else BYTE_TEST_AXIS
     second_tests = sweep.tested_again / queries.count * (SURVIVOR + per_axis * screen.dims)
     return _byte_cost(work, 4 * screen.query_words, sweep.measured / queries.count) + second_tests
 
 
+def bytes_may_serve(metric: Metric, query_count: int) -> bool:
+    """Return whether a byte screen has a test for that metric, and enough queries to repay its encoding."""
+    return metric.norm in (L2, DOT) and query_count >= MIN_BYTE_QUERIES
+
+
 def bytes_may_pay(work: Workload) -> bool:
     """Return whether a byte screen can serve the workload, and would be the cheaper on data that suit it."""
     return (
-        work.metric.norm == L2
+        bytes_may_serve(work.metric, work.queries.count)
         and work.points.dims >= MIN_BYTE_DIMENSIONS
-        and work.queries.count >= MIN_BYTE_QUERIES
-        and work.queries.count * work.points.values.size >= MIN_BYTE_WORK
+        and work.queries.count * work.points.count * work.points.dims >= MIN_BYTE_WORK
         and usual_byte_cost(work) < float_cost(work, usual_survivors(work))
     )
 
@@ -99,7 +110,7 @@ def float_screen(work: Workload) -> Screen:
 
 
 def byte_screen(work: Workload) -> Screen:
-    """Build a byte screen of all the coordinates. Requires the norm L2."""
+    """Build a byte screen of all the coordinates. Requires the norm L2 or DOT."""
     from knn_cli.search.brute.byte_screen import ByteScreen
 
     frame = Frame(work.points, work.metric)
@@ -144,8 +155,9 @@ def cheaper_byte_screen(work: Workload) -> Screen | None:
     if not bytes_may_pay(work):
         return None
     is_large = (
-        work.queries.count >= MIN_PROJECTION_QUERIES
-        and work.queries.count * work.points.values.size >= MIN_PROJECTION_WORK
+        work.metric.norm == L2
+        and work.queries.count >= MIN_PROJECTION_QUERIES
+        and work.queries.count * work.points.count * work.points.dims >= MIN_PROJECTION_WORK
     )
     screen = projected_screen(work) if is_large else None
     if screen and _trial_cost(screen, work) < usual_byte_cost(work):

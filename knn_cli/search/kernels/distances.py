@@ -9,7 +9,8 @@ Those only rule points out, except on small integers, where a screen's bound can
 very value that is computed here. `loose_distance` is likewise only for bounds.
 
 The public functions pass each common norm to an inline helper as a constant, so that the compiler makes a
-separate loop for it. Those that go through `pair_distances` serve any metric; the others require a norm.
+separate loop for it. Those that go through `pair_distances` serve any metric; the others require a norm, and
+of those only `block_distances` serves DOT.
 """
 
 from __future__ import annotations
@@ -36,7 +37,7 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import PADDING, Buffer
 from cython.cimports.knn_cli.core.intrinsics import SignedWide, Wide
-from cython.cimports.knn_cli.core.metrics.metric import L1, L2, LINF, LP, NO_NORM, Metric, Norm
+from cython.cimports.knn_cli.core.metrics.metric import DOT, L1, L2, LINF, LP, NO_NORM, Metric, Norm
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT
 from cython.cimports.knn_cli.search.kernels.lanes import LANES, lanes_at_most
@@ -65,6 +66,15 @@ def _add_difference(norm: Norm, power: int32, total: double, difference: double)
         magnitude *= magnitude
         raised = raised * magnitude if power >> bit & 1 else raised
     return total + raised
+
+
+@inline
+@cfunc
+@nogil
+@exceptval(check=False)
+def _add_axis(norm: Norm, power: int32, total: double, first: double, second: double) -> double:
+    """Return the reduced distance `total` with one more axis taken in, given both coordinates on it."""
+    return total - first * second if norm == DOT else _add_difference(norm, power, total, first - second)
 
 
 def add_difference(metric: Metric, total: double, difference: double) -> double:
@@ -162,9 +172,7 @@ def _four_distances(
         totals[pair] = 0
     for axis in range(dims):
         for pair in range(4):
-            totals[pair] = _add_difference(
-                norm, power, totals[pair], firsts[pair][axis] - seconds[pair][axis]
-            )
+            totals[pair] = _add_axis(norm, power, totals[pair], firsts[pair][axis], seconds[pair][axis])
     for pair in range(4):
         out[pair] = totals[pair]
 
@@ -188,6 +196,8 @@ def pair_distances(
             _four_distances(L2, 2, firsts + at, seconds + at, dims, out + at)
         elif metric.norm == L1:
             _four_distances(L1, 1, firsts + at, seconds + at, dims, out + at)
+        elif metric.norm == DOT:
+            _four_distances(DOT, 1, firsts + at, seconds + at, dims, out + at)
         elif metric.power == 3:
             _four_distances(LP, 3, firsts + at, seconds + at, dims, out + at)
         else:
@@ -195,7 +205,7 @@ def pair_distances(
     for at in range(grouped_pairs, count):
         total = 0.0
         for axis in range(dims):
-            total = _add_difference(metric.norm, metric.power, total, firsts[at][axis] - seconds[at][axis])
+            total = _add_axis(metric.norm, metric.power, total, firsts[at][axis], seconds[at][axis])
         out[at] = total
 
 
@@ -232,11 +242,11 @@ def _lane_distances(
     """Write the reduced distances to `lanes` points, of which point i is at block[axis * stride + i]."""
     totals = declare("double[BLOCK]")
     for lane in range(lanes):
-        totals[lane] = _add_difference(norm, power, 0, query[0] - block[lane])
+        totals[lane] = _add_axis(norm, power, 0, query[0], block[lane])
     for axis in range(1, dims):
         block += stride
         for lane in range(lanes):
-            totals[lane] = _add_difference(norm, power, totals[lane], query[axis] - block[lane])
+            totals[lane] = _add_axis(norm, power, totals[lane], query[axis], block[lane])
     for lane in range(lanes):
         out[lane] = totals[lane]
 
@@ -255,6 +265,8 @@ def _lane_distances_by_norm(
         _lane_distances(L1, 1, lanes, query, block, stride, dims, out)
     elif metric.norm == LINF:
         _lane_distances(LINF, 1, lanes, query, block, stride, dims, out)
+    elif metric.norm == DOT:
+        _lane_distances(DOT, 1, lanes, query, block, stride, dims, out)
     elif metric.power == 3:
         _lane_distances(LP, 3, lanes, query, block, stride, dims, out)
     else:
