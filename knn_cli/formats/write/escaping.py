@@ -57,7 +57,7 @@ def _is_formula(text: p_uchar, length: Size) -> bint:
         at += 1
     first: uchar = text[at] if at < length else 0
     if first == ord("-") or first == ord("+"):
-        return at > 0 or not _is_number(text, length)
+        return at > 0 or (length > 1 and not _is_number(text, length))
     return first == ord("=") or first == ord("@") or first == ord("\t") or first == ord("\r")
 
 
@@ -78,7 +78,8 @@ def _needs_quotes(text: p_uchar, length: Size) -> bint:
 def write_csv_cell(out: p_uchar, text: p_uchar, length: Size) -> p_uchar:
     """Write the text as a CSV cell, in quotes if it needs them, and return its end.
 
-    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    Text that a spreadsheet would run as a formula gets an apostrophe in front. `CsvCells` skips this for
+    plain cells, so a further rule must reach its test too.
     """
     needs_quotes = _needs_quotes(text, length)
     if needs_quotes:
@@ -163,7 +164,9 @@ def csv_strings(texts: Strings) -> Strings:
     """Return each text as a CSV cell. If none needs a change, as is usual, `texts` itself is returned."""
     may_change: bint = _needs_quotes(texts.text.chars, texts.text.size)
     for index in range(texts.count):
-        may_change |= _is_formula(texts.at(index), texts.length(index))
+        first: uchar = texts.text.chars[texts.edges.longs[2 * index]]
+        if first <= ord("@") and not ord("0") <= first <= ord("9"):
+            may_change |= _is_formula(texts.at(index), texts.length(index))
     return _escaped(texts, as_json=False) if may_change else texts
 
 
