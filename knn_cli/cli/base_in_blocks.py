@@ -3,7 +3,7 @@
 from knn_cli.core.block_reader import BlockReader
 from knn_cli.core.errors import UsageError
 from knn_cli.core.stored_vectors import HeldVectors, StoredVectors
-from knn_cli.formats.table.options import PointsOptions, TableOptions
+from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.source import Source
 from knn_cli.solve.block_plan import is_small
 from knn_cli.solve.settings import Settings
@@ -29,10 +29,6 @@ def open_blocks(array: StoredVectors, options: TableOptions, settings: Settings)
     return BlockReader(array, settings.block_rows)
 
 
-def first_row_as_table(reader: BlockReader, options: PointsOptions) -> tuple[Source, PointsOptions]:
-    """Return a table of the first row, for the queries' columns to be matched with, and the options for it.
-
-    Those keep every column, as one row cannot show that a value is out of place.
-    """
-    source = Source(reader.stored.name, b"", HeldVectors(reader.stored.name, reader.block[:1].copy()))
-    return source, PointsOptions(**options.given, keep=[f"1-{reader.dims}"])
+def first_row_as_table(reader: BlockReader) -> Source:
+    """Return a table of the first row, for the queries' columns to be matched with."""
+    return Source(reader.stored.name, b"", HeldVectors(reader.stored.name, reader.block[:1].copy()))

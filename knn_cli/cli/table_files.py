@@ -101,7 +101,7 @@ def load_problem(
         from knn_cli.cli.base_in_blocks import first_row_as_table, open_blocks
 
         if blocks := open_blocks(source.array, options, settings):
-            source, options = first_row_as_table(blocks, options)
+            source = first_row_as_table(blocks)
     elif settings.block_rows:
         raise UsageError(f"--block-rows needs a binary array, and {source.name} is text")
     tables = load_tables(source, query_path, options, use, settings, pool, observer)
@@ -122,7 +122,7 @@ def read_problem(
     source = source_at(options.reference_path)
     problem, tables = load_problem(source, query_path, options, use, settings, pool, observer)
     comparison = comparing_command(options.reference_path, options, tables.outcome, settings)
-    note_swamping(tables.reference, tables.encoding.axis_names(), settings, comparison, observer)
+    note_swamping(problem.reference, tables.encoding.axis_names(), settings, comparison, observer)
     return problem
 
 
@@ -130,7 +130,8 @@ def note_swamping(
     rows: Dataset, axis_names: list[str], settings: Settings, comparison: str, observer: Observer
 ) -> None:
     """Suggest --scale if one axis all but decides the distances. `comparison` is a command to score it."""
-    may_scale = settings.scale == "none" and not settings.build_metric().is_lat_lon
+    metric = settings.build_metric()
+    may_scale = settings.scale == "none" and not (metric.is_lat_lon or metric.is_signed)
     if may_scale and (axis := swamping_axis(rows)) is not None:
         advice = (
             f"to compare scalings: {comparison}" if rows.outcomes else "try --scale minmax or --scale zscore"

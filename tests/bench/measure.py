@@ -12,6 +12,9 @@ from typing import NamedTuple
 # Variables that would slow the peers' BLAS, or every Python process, by how their names start.
 UNSET = ("OPENBLAS_", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(UNSET)}
+# The OpenBLAS in faiss's wheel does not know the newest processors, and would run at a quarter of its speed.
+if " avx512vl " in Path("/proc/cpuinfo").read_text():
+    ENVIRONMENT["OPENBLAS_CORETYPE"] = "SkylakeX"
 
 
 class Side(NamedTuple):

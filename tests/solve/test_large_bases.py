@@ -71,6 +71,14 @@ def test_queries_keep_their_names_and_a_run_of_nines_raises_no_doubt(folder):
     assert "\nthird,2," in printed
 
 
+def test_doubts_about_the_queries_and_the_hint_to_scale_are_as_in_memory(folder):
+    np.save(folder / "wide.npy", BASE * [1, 1, 1, 1000])
+    arguments = "closest", "--points", "wide.npy", "-k", 1, "--block-rows", 100
+    assert "float64 would round" in failure(*arguments, stdin="1,2,3,9007199254740993\n", cwd=folder)
+    assert "column 4 swamps" in knn(*arguments, "queries.npy", cwd=folder).stderr
+    assert "swamps" not in knn(*arguments, "queries.npy", "--metric", "dot", cwd=folder).stderr
+
+
 def test_no_queries_give_a_bare_header(folder):
     np.save(folder / "none.npy", QUERIES[:0])
     for metric in ("euclidean", "cosine", "dot"):

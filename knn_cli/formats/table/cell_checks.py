@@ -142,7 +142,12 @@ def _nines(references: dict[Column, Column]) -> list[Doubt]:
 
 
 def _far_nines(column: Column, reference: Column) -> list[float]:
-    """Return the extremes that are runs of nines, and lie farther from the rest than those lie apart."""
+    """Return the extremes that are runs of nines, and lie farther from the rest than those lie apart.
+
+    An array of one row, which stands for a base in blocks, does not show how far apart they lie.
+    """
+    if reference.dialect.is_array and reference.row_count == 1:
+        return []
     ends = {end for end in (column.low, column.high) if abs(end) < inf and NINES.fullmatch(shortest(end))}
     low, high = (inf, -inf) if column is reference else (reference.low, reference.high)
     far = sorted(ends)
