@@ -9,7 +9,7 @@ from knn_cli.solve.block_plan import is_small
 from knn_cli.solve.settings import Settings
 
 # The table options that say nothing about the rows or the columns of an array. Any other needs all of it.
-BLOCK_OPTIONS = {"reference_path", "no_id", "query_features", "query_id"}
+BLOCK_OPTIONS = {"reference_path", "no_id", "query_features", "query_id", "query_encoding"}
 BLOCK_OPTIONS |= {"delimiter", "header", "skip", "decimal", "encoding"}
 
 

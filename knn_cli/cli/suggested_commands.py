@@ -9,10 +9,9 @@ import shlex
 from knn_cli.core.options import Options
 from knn_cli.formats.table.columns import Column
 from knn_cli.formats.table.doubts import option_name
-from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.options import QUERY_OPTIONS, TableOptions
 from knn_cli.solve.settings import Settings
 
-QUERY_OPTIONS = ("query_features", "query_within", "query_id", "no_id")  # which describe one table of queries
 # `evaluate` lacks the first two. The next two are distances, which a scaling changes.
 NOT_COMPARED = ("--none", "--centroid", "--radius", "--sigma", "--scale")
 
@@ -44,7 +43,7 @@ def comparing_command(
     words = ["knn", "evaluate", *([] if file == "-" else [file])]
     words += ["--label", option_name(outcome)] if outcome else []
     words += table_options.command_line(
-        "label", "reference_path", *(() if "--test" in by_flag else QUERY_OPTIONS)
+        "label", "reference_path", "no_id", *(() if "--test" in by_flag else QUERY_OPTIONS)
     )
     words += [word for flag, own in by_flag.items() if flag not in NOT_COMPARED for word in own]
     return shlex.join([*words, "--scale", "none,minmax,zscore"])

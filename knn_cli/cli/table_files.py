@@ -10,7 +10,7 @@ from knn_cli.core.metrics.metric import NO_NORM
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.loader import LoadedTables, TableLoader, errors_in
-from knn_cli.formats.table.options import PointsOptions, TableOptions, TrainOptions
+from knn_cli.formats.table.options import QUERY_OPTIONS, PointsOptions, TableOptions, TrainOptions
 from knn_cli.formats.table.outcomes import in_classes_of
 from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import Source, read_source
@@ -67,9 +67,7 @@ def load_tables(
     observer: Observer,
 ) -> LoadedTables:
     """Load a reference table and its queries. The notes come last, so that a refused table gets one line."""
-    if query_path is None and (
-        flags := options.given.keys() & {"query_features", "query_id", "query_within"}
-    ):
+    if query_path is None and (flags := options.given.keys() & QUERY_OPTIONS):
         raise UsageError(f"{options.declared[min(flags)].flag} needs a second table")
     if options.query_within is not None and options.within is None:
         raise UsageError("--query-within needs --within")

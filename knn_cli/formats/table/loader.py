@@ -37,7 +37,7 @@ from knn_cli.formats.table.roles import (
     select_columns,
 )
 from knn_cli.formats.table.row_names import query_names, reference_names
-from knn_cli.formats.table.source import Source
+from knn_cli.formats.table.source import Source, is_utf8_beyond_ascii
 
 
 class LoadedTables(NamedTuple):
@@ -79,6 +79,8 @@ class TableLoader:
 
     def load(self, source: Source, query_source: Source | None = None) -> LoadedTables:
         """Load the tables, or raise KnnError."""
+        if query_source:
+            self._refuse_mixed_encodings(source, query_source)
         with errors_in(source.name):
             table = _with_rows(self._parse(source, None))
             selection = select_columns(table, self.options)
@@ -104,6 +106,20 @@ class TableLoader:
     def _parse(self, source: Source, reference_table: Table | None) -> Table:
         has_outcome = self.use.outcome_kind is not OutcomeKind.NONE
         return parse_table(source, self.options, reference_table, self.pool, has_outcome=has_outcome)
+
+    def _refuse_mixed_encodings(self, source: Source, query_source: Source) -> None:
+        """Raise KnnError if an --encoding that one of the tables needs would garble the other."""
+        encoding = self.options.encoding
+        if encoding.startswith("utf-8") or self.options.query_encoding:
+            return
+        for own, ways in (
+            (source, f"--query-encoding {encoding} in its place"),
+            (query_source, "--query-encoding utf-8 too"),
+        ):
+            if is_utf8_beyond_ascii(own.data):
+                raise KnnError(
+                    f"{own.name}: the text is UTF-8, but --encoding reaches both tables; say {ways}"
+                )
 
     def _read_reference(self, table: Table, selection: ColumnSelection, query_table: Table | None) -> Reading:
         options = self.options

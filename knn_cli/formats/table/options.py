@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+# The options that describe only a table of queries.
+QUERY_OPTIONS = ("query_features", "query_id", "query_within", "query_encoding")
 DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 DECIMAL_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
@@ -133,6 +135,13 @@ class TableOptions(Options):
         "--encoding",
         "The tables' text encoding.",
         "utf-8",
+        check=_encoding,
+        metavar="NAME",
+        heading=TABLE_FORM,
+    )
+    query_encoding: str | None = _table_option(
+        "--query-encoding",
+        "The queries' own text encoding.",
         check=_encoding,
         metavar="NAME",
         heading=TABLE_FORM,

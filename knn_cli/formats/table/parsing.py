@@ -24,6 +24,7 @@ WORD_VECTOR_OPTIONS = {
     "no_id",
     "joins",
     "encoding",
+    "query_encoding",
     "query_features",
     "query_id",
 }
@@ -41,15 +42,18 @@ def parse_table(
         raise KnnError("an array of one dimension can only be one query; save points as rows and columns")
     if source.array:
         return _table_of_points(source.name, source.array.to_points(), markers, pool)
+    encoding, flag = options.encoding, "--encoding"
+    if reference_table:
+        encoding, flag = options.query_encoding or encoding, "--query-encoding"
     if not has_outcome and options.given.keys() <= WORD_VECTOR_OPTIONS:
-        data = source.data if options.encoding == "utf-8" else table_text(source.data, options.encoding)
+        data = source.data if encoding == "utf-8" else table_text(source.data, encoding, flag)
         base_dims = reference_table.dialect.width if reference_table and reference_table.row_names else None
         if layout := word_layout(source.name, data, base_dims):
             points, words = read_word_vectors(data, layout, pool)
             vectors = _table_of_points(source.name, points, markers, pool)
             vectors.row_names = None if options.no_id else RowNames("word", words)
             return vectors
-    text = table_text(source.data, options.encoding)
+    text = table_text(source.data, encoding, flag)
     dialect = detect_dialect(text, options, reference_table.dialect if reference_table else None)
 
     def table_in(text: bytes) -> Table | InputError:

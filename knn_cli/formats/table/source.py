@@ -63,8 +63,13 @@ def read_source(name: str, file: BinaryIO, part: str = BASE, *, rereads: bool = 
     return Source(name, read_text(start, file))
 
 
-def table_text(data: bytes, encoding: str) -> bytes:
-    """Return the data as UTF-8, or raise KnnError if it is not a table in that encoding.
+def is_utf8_beyond_ascii(data: bytes) -> bool:
+    """Return whether the data is UTF-8 and more than ASCII, as text in another encoding hardly ever is."""
+    return not data.isascii() and data.decode(errors="ignore").encode() == data
+
+
+def table_text(data: bytes, encoding: str, flag: str = "--encoding") -> bytes:
+    """Return the data as UTF-8, or raise KnnError if it is not a table in the encoding of `flag`.
 
     The result has no byte-order mark and no NUL. Its lines end in LF or CRLF, and no-break spaces have
     become plain ones.
@@ -74,8 +79,8 @@ def table_text(data: bytes, encoding: str) -> bytes:
             text = data.decode(encoding)
         except UnicodeError as error:
             line = len(data[: getattr(error, "start", 0) + 1].splitlines())
-            likely = wide_encoding(data) or "gbk or --encoding cp1252"
-            cause = f"the text is not {encoding.upper()}; name its encoding, as in --encoding {likely}"
+            likely = wide_encoding(data) or f"gbk or {flag} cp1252"
+            cause = f"the text is not {encoding.upper()}; name its encoding, as in {flag} {likely}"
             raise InputError(line, cause) from None
         for space in NO_BREAK_SPACES:
             text = text.replace(space, " ")
@@ -83,7 +88,7 @@ def table_text(data: bytes, encoding: str) -> bytes:
     if b"\0" in data:
         line = data.count(b"\n", 0, data.find(b"\0")) + 1
         wide = wide_encoding(data)
-        raise InputError(line, f"the text is {wide.upper()}; say --encoding {wide}" if wide else BINARY)
+        raise InputError(line, f"the text is {wide.upper()}; say {flag} {wide}" if wide else BINARY)
     refuse(OTHER_TEXTS, data)
     data = data.removesuffix(b"\x1a")
     if re.search(rb"\r[^\r\n]", data[:BLOCK_BYTES]):
