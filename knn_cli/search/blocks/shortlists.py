@@ -16,11 +16,13 @@ from cython import (
     address,
     bint,
     cast,
+    cclass,
     cfunc,
     declare,
     double,
     gil,
     int as int32,
+    no_gc_clear,
     nogil,
     p_double,
     p_int,
@@ -48,6 +50,8 @@ def _empty_list_in(space: Buffer, capacity: Size) -> Shortlist:
     return empty
 
 
+@no_gc_clear  # __dealloc__ reads list_bytes, which the collector of cycles would free first
+@cclass
 class Shortlists:
     """A shortlist for each of `size` queries, of rows within `limit`. It `keeps_ties` if all are wanted.
 
