@@ -10,9 +10,10 @@ from knn_cli.cli import COMMANDS
 from knn_cli.core.options import HEADINGS
 
 # Legal and free of ties under every metric: the points are latitudes and longitudes, none of them zero.
+# The first is the nearest under all of them, having the largest product too.
 INPUTS = {
-    "sample.in": lines("3 2/1 2/30 5/-20 60/1/2 3/1"),
-    "classify.in": lines("4 2 1 1/1 2 1/3 5 1/30 5 2/-20 60 2/2 5"),
+    "sample.in": lines("3 2/30 40/3 -5/-20 6/1/29 41/1"),
+    "classify.in": lines("4 2 1 1/30 40 1/28 33 1/3 -5 2/-20 6 2/29 41"),
     "points.csv": lines("1,2/30,5/-20,60"),
     "found.csv": lines("query,rank,neighbour/1,1,2"),
 }
