@@ -12,7 +12,7 @@ EVERY_BUILD := $(VENV)/.built-all
 BUILD := $(if $(KNN_INSTRUCTION_SET),$(EVERY_BUILD),$(NATIVE_BUILD))
 
 # A stamp means nothing once the libraries are gone.
-$(if $(wildcard knn_cli/_plain.*.so knn_cli/_avx*.so),,$(shell rm -f $(VENV)/.built-*))
+$(if $(wildcard knn_cli/_plain.*.so knn_cli/_avx*.so knn_cli/_vnni.*.so),,$(shell rm -f $(VENV)/.built-*))
 
 .PHONY: build run test lint bench fuzz packages aarch64 clean
 

@@ -53,8 +53,7 @@ class BlockSearch:
         self._pool = pool
         self._metric = options.build_metric()
         self._stays_narrow = self._metric.embeds_by_dividing and not (may_win or arithmetic.decimal_places)
-        # What the planner is to expect. Most passes are for every query.
-        self._expected_queries = queries if chosen.size == queries.count else queries.take(chosen)
+        self._queries = queries if chosen.size == queries.count else queries.take(chosen)
         self.index_names: dict[str, None] = {}  # in order of first use
 
     def search(self, block: NarrowPoints, first_row: int, report: Callable[[int], None]) -> None:
@@ -82,15 +81,13 @@ class BlockSearch:
     def _search_part(self, points: PointSet, first_row: int, report: Callable[[int], None]) -> None:
         lists, arithmetic, total = self._lists, self._arithmetic, self._chosen.size
         k = lists.k + (SPARE_NEIGHBOURS if lists.error_model else 0)
-        if (
-            lists.limit != UNLIMITED and k >= points.count
-        ):  # the radius alone decides, and may leave far fewer
-            k = COUNT_FIRST_ABOVE
+        if lists.limit != UNLIMITED and k >= points.count:
+            k = COUNT_FIRST_ABOVE  # the radius alone decides, and may leave far fewer than all
         k = min(k, points.count)
         all_limits = lists.limits(self._chosen, arithmetic.metric, is_integer=arithmetic.is_integer)
         work = Workload(
             points,
-            self._expected_queries,
+            self._queries,
             k,
             arithmetic.metric,
             self._options,
@@ -104,13 +101,11 @@ class BlockSearch:
         tie_sets = TieSetSearch(index, work)
 
         def search(batch: range) -> None:
-            queries, points_of_queries = self._chosen.take(batch), self._expected_queries.take(batch)
-            found = index.search_within(
-                points_of_queries, Buffer.repeat(k, len(batch)), all_limits.take(batch)
-            )
+            queries, query_points = self._chosen.take(batch), self._queries.take(batch)
+            found = index.search_within(query_points, Buffer.repeat(k, len(batch)), all_limits.take(batch))
             pending, limits = lists.add(queries, found, first_row, points.count)
             if pending.size:
-                for positions, candidates in tie_sets.within(points_of_queries.take(pending), limits):
+                for positions, candidates in tie_sets.within(query_points.take(pending), limits):
                     lists.add_groups(
                         queries.take(pending.take(positions)), candidates, tie_sets.groups(), first_row
                     )
