@@ -101,19 +101,30 @@ def _array_ending(
 ) -> str | None:
     """Return the output's ending if it is that of an array, or raise UsageError if the answer is none."""
     ending = os.path.splitext(path or "")[1].lower()
+    has_points = isinstance(tables, PointsOptions) and tables.has_table()
     if ending not in ARRAY_ENDINGS:
+        if path and has_points:
+            _refuse_other_array(path)
         return None
-    if not (isinstance(tables, PointsOptions) and tables.has_table()):
-        cause = "only `closest --points` writes; give the output another ending"
+    if not (has_points and isinstance(tables, PointsOptions)):
+        cause = "only `closest --points` writes those, so give the output another ending"
     elif settings.k is None or settings.k > MAX_DIMENSIONS:
-        cause = f"needs a -k of at most {MAX_DIMENSIONS}"
+        cause = f"it needs a -k of at most {MAX_DIMENSIONS}"
     elif printing.as_json or tables.joins or settings.ties == "all":
-        cause = "leaves no room for --json, --join or --ties all"
+        cause = "it leaves no room for --json, --join or --ties all"
     elif tables.is_self_search and tables.missing == "drop":
-        cause = "--missing drop would leave short of some rows of --self"
+        cause = "with --self, --missing drop would leave some queries out"
     else:
         return ending
-    raise UsageError(f"{ending} holds k row numbers for each query, which {cause}")
+    raise UsageError(f"{ending} holds k row numbers for each query; {cause}")
+
+
+def _refuse_other_array(path: str) -> None:
+    """Raise UsageError if the output is named like an array that knn cannot write, and so would get CSV."""
+    from knn_cli.formats.vectors.registry import BY_ENDING, ending_of
+
+    if ending_of(path) in (*BY_ENDING, *ARRAY_ENDINGS, ".npz", ".hdf5", ".h5"):
+        raise UsageError(f"knn cannot write {path}; row numbers go in plain {', '.join(ARRAY_ENDINGS)}")
 
 
 def _settings_class(command: str, values: dict[str, Any]) -> type[Settings]:

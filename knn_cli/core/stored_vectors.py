@@ -43,7 +43,7 @@ class StoredVectors(ABC):
         self._was_read = False
 
     @abstractmethod
-    def read_blocks(self, rows: int) -> Iterator[Array]:
+    def raw_blocks(self, rows: int) -> Iterator[Array]:
         """Yield the vectors as the file has them, `rows` at a time, or raise FileError if it is damaged."""
 
     def blocks(self, rows: int, *, allows_missing: bool = False) -> Iterator[Array]:
@@ -54,7 +54,7 @@ class StoredVectors(ABC):
         if self._was_read and not self.is_rereadable:
             raise RuntimeError(f"{self.name} can be read only once")
         self._was_read, first = True, 0
-        for stored in self.read_blocks(rows):
+        for stored in self.raw_blocks(rows):
             block = np.ascontiguousarray(stored, self.dtype)
             fault = first_unusable(block)
             if not (fault or allows_missing) and self.dtype.kind == "f" and np.isnan(block.min()):
@@ -84,6 +84,6 @@ class HeldVectors(StoredVectors):
         super().__init__(name, matrix.shape, matrix.dtype, is_rereadable=True)
         self._matrix = matrix
 
-    def read_blocks(self, rows: int) -> Iterator[Array]:
+    def raw_blocks(self, rows: int) -> Iterator[Array]:
         """Yield copies of the matrix's rows."""
         return (self._matrix[first : first + rows].copy() for first in range(0, self.count, rows))

@@ -10,15 +10,15 @@ from knn_cli.formats.table.loader import errors_in
 from knn_cli.formats.table.neighbour_lists import Rows, read_lists
 from knn_cli.formats.table.source import Source
 from knn_cli.formats.vectors.row_writer import NO_ROW
-from knn_cli.recall.benchmark import Benchmark
 from knn_cli.recall.lists import Lists, require_width
 from knn_cli.recall.row_numbers import from_zero, refuse_rows_from_one
+from knn_cli.recall.search_problem import SearchProblem
 from knn_cli.recall.settings import RecallOptions
 from knn_cli.recall.truth_checks import MAX_WRONG_SHARE, likely_cause, require_complete, wrong_queries
 
 SPARE_RANKS = 20  # of a stored truth, past the largest k, among which float32 may have put a true neighbour
-# The order of a truth with fewer ranks says too little about it, so a sample of the queries is searched.
-FEW_RANKS, SAMPLE_QUERIES = 10, 32
+# A truth made from part of the base is in perfect order, so the first queries are searched, for a few ranks.
+SAMPLE_QUERIES, SAMPLE_RANKS = 32, 10
 
 
 class Score(NamedTuple):
@@ -30,21 +30,21 @@ class Score(NamedTuple):
     ties: int  # how many of all that were found are not in the truth's own first k
 
 
-class Judge:
-    """Scores results for one benchmark."""
+class RecallScorer:
+    """Scores results for one problem."""
 
-    def __init__(self, benchmark: Benchmark, options: RecallOptions) -> None:
-        self.benchmark = benchmark
+    def __init__(self, problem: SearchProblem, options: RecallOptions) -> None:
+        self.problem = problem
         self.options = options
-        self._available = benchmark.base.count - benchmark.is_self_search
+        self._available = problem.base.count - problem.is_self_search
 
     def scores(self, source: Source, truth_source: Source | None) -> list[Score]:
         """Return the result's score at each k, ascending. Raise KnnError if a file does not fit the rest."""
-        query_count, options = self.benchmark.queries.points.count, self.options
+        query_count, options = self.problem.queries.points.count, self.options
         if not (query_count and self._available):
             raise KnnError("recall needs a query, and a row that can be its neighbour")
         with errors_in(source.name):
-            result = self._read(source, int(options.first_row or 0), "say --rows-from 1")
+            result = self._read(source, 1 if options.rows_from == "1" else 0, "say --rows-from 1")
             ks = _chosen_ks(options.ks, result)
         result, depth = result[:, : ks[-1]], min(ks[-1], self._available)
         if truth_source:
@@ -53,26 +53,25 @@ class Judge:
                 require_complete(truth, depth)
                 lists, distances = self._measure_and_check(truth_source.name, truth, result)
         else:
-            truth = self.benchmark.search(query_count, depth)
+            truth = self.problem.search(query_count, depth)
             lists, distances = self._measure_sparingly(truth, result, ks)
         scores = _count_found(ks, depth, lists, distances, truth.shape[1])
-        if source.array and not options.first_row:
+        if source.array and options.rows_from is None:
             with errors_in(source.name):
                 refuse_rows_from_one(result, truth[:, :depth], scores[-1].found)
         return scores
 
-    def _read(self, source: Source, first_row: int, way_if_from_one: str) -> Array:
+    def _read(self, source: Source, rows_from: int, way_if_from_one: str) -> Array:
         """Return a file's lists, with rows from 0. In a self-search a query's own row is no neighbour."""
-        benchmark, queries = self.benchmark, self.benchmark.queries
-        base = Rows(benchmark.base.count, benchmark.reference.names)
-        rows = read_lists(source, base, Rows(queries.points.count, queries.names), benchmark.pool)
+        problem, queries = self.problem, self.problem.queries
+        base = Rows(problem.base.count, problem.reference.names)
+        max_width = max(ks[-1] for ks in self.options.ks) + SPARE_RANKS if self.options.ks else base.size
+        rows = read_lists(source, base, Rows(queries.points.count, queries.names), max_width, problem.pool)
         if source.array:
-            rows = from_zero(rows, first_row, base.size, way_if_from_one)
-        elif first_row:
+            rows = from_zero(rows, rows_from, base.size, way_if_from_one)
+        elif rows_from:
             raise KnnError("--rows-from is for arrays; knn's CSV always counts from 1")
-        if benchmark.is_self_search:
-            rows[rows == np.arange(len(rows))[:, None]] = NO_ROW
-        return rows
+        return _without_own_rows(rows) if problem.is_self_search else rows
 
     def _measure_sparingly(self, truth: Array, result: Array, ks: list[int]) -> tuple[Lists, Array]:
         """Return an exact truth and the result side by side, with the distance at each row's first place.
@@ -81,37 +80,56 @@ class Judge:
         """
         lists, depth = Lists(np.hstack([truth, result])), truth.shape[1]
         is_needed = lists.is_first.copy()
-        if not self.benchmark.metric.tie_tolerance(self.benchmark.base.dims):  # near ties depend on them all
+        if not self.problem.metric.tie_tolerance(self.problem.base.dims):  # near ties depend on them all
             is_needed[:, :depth] = False
             for k in ks:
                 is_needed[:, min(k, depth) - 1] = True
                 true_ranks = lists.first_places[:, depth : depth + k]
                 queries, ranks = np.nonzero(true_ranks >= k)
                 is_needed[queries, true_ranks[queries, ranks]] = True
-        distances = self.benchmark.measure(lists.rows, is_needed)
+        distances = self.problem.measure(lists.rows, is_needed)
+        # The truth ascends, so a running minimum from its end fills each skipped place from a later one.
         backwards = distances[:, depth - 1 :: -1]
         backwards[:] = np.minimum.accumulate(backwards, axis=1)
         return lists, distances
 
     def _measure_and_check(self, name: str, truth: Array, result: Array) -> tuple[Lists, Array]:
-        """Return the same for a stored truth, all measured. Raise KnnError if that shows it to be wrong."""
+        """Return a stored truth and the result side by side, with the distance at each row's first place.
+
+        Raise KnnError if the distances show the truth to be wrong.
+        """
         count, width = truth.shape
-        searched = np.full((count, width if width < FEW_RANKS else 0), NO_ROW)
-        if searched.size:
-            searched[:SAMPLE_QUERIES] = self.benchmark.search(min(count, SAMPLE_QUERIES), width)
+        searched = np.full((count, min(width, SAMPLE_RANKS, self._available)), NO_ROW)
+        searched[:SAMPLE_QUERIES] = self.problem.search(min(count, SAMPLE_QUERIES), searched.shape[1])
         lists = Lists(np.hstack([truth, result, searched]))
-        distances = self.benchmark.measure(lists.rows, lists.is_first)
+        distances = self.problem.measure(lists.rows, lists.is_first)
         is_wrong = wrong_queries(distances, width)
-        checked = is_wrong[:SAMPLE_QUERIES] if searched.size else is_wrong
+        checked = max(is_wrong, is_wrong[:SAMPLE_QUERIES], key=np.mean)
         if checked.mean() > MAX_WRONG_SHARE:
-            cause = likely_cause(self.benchmark, truth[:SAMPLE_QUERIES])
+            cause = likely_cause(self.problem, truth[:SAMPLE_QUERIES])
             share = f"{checked.sum()} of {counted(len(checked), 'query', 'queries')} checked"
-            metric_name = self.benchmark.settings.metric
+            metric_name = self.problem.settings.metric
             raise KnnError(f"this is not the truth under --metric {metric_name}, for {share}; {cause}")
         if is_wrong.any():
             share = f"{counted(is_wrong.sum(), 'query', 'queries')}, first for query {is_wrong.argmax() + 1}"
-            self.benchmark.observer.note(f"{name}: inexact for {share}; without --truth, recall is exact")
+            self.problem.observer.note(f"{name}: inexact for {share}; without --truth, recall is exact")
         return lists, distances
+
+
+def _without_own_rows(rows: Array) -> Array:
+    """Return a self-search's lists, in which a query's own row is a miss.
+
+    If most have it, as when an index is asked for its own vectors, it is taken out instead, and every list
+    gets one place shorter.
+    """
+    count, width = rows.shape
+    is_own = rows == np.arange(count)[:, None]
+    rows, has_own = np.where(is_own, NO_ROW, rows), is_own.any(axis=1)
+    if width == 1 or 2 * has_own.sum() <= count:
+        return rows
+    dropped = np.where(has_own, is_own.argmax(axis=1), width - 1)
+    shorter: Array = rows[np.arange(width) != dropped[:, None]].reshape(count, width - 1)
+    return shorter
 
 
 def _chosen_ks(ranges: list[range] | None, result: Array) -> list[int]:

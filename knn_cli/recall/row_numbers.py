@@ -10,17 +10,17 @@ from knn_cli.recall.lists import Lists
 SIGMAS = 3  # by so many standard deviations must one numbering beat the other, unless it wins every query
 
 
-def from_zero(lists: Array, first_row: int, row_count: int, way_if_from_one: str) -> Array:
+def from_zero(lists: Array, rows_from: int, row_count: int, way_if_from_one: str) -> Array:
     """Return the lists with rows from 0, or raise KnnError at a number that is no row and not NO_ROW."""
-    last_row = first_row + row_count - 1
-    is_stray = (lists != NO_ROW) & ((lists < first_row) | (lists > last_row))
+    last_row = rows_from + row_count - 1
+    is_stray = (lists != NO_ROW) & ((lists < rows_from) | (lists > last_row))
     if is_stray.any():
         query, rank = np.argwhere(is_stray)[0]
-        cause = f"{lists[query, rank]} is none of the base's rows, {first_row} to {last_row}"
+        cause = f"{lists[query, rank]} is none of the base's rows, {rows_from} to {last_row}"
         if lists.max() == row_count and lists.min() >= NO_ROW and lists.all():
             cause += f"; the rows seem to count from 1: {way_if_from_one}"
         raise KnnError(f"query {query + 1}, rank {rank + 1}: {cause}")
-    return np.where(lists == NO_ROW, NO_ROW, lists - 1) if first_row else lists
+    return np.where(lists == NO_ROW, NO_ROW, lists - 1) if rows_from else lists
 
 
 def refuse_rows_from_one(result: Array, truth: Array, found: Array) -> None:

@@ -20,7 +20,7 @@ class RecallOptions(Options):
         check=os.fspath,
         metavar="FILE",
     )
-    first_row: str | None = option(
+    rows_from: str | None = option(
         "--rows-from",
         "The number that the result's array gives the first row.  [default: 0, unless that looks wrong]",
         choices=["0", "1"],

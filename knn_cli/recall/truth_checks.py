@@ -8,9 +8,9 @@ from knn_cli.core.metrics import metric_class
 from knn_cli.core.observer import Observer
 from knn_cli.core.stored_vectors import HeldVectors
 from knn_cli.formats.vectors.row_writer import NO_ROW
-from knn_cli.recall.benchmark import Benchmark
 from knn_cli.recall.lists import Lists, require_width
 from knn_cli.recall.measuring import measure_lists, reader_of, rows_in_hand
+from knn_cli.recall.search_problem import SearchProblem
 
 # Most truths were ranked in float32. That misplaces a row by less than this share of a reduced distance,
 # but for a few queries, whereas a wrong metric does so by more for most.
@@ -40,9 +40,9 @@ def wrong_queries(distances: Array, width: int) -> Array:
     return is_wrong
 
 
-def likely_cause(benchmark: Benchmark, truth: Array) -> str:
+def likely_cause(problem: SearchProblem, truth: Array) -> str:
     """Return a guess at how a wrong truth was made, from what puts these, its first lists, in order."""
-    base, queries = benchmark.base, benchmark.queries.points.take(range(len(truth)))
+    base, queries = problem.base, problem.queries.points.take(range(len(truth)))
     lists = np.where(truth == NO_ROW, NO_ROW, [truth, truth - 1])
     rows = np.unique(lists[lists != NO_ROW])
     reader = reader_of(base)
@@ -56,12 +56,12 @@ def likely_cause(benchmark: Benchmark, truth: Array) -> str:
         metric = metric_class(name)()
         if metric.first_invalid_row(queries) or metric.first_invalid_row(to_points(vectors)):
             return False
-        distances = measure_lists(sample, queries, listed, metric, benchmark.pool, Observer())
+        distances = measure_lists(sample, queries, listed, metric, problem.pool, Observer())
         return bool(wrong_queries(distances, listed.shape[1]).mean() <= MAX_WRONG_SHARE)
 
     if truth.size - len(truth) >= MIN_EVIDENCE:
         fitting = [name for name in USUAL_METRICS if ascends(name, as_given)]
-        if benchmark.settings.metric in fitting:
+        if problem.settings.metric in fitting:
             return "it lacks nearer rows; is it approximate, or made from a part of the base?"
         if fitting:
             return f"its lists are in order under --metric {' and '.join(fitting)}"

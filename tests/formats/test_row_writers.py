@@ -65,3 +65,10 @@ def test_ibin_stores_what_big_ann_benchmarks_does(metric, stored, tmp_path):
 def test_an_answer_that_is_no_matrix_is_refused(arguments, cause, tmp_path):
     assert cause in failure(*arguments, "-o", "t.NPY", status=2, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["o.npy.gz", "o.fvecs", "o.hdf5"])
+def test_csv_is_never_written_under_an_arrays_name(name, tmp_path):
+    arguments = "closest", "--points", "-", "--self", "-k", 1, "-o", tmp_path / name
+    assert "row numbers go in plain .npy" in failure(*arguments, stdin="1\n2\n", status=2)
+    assert not list(tmp_path.iterdir())

@@ -69,6 +69,9 @@ def test_queries_and_numbered_rows(tmp_path):
     assert output("closest", "--points", base, "-k", 1, stdin="0 1\n").endswith("\n1,1,nan,1\n")
     assert "a.vec: 2 features; word vectors" in done.stderr
     assert output("closest", "--points", base, "-k", 1, "--no-id", stdin="0,1\n").endswith("\n1,1,1,1\n")
+    assert output("closest", "--points", base, "-k", 1, "--no-id", stdin="a 0 1\n").endswith("\n1,1,1,1\n")
+    as_table = "--query-id", 1, "--query-features", "2,3"
+    assert output("closest", "--points", base, "-k", 1, *as_table, stdin="q 0 1\n").endswith("\nq,1,nan,1\n")
 
 
 @pytest.mark.parametrize(
@@ -103,6 +106,9 @@ def test_a_fault_is_named_at_its_line(text, cause):
         ("a.txt", "id " + " ".join(map(str, range(20))) + "/a" + " 0.5" * 20),
         ("a.txt", "/".join(["cat" + " 0.5" * 20] * 2)),
         ("a.txt", "/".join(f"{row}" + " 0.5" * 20 for row in range(3))),
+        ("a.txt", "sample " + " ".join(f"{400 + at / 2}" for at in range(20)) + "/a" + " 0.5" * 20),
+        ("a.txt", '"a"' + " 0.5" * 20 + '/"b"' + " 1.5" * 20),
+        ("gloves2.txt", "name 2020 2021/a 1 2"),
         ("gloves.csv", "name,size 9/a,size 8"),
     ],
 )

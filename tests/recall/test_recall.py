@@ -311,3 +311,29 @@ def test_features_choose_among_the_columns_of_an_array(tmp_path):
     result = save(tmp_path / "r.npy", [[0]])
     assert judged(*files, result)["recall"] == {"1": 0}
     assert judged(*files, result, "--features", 1)["recall"] == {"1": 1}
+
+
+def test_a_truth_made_from_half_the_base_is_refused(tmp_path):
+    rng = np.random.default_rng(5)
+    base, queries = rng.random((400, 8)), rng.random((50, 8))
+    half = np.argsort(((queries[:, None] - base[:200]) ** 2).sum(axis=2), axis=1)[:, :20]
+    paths = [tmp_path / f"{name}.npy" for name in ("base", "queries", "half")]
+    for path, array in zip(paths, (base, queries, half), strict=True):
+        np.save(path, array)
+    assert "made from a part of the base" in failure("recall", "--points", *paths, "--truth", paths[-1])
+
+
+def test_an_index_that_finds_each_row_itself_first_is_judged_on_the_rest(tmp_path):
+    base = np.random.default_rng(6).random((60, 4))
+    np.save(tmp_path / "base.npy", base)
+    np.save(tmp_path / "found.npy", np.argsort(((base[:, None] - base) ** 2).sum(axis=2), axis=1)[:, :6])
+    for truth in ([], ["--truth", tmp_path / "found.npy"]):
+        assert judged(tmp_path / "base.npy", "--self", tmp_path / "found.npy", *truth)["recall"] == {"5": 1}
+
+
+def test_a_rank_far_beyond_its_list_is_refused(tmp_path):
+    np.save(tmp_path / "base.npy", np.arange(2000.0)[:, None])
+    text = lines("query,rank,neighbour,distance/1,1999,2,1")
+    assert "line 2: this query lacks some rank" in failure(
+        "recall", "--points", tmp_path / "base.npy", "--self", "-", stdin=text
+    )

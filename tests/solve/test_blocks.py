@@ -69,9 +69,9 @@ class Counted(HeldVectors):
         super().__init__("base", matrix)
         self.is_rereadable, self.passes = not is_stream, 0
 
-    def read_blocks(self, rows):
+    def raw_blocks(self, rows):
         self.passes += 1
-        return super().read_blocks(rows)
+        return super().raw_blocks(rows)
 
 
 class Recorder(Observer):

@@ -16,9 +16,9 @@ from knn_cli.cli.table_files import load_problem, source_at, use_for_solving
 from knn_cli.core.errors import UsageError
 from knn_cli.core.pool import Pool
 from knn_cli.formats.table.options import PointsOptions
-from knn_cli.formats.vectors.registry import NEIGHBOURS
-from knn_cli.recall.benchmark import Benchmark
-from knn_cli.recall.judgement import Judge
+from knn_cli.formats.vectors.registry import NEIGHBOUR_LISTS
+from knn_cli.recall.judgement import RecallScorer
+from knn_cli.recall.search_problem import SearchProblem
 from knn_cli.recall.settings import RecallOptions
 from knn_cli.recall.summary import recall_of, summary_lines, summary_of
 from knn_cli.solve.output_options import OutputOptions
@@ -43,9 +43,9 @@ def _query_file(files: tuple[str, ...], values: dict[str, Any]) -> tuple[str | N
     return None if values["is_self_search"] else query_path, values
 
 
-def _read_benchmark(
+def _read_problem(
     query_path: str | None, values: dict[str, Any], pool: Pool, console: Console
-) -> Benchmark:
+) -> SearchProblem:
     """Read the base and the queries as `closest` does, but with text on one-hot axes, which need no tags."""
     tables, settings = PointsOptions.from_values(values), Settings.from_values(values)
     use = use_for_solving(tables, settings, OutputOptions(), is_metric_given=bool(values["metric"]))
@@ -53,7 +53,7 @@ def _read_benchmark(
     problem, _ = load_problem(
         source, query_path, tables, use._replace(needs_one_hot=True), settings, pool, console
     )
-    return Benchmark(source.name, problem, settings, pool, console)
+    return SearchProblem(source.name, problem, settings, pool, console)
 
 
 @click.command(
@@ -85,11 +85,11 @@ def recall(files: tuple[str, ...], **values: Any) -> int:
         open_output(process.output, *files, values["reference_path"], options.truth) as output,
         Pool(process.threads) as pool,
     ):
-        result = source_at(files[-1], NEIGHBOURS)
-        truth = source_at(options.truth, NEIGHBOURS) if options.truth is not None else None
-        benchmark = _read_benchmark(query_path, values, pool, console)
-        scores = Judge(benchmark, options).scores(result, truth)
-        summary = summary_of(scores, benchmark.queries.names, benchmark.settings.metric)
+        result = source_at(files[-1], NEIGHBOUR_LISTS)
+        truth = source_at(options.truth, NEIGHBOUR_LISTS) if options.truth is not None else None
+        problem = _read_problem(query_path, values, pool, console)
+        scores = RecallScorer(problem, options).scores(result, truth)
+        summary = summary_of(scores, problem.queries.names, problem.settings.metric)
         lines = [json.dumps(summary)] if options.as_json else map(printable, summary_lines(summary))
         console.release_notes()
         console.write(output, "".join(line + "\n" for line in lines).encode())

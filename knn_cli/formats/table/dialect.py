@@ -44,6 +44,7 @@ class Dialect:
         self.skipped_lines = list(skipped_lines)  # titles, comments and repeated headers
         self.preamble = preamble  # the text above the header, or without one above the rows
         self.is_array = is_array  # whether the file is binary, so that only the width means anything
+        self.is_word_vectors = False  # whether it is an array that was read from lines of word vectors
 
     @property
     def row_noun(self) -> str:

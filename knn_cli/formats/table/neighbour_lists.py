@@ -26,10 +26,11 @@ class Rows(NamedTuple):
     names: RowNames | None
 
 
-def read_lists(source: Source, base: Rows, queries: Rows, pool: Pool) -> Array:
+def read_lists(source: Source, base: Rows, queries: Rows, max_width: int, pool: Pool) -> Array:
     """Return an int64 matrix with a line for each query, in which NO_ROW fills the empty places.
 
-    The rows of CSV are checked, and count from 0 here. Those of an array are as it has them.
+    The rows of CSV are checked, count from 0 here, and are left out beyond `max_width` places. Those of an
+    array are as it has them.
     """
     if source.array:
         return _array_lists(source.array, queries.size)
@@ -46,9 +47,13 @@ def read_lists(source: Source, base: Rows, queries: Rows, pool: Pool) -> Array:
         _indexes_in(grid, column, rows, pool)
         for column, rows in enumerate([queries, Rows(base.size, None), base])
     )
+    if len(beyond := np.flatnonzero(rank >= np.bincount(query)[query])):
+        raise InputError(grid.line_numbers.line_of(beyond[0]), "this query lacks some rank below this one")
+    lines = np.flatnonzero(rank < max_width)
+    query, rank, row = query[lines], rank[lines], row[lines]
     lists = np.full((queries.size, rank.max(initial=0) + 1), NO_ROW, np.int64)
-    lists[query, rank] = np.arange(grid.row_count)
-    if len(overwritten := np.flatnonzero(lists[query, rank] != np.arange(grid.row_count))):
+    lists[query, rank] = lines
+    if len(overwritten := lines[lists[query, rank] != lines]):
         raise InputError(
             grid.line_numbers.line_of(overwritten[0]), "this query has this rank twice, as under --ties all"
         )
@@ -64,7 +69,7 @@ def _array_lists(array: StoredVectors, query_count: int) -> Array:
     if not (is_column or array.count == query_count):
         lists, queries = counted(array.count, "list"), counted(query_count, "query", "queries")
         raise KnnError(f"it has {lists} of neighbours, for {queries}")
-    rows = np.concatenate(list(array.read_blocks(CACHED_VALUES // array.dims + 1)), dtype=array.dtype)
+    rows = np.concatenate(list(array.raw_blocks(CACHED_VALUES // array.dims + 1)), dtype=array.dtype)
     if array.dtype.kind == "u" and array.dtype.itemsize >= 4:  # its largest value is a library's -1
         rows = rows.view(f"i{array.dtype.itemsize}")
     return rows.astype(np.int64, copy=False).reshape(query_count, -1)

@@ -11,23 +11,14 @@ from knn_cli.formats.table.cells import Splitter
 from knn_cli.formats.table.columns import Markers, Table
 from knn_cli.formats.table.dialect import Dialect, detect_dialect, wrong_width
 from knn_cli.formats.table.grid import Grid
-from knn_cli.formats.table.options import TableOptions
+from knn_cli.formats.table.options import QUERY_OPTIONS, TableOptions
 from knn_cli.formats.table.sample import COMMENT, is_number
 from knn_cli.formats.table.source import Source, table_text
 from knn_cli.formats.table.text_grid import read_grid
 from knn_cli.formats.vectors.word_vectors import read_word_vectors, word_layout
 
 # Options that leave a file free to be word vectors. Any other describes a table, and so says that it is one.
-WORD_VECTOR_OPTIONS = {
-    "reference_path",
-    "is_self_search",
-    "no_id",
-    "joins",
-    "encoding",
-    "query_encoding",
-    "query_features",
-    "query_id",
-}
+WORD_VECTOR_OPTIONS = {"reference_path", "is_self_search", "no_id", "joins", "encoding", "query_encoding"}
 
 
 def parse_table(
@@ -45,12 +36,15 @@ def parse_table(
     encoding, flag = options.encoding, "--encoding"
     if reference_table:
         encoding, flag = options.query_encoding or encoding, "--query-encoding"
-    if not has_outcome and options.given.keys() <= WORD_VECTOR_OPTIONS:
+    own_options = options.given.keys() - (() if reference_table else QUERY_OPTIONS)
+    if not has_outcome and own_options <= WORD_VECTOR_OPTIONS:
         data = source.data if encoding == "utf-8" else table_text(source.data, encoding, flag)
-        base_dims = reference_table.dialect.width if reference_table and reference_table.row_names else None
+        base = reference_table.dialect if reference_table else None
+        base_dims = base.width if base and base.is_word_vectors else None
         if layout := word_layout(source.name, data, base_dims):
             points, words = read_word_vectors(data, layout, pool)
             vectors = _table_of_points(source.name, points, markers, pool)
+            vectors.dialect.is_word_vectors = True
             vectors.row_names = None if options.no_id else RowNames("word", words)
             return vectors
     text = table_text(source.data, encoding, flag)

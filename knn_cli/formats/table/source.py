@@ -21,7 +21,7 @@ from knn_cli.formats.vectors.registry import (
     BY_ENDING,
     IBIN,
     MAGIC_BYTES,
-    NEIGHBOURS,
+    NEIGHBOUR_LISTS,
     array_format,
     open_array,
 )
@@ -50,7 +50,9 @@ def read_source(name: str, file: BinaryIO, part: str = BASE, *, rereads: bool = 
         return Source(name, b"", open_array(found, name, start, file, part, rereads=rereads))
     start += read_block(file, BLOCK_BYTES - MAGIC_BYTES)
     refuse(OTHER_FILES, start)
-    if part == NEIGHBOURS and 0 in start:  # big-ann-benchmarks' own have any name, but their size must fit
+    if (
+        part == NEIGHBOUR_LISTS and 0 in start
+    ):  # big-ann-benchmarks' own have any name, but their size must fit
         try:
             return Source(name, b"", open_array(IBIN, name, start, file, part))
         except KnnError:

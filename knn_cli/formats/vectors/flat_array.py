@@ -36,7 +36,7 @@ class FlatArray(StoredVectors):
                 raise self._cut_short()
             self._require_end()
 
-    def read_blocks(self, rows: int) -> Iterator[Array]:
+    def raw_blocks(self, rows: int) -> Iterator[Array]:
         """Yield the rows. A stream that is stored by column has to be held whole, in its own type."""
         count, dims = self.count, self.dims
         is_held = self._by_column and not self.is_rereadable

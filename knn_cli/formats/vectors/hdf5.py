@@ -56,7 +56,7 @@ class Hdf5Array(StoredVectors):
                 raise KnnError(f"it has no dataset {quoted(part)}, as ann-benchmarks' files do, but {found}")
             super().__init__(path, self._dataset.shape, self._dataset.dtype, is_rereadable=True)
 
-    def read_blocks(self, rows: int) -> Iterator[Array]:
+    def raw_blocks(self, rows: int) -> Iterator[Array]:
         """Yield the rows. They are read in whole chunks, as a compressed chunk is unpacked at each read."""
         with _damage_in(self.name):
             if self.is_vector:

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 MAGIC_BYTES = 8  # at the start of a file, by which its format is recognised
 # What follows a format's own ending: a compressor's, or that of a part that big-ann-benchmarks cut off.
 OUTER_ENDINGS = re.compile(r"(\.crop_nb_[0-9]+)?(\.gz|\.bz2|\.xz)?\Z")
-BASE, QUERIES, NEIGHBOURS = "train", "test", "neighbors"  # the parts of a problem, as ann-benchmarks has them
+BASE, QUERIES, NEIGHBOUR_LISTS = (
+    "train",
+    "test",
+    "neighbors",
+)  # the parts of a problem, as ann-benchmarks has them
 
 
 class ArrayFormat(NamedTuple):
@@ -31,7 +35,7 @@ class Request(NamedTuple):
     """What is to be read from a file. Each format heeds only what it does not settle itself."""
 
     item_type: str
-    part: str  # BASE, QUERIES or NEIGHBOURS
+    part: str  # BASE, QUERIES or NEIGHBOUR_LISTS
 
 
 HDF5, IBIN = ArrayFormat("hdf5"), ArrayFormat("xbin", "<i4")

@@ -19,7 +19,7 @@ from knn_cli.formats.vectors.registry import ending_of
 from knn_cli.formats.vectors.word_lines import find_lines, read_lines
 
 HEADER = re.compile(rb"([0-9]{1,18}) ([0-9]{1,18}) *\r?\n")
-GLOVE_NAME = re.compile(r"(?i)glove.*\.txt")
+GLOVE_NAME = re.compile(r"(?i)glove([._-].*)?\.txt")
 SAMPLE_LINES = 20
 MIN_GLOVE_DIMS = 16  # the smallest published GloVe has 25, and a narrow file is more likely a table
 AS_TABLE = "if this is a table and not word vectors, say --delimiter space"
@@ -70,14 +70,18 @@ def _numbers_after_word(tokens: list[bytes]) -> int:
 
 
 def _are_like_glove(lines: list[list[bytes]], dims: int) -> bool:
-    """Return whether each line is one word and so many numbers, with no sign of a header or of labels."""
-    words = [line[0] for line in lines]
-    return (
-        all(len(line) == dims + 1 and _numbers_after_word(line) == dims for line in lines)
-        and any(b"." in token for token in lines[0][1:])  # a header may number the columns
-        and len(set(words)) == len(words)
-        and any(read_number(word) is None for word in words)
+    """Return whether each line is one word and so many numbers, with no sign of a table."""
+    if not all(len(line) == dims + 1 and _numbers_after_word(line) == dims for line in lines):
+        return False
+    words, first_numbers = [line[0] for line in lines], [float(token) for token in lines[0][1:]]
+    # A header may number the columns, or give their wavelengths or times in order.
+    in_order = sorted(set(first_numbers))
+    is_header = first_numbers in (in_order, in_order[::-1]) or not any(
+        b"." in token for token in lines[0][1:]
     )
+    are_quoted = all(len(word) > 1 and word.startswith(b'"') and word.endswith(b'"') for word in words)
+    are_names = len(set(words)) == len(words) and any(read_number(word) is None for word in words)
+    return are_names and not (is_header or are_quoted)
 
 
 def read_word_vectors(data: bytes, layout: Layout, pool: Pool) -> tuple[Points, Strings]:

@@ -34,7 +34,7 @@ class PrefixedVectors(StoredVectors):
         super().__init__(source.name, (count, dims), np.dtype(item_type), is_rereadable=True)
         self._values(count - 1, 1)  # under the wrong type the size may fit by chance, but hardly this too
 
-    def read_blocks(self, rows: int) -> Iterator[Array]:
+    def raw_blocks(self, rows: int) -> Iterator[Array]:
         """Yield the vectors without their lengths."""
         for first in range(0, self.count, rows):
             yield self._values(first, min(rows, self.count - first))

@@ -15,7 +15,7 @@ from knn_cli.solve.problems import solver_for
 from knn_cli.solve.settings import Settings
 
 
-class Benchmark:
+class SearchProblem:
     """A problem whose base, which messages call `name`, can be read any number of times.
 
     Its rows must have no tags, and none may have been dropped. Blocks must be of a rereadable array.
