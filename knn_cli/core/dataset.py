@@ -119,7 +119,7 @@ class Dataset:
         self.copied = copied
         self.spellings = spellings
         self.one_hot_ranges = one_hot_ranges  # the axes of each text column, which are never scaled
-        # Each row's int32 tags, which `TagAxes` explains. Categories go by the first axis of their pair.
+        # Each row's int32 tags, which `TagAxes` explains. Categories go by their column's first axis.
         self.scopes = scopes
         self.categories = categories or {}
         self.subjects = subjects

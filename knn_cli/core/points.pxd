@@ -4,7 +4,7 @@ from knn_cli.core.buffer cimport Buffer
 @cython.final
 cdef class TagAxes:
     cdef readonly Py_ssize_t scope_axis  # the first tag's axis, and so the number of measured axes
-    cdef readonly Buffer pair_axes  # for each category, the first of its two measured axes
+    cdef readonly Buffer pair_axes  # for each text column, the first of its two measured axes
     cdef readonly Py_ssize_t subject_axis  # -1 if there is none
 
     cdef Py_ssize_t extra_differences(self, double* query, double* point) noexcept nogil

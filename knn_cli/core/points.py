@@ -18,10 +18,10 @@ class TagAxes:
     They come in this order:
 
         scope        A neighbour must have the query's. It is 0 for all if no option divides the rows.
-        categories   One for each column of text with too many values for a one-hot axis each.
+        categories   One for each *text column* that has too many of them for a one-hot axis each.
         subject      If there is one, a neighbour must not have the query's.
 
-    A category also has a *pair* of measured axes, which stand for all of its one-hot axes. The pair holds
+    Such a column also has a *pair* of measured axes, which stand for all of its one-hot axes. The pair holds
     (x, 0), where x is the value of the hot axis, or 0 for an unseen category. Against a point of another
     category the query's pair is swapped to (0, x), and the norm then gives what the one-hot axes would.
     """
@@ -34,9 +34,9 @@ class TagAxes:
     def extra_differences(self, query: p_double, point: p_double) -> Size:
         """Return how many differences of 1 the swaps add between two points whose hot axes hold 1."""
         count: Size = 0
-        for category in range(self.pair_axes.size):
-            tag = self.scope_axis + 1 + category
-            count += 2 * (query[tag] != point[tag] and query[self.pair_axes.ints[category]] != 0)
+        for column in range(self.pair_axes.size):
+            tag = self.scope_axis + 1 + column
+            count += 2 * (query[tag] != point[tag] and query[self.pair_axes.ints[column]] != 0)
         return count
 
 

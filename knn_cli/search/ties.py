@@ -44,7 +44,7 @@ def error_model_for(
         return ErrorModel(points, queries, metric, radius)
     if metric.norm == DOT:
         return ProductErrorModel(points, queries, metric, radius)
-    # Embedding changes the values of a category's pair of axes, which the bounds by axis take to be 1.
+    # Embedding changes the values of a text column's pair of axes, which the bounds by axis take to be 1.
     has_embedded_pairs = points.tags is not None and points.tags.pair_axes.size and not metric.is_p_norm
     by_axis = lenient and metric.norm != NO_NORM and not has_embedded_pairs
     return DecimalErrorModel(points, queries, metric, radius, arithmetic.uncertainty, by_axis=by_axis)

@@ -266,3 +266,17 @@ def test_mismatched_queries_and_commands_are_named(train):
         "swamps the others"
         in knn("classify", "--train", SAMPLES / "birds.csv", "-k", 1, SAMPLES / "sightings.csv").stderr
     )
+
+
+def test_each_table_may_have_its_own_encoding(tmp_path):
+    for encoding in ("utf-8", "cp1252"):
+        (tmp_path / encoding).write_bytes(lines("state,x/Goiás,1").encode(encoding))
+    for first, second, options, advice in [
+        ("utf-8", "cp1252", [], "--query-encoding cp1252"),
+        ("utf-8", "cp1252", ["--encoding", "cp1252"], "--query-encoding cp1252 in its place"),
+        ("cp1252", "utf-8", ["--encoding", "cp1252"], "--query-encoding utf-8 too"),
+    ]:
+        arguments = "closest", "--points", tmp_path / first, tmp_path / second, "-k", 1
+        assert advice in failure(*arguments, *options)
+        printed = output(*arguments, "--encoding", first, "--query-encoding", second)
+        assert printed.endswith("\nGoiás,1,Goiás,0\n")

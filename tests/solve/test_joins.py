@@ -215,17 +215,3 @@ def test_distances_that_differ_only_by_rounding_tie(run, points, query, argument
 )
 def test_options_without_a_meaning_are_refused(arguments, cause):
     assert cause in failure(*arguments.split(), status=2)
-
-
-def test_each_table_may_have_its_own_encoding(tmp_path):
-    for encoding in ("utf-8", "cp1252"):
-        (tmp_path / encoding).write_bytes(lines("state,x/Goiás,1").encode(encoding))
-    for first, second, options, advice in [
-        ("utf-8", "cp1252", [], "--query-encoding cp1252"),
-        ("utf-8", "cp1252", ["--encoding", "cp1252"], "--query-encoding cp1252 in its place"),
-        ("cp1252", "utf-8", ["--encoding", "cp1252"], "--query-encoding utf-8 too"),
-    ]:
-        arguments = "closest", "--points", tmp_path / first, tmp_path / second, "-k", 1
-        assert advice in failure(*arguments, *options)
-        printed = output(*arguments, "--encoding", first, "--query-encoding", second)
-        assert printed.endswith("\nGoiás,1,Goiás,0\n")

@@ -104,7 +104,7 @@ def choose_arithmetic(
 ) -> Arithmetic:
     """Look at the coordinates, and return the arithmetic that ranks them. A sample settles most inputs.
 
-    `pair_axes` are those of the categories that will be tags, as in `TagAxes`.
+    `pair_axes` are those of the text columns that will have tags, as in `TagAxes`.
     """
 
     def unit_of(points: Points, queries: Points) -> Unit | None:

@@ -62,7 +62,7 @@ class CohortSearch:
     """One thread's search for one batch of tagged queries, whose neighbours gather in `found`.
 
     With `limits` it is a radius search, and otherwise one for the nearest within `limit`. `lowest_hots` has
-    for each category the smallest value that a point holds on the first axis of its pair.
+    for each text column the smallest value that a point holds on the first axis of its pair.
     """
 
     queries = declare(Points, visibility="readonly")
@@ -78,7 +78,7 @@ class CohortSearch:
     top_space: Buffer
     query_point: p_double
     facing: Buffer  # its measured axes, with each pair as the rows that are being measured see it
-    matches: Buffer  # for each later category, the lanes of the block in hand that have the query's
+    matches: Buffer  # for each later column, the lanes of the block in hand that have the query's
 
     def __init__(
         self, queries: Points, found: Neighbours, lowest_hots: Buffer, limit: double, limits: Buffer | None
@@ -184,7 +184,7 @@ class CohortSearch:
     @nogil
     @exceptval(check=False)
     def may_gain(self, query: Size, differing: Buffer) -> bint:
-        """Return whether a row that differs from the query in those categories could enter its list.
+        """Return whether a row that differs from the query in those text columns could enter its list.
 
         Their pairs alone bound the distance from below, because rounding is monotone. A product has no
         such bound.
@@ -201,9 +201,9 @@ class CohortSearch:
         point = self.queries.values.doubles + query * self.queries.dims
         floor = 0.0
         for at in range(differing.size):
-            category = differing.ints[at]
-            floor = add_difference(self.found.metric, floor, self.lowest_hots.doubles[category])
-            floor = add_difference(self.found.metric, floor, point[self.tags.pair_axes.ints[category]])
+            column = differing.ints[at]
+            floor = add_difference(self.found.metric, floor, self.lowest_hots.doubles[column])
+            floor = add_difference(self.found.metric, floor, point[self.tags.pair_axes.ints[column]])
         return floor <= bound
 
     @inline
@@ -226,7 +226,7 @@ class CohortSearch:
     def is_supplied(self, layer: Layer, row: Size) -> bint:
         """Return whether the row is one that an index of this layer supplies to the query in hand.
 
-        It must be of another subject, and differ in every category that the cohort does not share.
+        It must be of another subject, and differ in every text column that the cohort does not share.
         """
         point, subject_axis = layer.points.values.doubles + row * layer.points.dims, self.tags.subject_axis
         for at in range(layer.unshared.size):
@@ -239,9 +239,9 @@ class CohortSearch:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def face(self, category: Size, is_shared: bint) -> void:
-        """Write the query's pair for that category to `facing`, swapped unless the rows share it."""
-        axis = self.tags.pair_axes.ints[category]
+    def face(self, column: Size, is_shared: bint) -> void:
+        """Write the query's pair for that text column to `facing`, swapped unless the rows share it."""
+        axis = self.tags.pair_axes.ints[column]
         self.facing.doubles[axis] = self.query_point[axis] if is_shared else 0.0
         self.facing.doubles[axis + 1] = 0.0 if is_shared else self.query_point[axis]
 
@@ -252,7 +252,7 @@ class CohortSearch:
     def scan_cohort(self, layer: Layer, cohort: Size) -> void:
         """Push every row that the cohort supplies to the query in hand, and that is near enough.
 
-        The rows of a block that agree with the query on the same later categories are measured together.
+        The rows of a block that agree with the query on the same later columns are measured together.
         """
         distances = declare("double[BLOCK]")
         dims, measured_dims = self.queries.dims, self.queries.measured_dims

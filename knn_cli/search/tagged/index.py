@@ -1,16 +1,17 @@
 """The index of points with tags, which is made of ordinary indexes of cohorts.
 
-A *layer* divides the rows into cohorts by their scope and by some of their categories, which it *shares*.
-The first layer shares none, so without categories it is the only one, and a query searches its own scope.
+A *layer* divides the rows into cohorts by their scope and by their categories in some of the text columns,
+which it *shares*. The first layer shares none, so without text columns it is the only one, and a query
+searches its own scope.
 
-With categories, a row's distance depends on which of them it has in common with the query. A cohort's index
-measures as if that were only the shared ones, and *supplies* just the rows for which that is so. The others
-seem farther than they are, so a supplied row that belongs among the k nearest is among the k that it finds.
-The rest of the cohort is left to further layers, each of which shares one later
-category more. So every row is supplied exactly once, and the lists have only to be merged.
+A row's distance depends on the columns in which it has the query's category. A cohort's index measures as if
+those were only the shared ones, and *supplies* just the rows for which that is so. The others seem farther
+than they are, so a supplied row that belongs among the k nearest is among the k that it finds. The rest of
+the cohort is left to further layers, each of which shares one later column more. So every row is supplied
+exactly once, and the lists have only to be merged.
 
 A cohort that is not worth an index is scanned instead. A scan measures each row as it is, so no further layer
-needs those rows. That keeps the layers far smaller than the 2^c copies of the rows that c categories allow.
+needs those rows. That keeps the layers far smaller than the 2^c copies of the rows that c columns allow.
 """
 
 from __future__ import annotations
@@ -96,7 +97,7 @@ class TaggedIndex(Index):
 
 
 def build_tagged(work: Workload, build: Callable[[Workload], Index]) -> TaggedIndex:
-    """Build the layers, those that share fewest categories first. `build` makes one cohort's index."""
+    """Build the layers, those that share fewest columns first. `build` makes one cohort's index."""
     points, tags = work.points.held(), work.points.tags
     assert tags is not None
     subject_sizes = SubjectSizes(points)
@@ -112,7 +113,7 @@ def build_tagged(work: Workload, build: Callable[[Workload], Index]) -> TaggedIn
             queries_by_cohort = {}
         elif queries_by_cohort:
             rows_left -= len(later) * indexed_rows.size
-            waiting += [((*shared, category), indexed_rows) for category in later]
+            waiting += [((*shared, column), indexed_rows) for column in later]
         unshared = Buffer.of(b"i", sorted(set(range(tags.pair_axes.size)) - set(shared)))
         parts = [
             _part_of(work, cohorts.rows_of([cohort]), queries, unshared, subject_sizes)

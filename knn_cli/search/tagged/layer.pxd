@@ -7,7 +7,7 @@ from knn_cli.search.tagged.cohorts cimport Cohorts
 cdef class Layer:
     cdef readonly Points points
     cdef readonly Cohorts cohorts
-    # Categories, each as its position among the tags' `pair_axes`.
+    # Text columns, each as its position among the tags' `pair_axes`.
     cdef readonly Buffer differing  # those in which every row that this layer supplies differs from the query
     cdef readonly Buffer later  # those after the last that a cohort shares
     cdef readonly Buffer unshared  # both of those together, ascending

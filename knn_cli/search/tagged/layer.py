@@ -1,4 +1,4 @@
-"""A layer: the cohorts that share one choice of categories, each with an index or laid out for a scan."""
+"""A layer: the cohorts that share one choice of text columns, each indexed or laid out for a scan."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from knn_cli.search.index import Index
 
 
 class Layer:
-    """The `cohorts` whose rows share a scope and the ascending categories `shared`. See index.py."""
+    """The `cohorts` whose rows share a scope and the ascending text columns `shared`. See index.py."""
 
     def __init__(
         self, points: Points, cohorts: Cohorts, shared: tuple[int, ...], indexes: dict[int, Index]
@@ -56,10 +56,10 @@ class Layer:
                     position += width
 
 
-def facing_queries(queries: Points, chosen: Buffer, categories: Buffer) -> Points:
-    """Return the chosen queries on the measured axes, as rows that differ in those categories see them."""
+def facing_queries(queries: Points, chosen: Buffer, columns: Buffer) -> Points:
+    """Return the chosen queries on the measured axes, as rows that differ in those columns see them."""
     assert queries.tags is not None
-    axes, pair_axes = list(range(queries.measured_dims)), queries.tags.pair_axes.take(categories)
+    axes, pair_axes = list(range(queries.measured_dims)), queries.tags.pair_axes.take(columns)
     for axis in pair_axes.view():
         axes[axis], axes[axis + 1] = axis + 1, axis
     return queries.select(chosen, axes)
