@@ -123,7 +123,7 @@ def _refuse_other_array(path: str) -> None:
     """Raise UsageError if the output is named like an array that knn cannot write, and so would get CSV."""
     from knn_cli.formats.vectors.registry import BY_ENDING, ending_of
 
-    if ending_of(path) in (*BY_ENDING, *ARRAY_ENDINGS, ".npz", ".hdf5", ".h5"):
+    if ending_of(path) in (*BY_ENDING, *ARRAY_ENDINGS, ".npz", ".bin", ".hdf5", ".h5"):
         raise UsageError(f"knn cannot write {path}; row numbers go in plain {', '.join(ARRAY_ENDINGS)}")
 
 

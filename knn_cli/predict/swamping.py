@@ -11,7 +11,7 @@ SAMPLE_VALUES = 1 << 19  # a sample this large shows the ranges well enough for 
 def swamping_axis(rows: Dataset) -> int | None:
     """Return the axis whose range is over SWAMPING_RATIO times the median of the others', or None."""
     count = SAMPLE_VALUES // rows.points.dims + 2
-    if rows.blocks:  # the first must do for them all
+    if rows.blocks:  # only the first block is at hand
         sample = Dataset(rows.blocks.points.sample(count))
     else:
         sample = rows.take(spread_rows(rows.points.count, count))

@@ -46,6 +46,10 @@ class RecallScorer:
         with errors_in(source.name):
             result = self._read(source, 1 if options.rows_from == "1" else 0, "say --rows-from 1")
             ks = _chosen_ks(options.ks, result)
+        if empty := int((result == NO_ROW).all(axis=1).sum()):
+            self.problem.observer.note(
+                f"{source.name}: no neighbour for {counted(empty, 'query', 'queries')}"
+            )
         result, depth = result[:, : ks[-1]], min(ks[-1], self._available)
         if truth_source:
             with errors_in(truth_source.name):

@@ -28,4 +28,13 @@ class RecallOptions(Options):
     at_least: float | None = option(
         "--at-least", "Exit with 1 if the recall at any k is lower.", check=fraction, metavar="SHARE"
     )
+    # Hidden, and declared only because a table's messages name it.
+    missing: str | None = option(
+        "--missing",
+        "",
+        choices=["drop", "impute"],
+        refused_if=[
+            (lambda self: True, "would change the problem that was searched; mend those rows in the files")
+        ],
+    )
     as_json: bool = option("--json", "Print the report as one JSON object.", default=False, heading=OUTPUT)

@@ -22,6 +22,7 @@ from knn_cli.solve.settings import Settings
 # than the second, or in few dimensions, where one tree is far quicker than many, than a share of the memory.
 SMALL_BYTES, FITTING_BYTES = 32 << 20, 1 << 30
 FEW_DIMENSIONS, FITTING_SHARE = 16, 1 / 4
+MIN_TREE_ROWS = 20_000  # in more dimensions, a smaller block is too small a sample to judge a tree by
 NEIGHBOUR_BYTES = 12  # in a shortlist
 
 
@@ -62,6 +63,8 @@ def _tree_may_win(
     if not metric.embeds_by_dividing:
         return True
     block = reader.points
+    if not is_whole and block.dims > FEW_DIMENSIONS and block.count < MIN_TREE_ROWS:
+        return False
     work = Workload(
         SparsePoints(reader.count if is_whole else block.count, Buffer(b"i"), block.take(range(1))),
         NarrowPoints(queries.values, queries.dims, metric),  # type: ignore[arg-type]  # it is only sampled

@@ -41,6 +41,8 @@ from knn_cli.solve.settings import Settings
 class Searched(Prepared):
     """A problem that has been searched already. Of its points, only what its ties depend on is held."""
 
+    is_searched = True
+
     def __init__(self, queries: Points, arithmetic: Arithmetic, searcher: Searcher) -> None:
         held = PointsAndQueries(searcher.work.points.held(), queries)
         super().__init__(held, held, PointsAndQueries(held.points, searcher.work.queries), None, arithmetic)
@@ -75,7 +77,7 @@ def prepare_in_blocks(
     prepared = None
     if not plan.is_in_memory:
         prepared = _Passes(
-            problem, settings, pool, observer, may_win=plan.tree_may_win, marks_ties=marks_ties
+            problem, settings, pool, observer, tree_may_win=plan.tree_may_win, marks_ties=marks_ties
         ).run()
     if prepared is None:
         problem.reference.points = reader.to_points()
@@ -95,7 +97,7 @@ class _Passes:
         pool: Pool,
         observer: Observer,
         *,
-        may_win: bool,
+        tree_may_win: bool,
         marks_ties: bool,
     ) -> None:
         assert problem.reference.blocks
@@ -103,7 +105,7 @@ class _Passes:
         self.settings = settings
         self.pool = pool
         self.observer = observer
-        self.may_win = may_win
+        self.tree_may_win = tree_may_win
         self.marks_ties = marks_ties
         self.metric = metric = settings.build_metric()
         self.k = min(settings.k or self.reader.count, self.reader.count)
@@ -121,17 +123,17 @@ class _Passes:
 
     def run(self) -> Searched | None:
         """Make the passes. Return None for integers that need 128 bits, which are only ranked in memory."""
-        guess = self.so_far.arithmetic
-        if guess.outgrows_float64:
+        first_arithmetic = self.so_far.arithmetic
+        if first_arithmetic.outgrows_float64:
             return None
-        if not self.so_far.is_settled or self._may_fetch_rows(guess):
+        if not self.so_far.is_settled or self._may_fetch_rows(first_arithmetic):
             self.reader.prepare_to_reread()
         keeps_ties = self.settings.ties == "all"
-        lists = self._search(self._checked_blocks(guess), self.every_query, keeps_ties=keeps_ties)
+        lists = self._search(self._checked_blocks(first_arithmetic), self.every_query, keeps_ties=keeps_ties)
         arithmetic = self.so_far.arithmetic
         if arithmetic.outgrows_float64:
             return None
-        if not arithmetic.ranks_like(guess):
+        if not arithmetic.ranks_like(first_arithmetic):
             del lists
             lists = self._search(self.reader.first_rows(), self.every_query, keeps_ties=keeps_ties)
         rows = self._rows_to_fetch(lists) if self._may_fetch_rows(arithmetic) else Buffer(b"i")
@@ -153,28 +155,29 @@ class _Passes:
         are_integers = arithmetic.is_exact and not arithmetic.decimal_places
         return (self.marks_ties and not are_integers) or (self.metric.norm == LP and not arithmetic.is_exact)
 
-    def _checked_blocks(self, guess: Arithmetic) -> Iterator[int]:
-        """Make the first pass, which validates every block. Yield only those that the guess still ranks."""
+    def _checked_blocks(self, first_arithmetic: Arithmetic) -> Iterator[int]:
+        """Make the first pass, which validates every block. Yield only those that its arithmetic still ranks."""
         for first_row in self.reader.first_rows():
             if first_row:  # the first block has had both steps
                 self.reference.validate(self.metric, self.reader.points, first_row=first_row)
                 self.so_far.add_block()
-            if self.so_far.arithmetic.ranks_like(guess):
+            if self.so_far.arithmetic.ranks_like(first_arithmetic):
                 yield first_row
             else:
                 self.observer.progress("rows read", first_row, self.reader.count)
 
     def _search(self, first_rows: Iterator[int], chosen: Buffer, *, keeps_ties: bool) -> Shortlists:
-        """Return the shortlists of the chosen queries, with one spare neighbour each, from those blocks."""
+        """Return the shortlists of the chosen queries, from those blocks."""
         arithmetic, witnesses = self.so_far.arithmetic, self.so_far.witnesses
         if not self.metric.is_signed:  # a later row may be rounded on any axis, which widens the bounds
             witnesses = to_points(np.vstack([as_matrix(witnesses), np.full(witnesses.dims, 0.5)]))
-        model = error_model_for(arithmetic, witnesses, self.queries, lenient=True)
+        # Under an inner product the lenient bounds follow the longest row, and so can take in the whole base.
+        lenient = self.marks_ties or not self.metric.is_signed
+        model = error_model_for(arithmetic, witnesses, self.queries, lenient=lenient)
         limit = UNLIMITED if arithmetic.radius is None else model.search_limit(chosen)
         has_reach = keeps_ties or self.metric.tie_tolerance(witnesses.dims)
-        lists = Shortlists(
-            self.queries.count, self.k + 1, limit, model if has_reach else None, keeps_ties=keeps_ties
-        )
+        k = self.k if keeps_ties else self.k + 1  # a spare matters only if it ties
+        lists = Shortlists(self.queries.count, k, limit, model if has_reach else None, keeps_ties=keeps_ties)
         search = BlockSearch(
             self._queries_in_units(),
             chosen,
@@ -182,7 +185,7 @@ class _Passes:
             arithmetic,
             self.settings,
             self.pool,
-            may_win=self.may_win,
+            tree_may_win=self.tree_may_win,
         )
         for first_row in first_rows:
             search.search(

@@ -49,6 +49,8 @@ class Prepared:
     may be read. Otherwise the problem is untouched, and all three stay valid.
     """
 
+    is_searched = False  # whether preparing it did the search too
+
     def __init__(
         self,
         scaled: PointsAndQueries,

@@ -109,7 +109,7 @@ class Settings(SearchOptions):
         refused_if=[
             (
                 lambda self: self.build_metric().centre() is None,
-                "has no centre under that metric, or for -p above 2: neither means nor medians fit it",
+                "has no centre under --metric dot, or for -p above 2: neither means nor medians fit those",
             ),
             (
                 lambda self: self.radius is not None,

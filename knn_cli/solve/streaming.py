@@ -77,7 +77,7 @@ class AnswerStream:
                 solver = solver_for(
                     problem, self.settings, self.pool, self.observer, marks_ties=self.printing.as_json
                 )
-                self._charge_time("build")
+                self._charge_time("search" if solver.prepared.is_searched else "build")
                 self._answer(solver, writer)
                 self._charge_time("search")
         finally:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 UNSET = ("OPENBLAS_", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(UNSET)}
 # The OpenBLAS in faiss's wheel does not know the newest processors, and would run at a quarter of its speed.
-if " avx512vl " in Path("/proc/cpuinfo").read_text():
+if (PROCESSORS := Path("/proc/cpuinfo")).exists() and " avx512vl " in PROCESSORS.read_text():
     ENVIRONMENT["OPENBLAS_CORETYPE"] = "SkylakeX"
 
 

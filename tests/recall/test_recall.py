@@ -331,6 +331,14 @@ def test_an_index_that_finds_each_row_itself_first_is_judged_on_the_rest(tmp_pat
         assert judged(tmp_path / "base.npy", "--self", tmp_path / "found.npy", *truth)["recall"] == {"5": 1}
 
 
+def test_an_hdf5_file_of_queries_gives_the_metric(tmp_path):
+    base, queries = np.array([[1.0, 0], [9, 9]]), np.array([[1.0, 1]])
+    np.save(tmp_path / "base.npy", base)
+    path = save_hdf5(tmp_path / "problem.hdf5", train=base, test=queries, neighbors=[[1]], distance="angular")
+    found = judged(tmp_path / "base.npy", path, path)
+    assert (found["metric"], found["recall"]) == ("cosine", {"1": 1})
+
+
 def test_a_rank_far_beyond_its_list_is_refused(tmp_path):
     np.save(tmp_path / "base.npy", np.arange(2000.0)[:, None])
     text = lines("query,rank,neighbour,distance/1,1999,2,1")

@@ -24,4 +24,9 @@ def open_array(source: ByteSource, request: Request) -> StoredVectors:
     rows, columns = header
     size_with_distances = HEADER_BYTES + rows * columns * (dtype.itemsize + DISTANCE.itemsize)
     has_distances = request.part == NEIGHBOUR_LISTS and source.size == size_with_distances
+    size = HEADER_BYTES + rows * columns * dtype.itemsize
+    if request.part == NEIGHBOUR_LISTS and size < (source.size or 0) < size_with_distances:
+        raise KnnError(
+            f"the file ends within its distances: it has {source.size} bytes of {size_with_distances}"
+        )
     return FlatArray(source, HEADER_BYTES, (rows, columns), dtype, ends_file=not has_distances)

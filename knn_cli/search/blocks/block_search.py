@@ -18,7 +18,10 @@ from knn_cli.search.planner import build_index
 from knn_cli.search.searcher import COUNT_FIRST_ABOVE
 
 WIDENED_VALUES = 1 << 23  # a part of a block that is indexed in float64 has at most so many
-SPARE_NEIGHBOURS = 3  # so many more show where most ties end, which spares a search for the rest
+# A block of more values is halved. Where bytes rule too little out, the float screens for it and for its ties
+# take 8 bytes a value.
+MAX_PART_VALUES = 48 << 20
+LOOK_AHEAD = 3  # so many more show where most ties end, which spares a search for the rest
 
 
 def widened(block: PointSet, rows: Buffer | range, metric: Metric, pool: Pool) -> Points:
@@ -32,7 +35,7 @@ class BlockSearch:
     """One pass for the queries `chosen` among `queries`, which are in the arithmetic's units.
 
     Brute force reads a block in its own type. A tree needs float64, as do short decimals and some metrics. So
-    for those, and if a tree `may_win`, the block is widened and indexed a part at a time.
+    for those, and if a `tree_may_win`, the block is widened and indexed a part at a time.
     """
 
     def __init__(
@@ -44,7 +47,7 @@ class BlockSearch:
         options: SearchOptions,
         pool: Pool,
         *,
-        may_win: bool,
+        tree_may_win: bool,
     ) -> None:
         self._chosen = chosen
         self._lists = lists
@@ -52,7 +55,9 @@ class BlockSearch:
         self._options = options
         self._pool = pool
         self._metric = options.build_metric()
-        self._stays_narrow = self._metric.embeds_by_dividing and not (may_win or arithmetic.decimal_places)
+        self._stays_narrow = self._metric.embeds_by_dividing and not (
+            tree_may_win or arithmetic.decimal_places
+        )
         self._queries = queries if chosen.size == queries.count else queries.take(chosen)
         self.index_names: dict[str, None] = {}  # in order of first use
 
@@ -70,6 +75,8 @@ class BlockSearch:
             step = WIDENED_VALUES // block.dims
         elif block.values.code in b"Bb" and not bytes_may_serve(metric, self._chosen.size):
             step = -(-block.count // 4)  # so that the float screen is no larger than the block
+        elif block.values.size > MAX_PART_VALUES:
+            step = -(-block.count // 2)
         for start in range(0, block.count, step):
             rows = range(start, min(start + step, block.count))
             if self._stays_narrow:
@@ -80,7 +87,7 @@ class BlockSearch:
 
     def _search_part(self, points: PointSet, first_row: int, report: Callable[[int], None]) -> None:
         lists, arithmetic, total = self._lists, self._arithmetic, self._chosen.size
-        k = lists.k + (SPARE_NEIGHBOURS if lists.error_model else 0)
+        k = lists.k + (LOOK_AHEAD if lists.error_model else 0)
         if lists.limit != UNLIMITED and k >= points.count:
             k = COUNT_FIRST_ABOVE  # the radius alone decides, and may leave far fewer than all
         k = min(k, points.count)
