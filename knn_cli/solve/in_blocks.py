@@ -156,7 +156,7 @@ class _Passes:
         return (self.marks_ties and not are_integers) or (self.metric.norm == LP and not arithmetic.is_exact)
 
     def _checked_blocks(self, first_arithmetic: Arithmetic) -> Iterator[int]:
-        """Make the first pass, which validates every block. Yield only those that its arithmetic still ranks."""
+        """Make the first pass, which validates every block. Yield those that the arithmetic still ranks."""
         for first_row in self.reader.first_rows():
             if first_row:  # the first block has had both steps
                 self.reference.validate(self.metric, self.reader.points, first_row=first_row)
