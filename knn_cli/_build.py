@@ -182,10 +182,10 @@ class BuildKernels(build_ext):
         header = [] if is_clang or len(modules) == 1 else self._precompile_python_header(flags, folder)
 
         def compile_one(module: Extension) -> str:
-            # The header would bring back the flags that it was compiled with, and undo a module's own.
             if module.name in VNNI_KERNELS:
                 own_flags = common_flags + processor_flags(instruction_set) + module.extra_compile_args
                 return self._compile(module, own_flags, objects_folder(instruction_set))
+            # The header would bring back the flags that it was compiled with, and undo a module's own.
             if module.extra_compile_args:
                 return self._compile(module, flags + module.extra_compile_args, folder)
             return self._compile(module, flags + header, folder)

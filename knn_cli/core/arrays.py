@@ -13,9 +13,11 @@ from knn_cli.core.limits import (
     ROUNDED_INTEGER,
     SMALLEST_MAGNITUDE,
 )
+from knn_cli.core.neighbours import Neighbours
 from knn_cli.core.points import Points
 
 Array = NDArray[Any]
+NO_ROW = -1  # in a matrix of neighbours, a place that has none
 
 
 def as_array(buffer: Buffer) -> Array:
@@ -38,6 +40,17 @@ def to_buffer(code: bytes, array: Array) -> Buffer:
 def to_points(matrix: Array) -> Points:
     """Copy a two-dimensional array into new points, one for each row. The values are not checked."""
     return Points(to_buffer(b"d", matrix), matrix.shape[1])
+
+
+def as_columns(found: Neighbours, values: Array, k: int, filler: float) -> Array:
+    """Return a row of k places for each query, given a value for each slot. Empty places hold `filler`."""
+    counts = as_array(found.counts)
+    if len(values) == found.size * k and (counts == k).all():
+        return values.reshape(found.size, k)
+    is_filled = np.arange(k) < counts[:, None]
+    columns = np.full(is_filled.shape, filler, values.dtype)
+    columns[is_filled] = values[(as_array(found.starts)[:-1, None] + np.arange(k))[is_filled]]
+    return columns
 
 
 def first_unusable(values: Array) -> tuple[int, int, str] | None:

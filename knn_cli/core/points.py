@@ -54,7 +54,10 @@ class PointSet:
         self.measured_dims = dims if self.tags is None else self.tags.scope_axis
 
     def point(self, row: Size, scratch: p_double) -> p_double:
-        """Return where that row's float64 coordinates are: in `scratch`, unless they are stored as such."""
+        """Return where that row's float64 coordinates are: in `scratch`, unless they are stored as such.
+
+        `scratch` may be NULL where they are. `FetchedRows` returns NULL for a row that it lacks.
+        """
         return self.values.doubles + row * self.dims
 
     def take(self, rows: Buffer | range) -> Points:
@@ -62,7 +65,7 @@ class PointSet:
         raise NotImplementedError
 
     def held(self) -> Points:
-        """Return the points that are in memory as float64, without a copy. Points of other types have none.
+        """Return the points that are in memory as float64, without a copy. `NarrowPoints` cannot.
 
         If they are not all, they have the same bounding box, and fractions on the same axes.
         """

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_cli.core.arrays import Array
+from knn_cli.core.arrays import NO_ROW, Array
 from knn_cli.core.errors import KnnError, counted
 from knn_cli.formats.table.loader import errors_in
 from knn_cli.formats.table.neighbour_lists import Rows, read_lists
 from knn_cli.formats.table.source import Source
-from knn_cli.formats.vectors.row_writer import NO_ROW
 from knn_cli.recall.lists import Lists, require_width
 from knn_cli.recall.row_numbers import from_zero, refuse_rows_from_one
 from knn_cli.recall.search_problem import SearchProblem

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from knn_cli.core.arrays import Array
+from knn_cli.core.arrays import NO_ROW, Array
 from knn_cli.core.errors import KnnError, counted
-from knn_cli.formats.vectors.row_writer import NO_ROW
 
 PLACE_BITS = 32  # a row and its place are sorted as one integer, which is far quicker than argsort
 PLACE_MASK = (1 << PLACE_BITS) - 1

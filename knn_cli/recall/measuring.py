@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from knn_cli.core.arrays import Array, as_array, to_buffer, to_points
+from knn_cli.core.arrays import NO_ROW, Array, as_array, to_buffer, to_points
 from knn_cli.core.block_reader import BlockReader
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.errors import FileError
@@ -14,7 +14,6 @@ from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pipeline, Pool
 from knn_cli.core.stored_vectors import StoredVectors
-from knn_cli.formats.vectors.row_writer import NO_ROW
 from knn_cli.recall.lists import sorted_with_places
 from knn_cli.recall.pair_lists import reduced_distances, wide_distances
 from knn_cli.search.blocks.block_arithmetic import BlockArithmetic

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from knn_cli.core.arrays import Array
+from knn_cli.core.arrays import NO_ROW, Array
 from knn_cli.core.errors import KnnError
-from knn_cli.formats.vectors.row_writer import NO_ROW
 from knn_cli.recall.lists import Lists
 
 SIGMAS = 3  # by so many standard deviations must one numbering beat the other, unless it wins every query

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from knn_cli.core.arrays import Array, as_array, as_matrix
+from knn_cli.core.arrays import NO_ROW, Array, as_array, as_columns, as_matrix
 from knn_cli.core.block_reader import BlockReader
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Problem
 from knn_cli.core.observer import Observer
 from knn_cli.core.pool import Pipeline, Pool
 from knn_cli.core.stored_vectors import HeldVectors, StoredVectors
-from knn_cli.formats.vectors.row_writer import NO_ROW, as_columns
 from knn_cli.recall.measuring import measure_lists
 from knn_cli.solve.problems import solver_for
 from knn_cli.solve.settings import Settings

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from knn_cli.core.arrays import Array, to_points
+from knn_cli.core.arrays import NO_ROW, Array, to_points
 from knn_cli.core.errors import KnnError
 from knn_cli.core.metrics import metric_class
 from knn_cli.core.observer import Observer
 from knn_cli.core.stored_vectors import HeldVectors
-from knn_cli.formats.vectors.row_writer import NO_ROW
 from knn_cli.recall.lists import Lists, require_width
 from knn_cli.recall.measuring import measure_lists, reader_of, rows_in_hand
 from knn_cli.recall.search_problem import SearchProblem

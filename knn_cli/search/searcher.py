@@ -35,17 +35,10 @@ class Searcher:
     """
 
     def __init__(
-        self,
-        work: Workload,
-        index: Index,
-        tie_sets: Callable[[], TieSetSearch],
-        limit: float,
-        k: int | Buffer,
-        capacity: int | Buffer,
+        self, work: Workload, index: Index, limit: float, k: int | Buffer, capacity: int | Buffer
     ) -> None:
         self.work = work
-        self.index = index
-        self.tie_sets = tie_sets  # makes the search on its first call, as few problems have ties
+        self.index = index  # which names the search, and says how large its batches are
         self.limit = limit  # unlike work.limit, it may be an integer that float64 would round
         self.k = k
         self.capacity = capacity
@@ -79,21 +72,47 @@ class Searcher:
         return found
 
     def _nearest(self, queries: Buffer | range, capacity: Buffer, limit: float) -> Neighbours:
-        return self.index.search(self.work.queries.take(queries), capacity, limit)
+        """Return at most `capacity` neighbours within the limit for each of those queries."""
+        raise NotImplementedError
 
     def tie_candidates(
         self, queries: Buffer, limits: Buffer
     ) -> Iterator[tuple[Buffer, Neighbours, DuplicateGroups]]:
-        """Yield the steps of `TieSetSearch.within` for those queries, each with the groups that it lists."""
-        tie_sets = self.tie_sets()
-        for positions, candidates in tie_sets.within(self.work.queries.take(queries), limits):
-            yield positions, candidates, tie_sets.groups()
+        """Yield steps as `TieSetSearch.within` does for those queries, each with the groups that it lists."""
+        raise NotImplementedError
 
     def batches(self, values_per_neighbour: int = 1) -> list[range]:
         """Return ranges that cover the queries, sized for a caller that holds so many values a neighbour."""
         return plan_batches(
             self.work, self.index, self.work.queries.count, self.capacity, values_per_neighbour
         )
+
+
+class IndexSearcher(Searcher):
+    """A searcher that asks its index. `tie_sets` makes that search on its first call, as few problems tie."""
+
+    def __init__(
+        self,
+        work: Workload,
+        index: Index,
+        limit: float,
+        k: int | Buffer,
+        capacity: int | Buffer,
+        tie_sets: Callable[[], TieSetSearch],
+    ) -> None:
+        super().__init__(work, index, limit, k, capacity)
+        self.tie_sets = tie_sets
+
+    def _nearest(self, queries: Buffer | range, capacity: Buffer, limit: float) -> Neighbours:
+        return self.index.search(self.work.queries.take(queries), capacity, limit)
+
+    def tie_candidates(
+        self, queries: Buffer, limits: Buffer
+    ) -> Iterator[tuple[Buffer, Neighbours, DuplicateGroups]]:
+        """Yield the steps of a search for tie sets, all of which list the same groups."""
+        tie_sets = self.tie_sets()
+        for positions, candidates in tie_sets.within(self.work.queries.take(queries), limits):
+            yield positions, candidates, tie_sets.groups()
 
 
 def build_searcher(
@@ -123,7 +142,7 @@ def build_searcher(
     tie_sets = once(lambda: _tie_set_search(float_index, work))
     index = _made_exact(float_index, tie_sets, work, arithmetic)
     capacity = _count_within_limit(work, index, k, arithmetic.limit) if count_first else k
-    return Searcher(work, index, tie_sets, arithmetic.limit, k, capacity)
+    return IndexSearcher(work, index, arithmetic.limit, k, capacity, tie_sets)
 
 
 def _tie_set_search(index: Index, work: Workload) -> TieSetSearch:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from knn_cli.core.block_reader import BlockReader
 from knn_cli.core.buffer import Buffer
+from knn_cli.core.fetched_rows import FetchedRows
 from knn_cli.core.metrics.metric import DOT, NO_NORM
 from knn_cli.core.narrow_points import NarrowPoints
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.core.sparse_points import SparsePoints
 from knn_cli.search.cost_estimate import cost_for_tree_to_beat
 from knn_cli.search.index import UNLIMITED, Workload
 from knn_cli.search.searcher import FIRST_COUNT
@@ -66,7 +66,7 @@ def _tree_may_win(
     if not is_whole and block.dims > FEW_DIMENSIONS and block.count < MIN_TREE_ROWS:
         return False
     work = Workload(
-        SparsePoints(reader.count if is_whole else block.count, Buffer(b"i"), block.take(range(1))),
+        FetchedRows(reader.count if is_whole else block.count, Buffer(b"i"), block.take(range(1))),
         NarrowPoints(queries.values, queries.dims, metric),  # type: ignore[arg-type]  # it is only sampled
         min(settings.k or FIRST_COUNT, block.count),
         metric,

@@ -18,12 +18,12 @@ import numpy as np
 from knn_cli.core.arrays import as_array, as_matrix, to_buffer, to_points
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Problem
+from knn_cli.core.fetched_rows import FetchedRows
 from knn_cli.core.limits import MAX_ROWS, SMALLEST_REDUCED
 from knn_cli.core.metrics.metric import LP
 from knn_cli.core.observer import Observer
 from knn_cli.core.points import Points
 from knn_cli.core.pool import Pool
-from knn_cli.core.sparse_points import SparsePoints
 from knn_cli.search.blocks.block_arithmetic import BlockArithmetic
 from knn_cli.search.blocks.block_search import BlockSearch, widened
 from knn_cli.search.blocks.shortlist_searcher import ShortlistSearcher
@@ -137,7 +137,7 @@ class _Passes:
             del lists
             lists = self._search(self.reader.first_rows(), self.every_query, keeps_ties=keeps_ties)
         rows = self._rows_to_fetch(lists) if self._may_fetch_rows(arithmetic) else Buffer(b"i")
-        points = SparsePoints(self.reader.count, rows, self._fetch(rows))
+        points = FetchedRows(self.reader.count, rows, self._fetch(rows))
         work = Workload(
             points,
             self._queries_in_units(),

@@ -6,6 +6,7 @@ from knn_cli.core.buffer import Buffer
 from knn_cli.core.pool import once
 from knn_cli.core.result import Result
 from knn_cli.predict.weights import Weighting
+from knn_cli.search.searcher import IndexSearcher
 from knn_cli.solve.solver import Solver, new_tie_finder
 
 TYPE_CHECKING = False
@@ -40,6 +41,7 @@ class PredictionSolver(Solver):
         shares_ties = rule == "share" and settings.index_kind.is_exact and not settings.centroid
         # Finds the tie sets that share the remaining slots. None if the earlier row wins a tie instead.
         self._share_finder = new_tie_finder(self._searcher, prepared, lenient=False) if shares_ties else None
+        assert isinstance(self._searcher, IndexSearcher), "a base in blocks has no outcomes"
         # The closure must not hold `self`, or a cycle would keep the index alive.
         summarise, outcomes, tie_sets = self._summarise, self.outcomes, self._searcher.tie_sets
         self._all_groups = once(lambda: summarise(tie_sets().groups(), outcomes))

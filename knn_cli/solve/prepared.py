@@ -66,6 +66,7 @@ class Prepared:
         self.outcomes = outcomes  # of the ranked points
         self.arithmetic = arithmetic
         self.row_count = ranked.points.count
+        self.has_subjects = ranked.points.tags is not None and ranked.points.tags.subject_axis >= 0
 
     def error_model(self, *, lenient: bool) -> ErrorModel:
         """Return the rule for the ties in knn's own arithmetic or, if lenient, in any float64 program's."""

@@ -33,7 +33,7 @@ class Solver:
         self.settings = settings
         self.k, self.note = _neighbours_to_find(problem, prepared, settings)
         # A point that is its own query finds itself too, and is then left out, unless tags keep it apart.
-        self._finds_own_rows = problem.is_self_search and not prepared.arithmetic.metric.is_signed
+        self._finds_own_rows = problem.is_self_search and not prepared.has_subjects
         searched_k = self.k + 1 if self._finds_own_rows and isinstance(self.k, int) else self.k
         self._searcher = searcher = prepared.searcher(searched_k, settings, pool)
         self.index_name = self._searcher.index.name

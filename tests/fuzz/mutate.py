@@ -13,6 +13,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from knn_cli.recall.benchmark import Benchmark
+
 from knn_cli._cpu import instruction_sets
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Problem
@@ -25,11 +27,10 @@ from knn_cli.formats.table.loader import TableLoader
 from knn_cli.formats.table.options import TableOptions
 from knn_cli.formats.table.roles import OutcomeKind, TableUse
 from knn_cli.formats.table.source import read_source
-from knn_cli.formats.vectors.registry import NEIGHBOURS
+from knn_cli.formats.vectors.registry import NEIGHBOUR_LISTS
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rules import CheckRules
 from knn_cli.judge.check.validator import validate_input
-from knn_cli.recall.benchmark import Benchmark
 from knn_cli.recall.judgement import Judge
 from knn_cli.recall.settings import RecallOptions
 from knn_cli.search.brute import screen_choice as choice
@@ -182,7 +183,7 @@ def exercise_vectors(rng):
         rows.validate(settings.build_metric(), rows.points)
     benchmark = Benchmark(base_name, Problem(reference, query_rows), settings, POOL, Observer())
     lists = [
-        read_source(result_name, io.BytesIO(data), NEIGHBOURS) for data in (result, RESULTS[result_name])
+        read_source(result_name, io.BytesIO(data), NEIGHBOUR_LISTS) for data in (result, RESULTS[result_name])
     ]
     rng.shuffle(lists)
     Judge(benchmark, RecallOptions()).scores(lists[0], rng.choice([None, lists[1]]))

@@ -99,9 +99,8 @@ class Metric:
     is_p_norm = False  # only PNorm sets it; a new one is its subclass
     is_lat_lon = False  # whether a point is a latitude and a longitude, in degrees
     is_signed = False  # whether distances can be negative, so that they are no lengths of any kind
-    embeds_by_dividing = (
-        False  # whether it has a norm, and `embed` at most divides each point by its `divisor`
-    )
+    # Whether it has a norm, and `embed` does no more than divide each point by its `divisor`, which may be 1.
+    embeds_by_dividing = False
     takes_power = False  # whether the constructor needs the value of -p
 
     def __init__(self, norm: Norm = NO_NORM, power: int32 = 1, per_unit: double = 1) -> None:

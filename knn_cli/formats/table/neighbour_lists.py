@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_cli.core.arrays import Array, as_array
+from knn_cli.core.arrays import NO_ROW, Array, as_array
 from knn_cli.core.dataset import RowNames
 from knn_cli.core.errors import InputError, KnnError, counted, quoted
 from knn_cli.core.pool import Pool
@@ -12,7 +12,6 @@ from knn_cli.core.stored_vectors import CACHED_VALUES, StoredVectors
 from knn_cli.formats.table.cells import Splitter
 from knn_cli.formats.table.source import Source, table_text
 from knn_cli.formats.table.text_grid import TextGrid, read_grid
-from knn_cli.formats.vectors.row_writer import NO_ROW
 from knn_cli.formats.write.escaping import csv_strings
 
 TITLES = ["query", "rank", "neighbour"]

@@ -9,14 +9,12 @@ from tempfile import TemporaryFile
 import numpy as np
 from numpy.lib import format as npy
 
-from knn_cli.core.arrays import Array, as_array
+from knn_cli.core.arrays import NO_ROW, Array, as_array, as_columns
 from knn_cli.core.dataset import Problem
-from knn_cli.core.neighbours import Neighbours
 from knn_cli.core.result import Result
 from knn_cli.formats.vectors.xbin import COUNT, DISTANCE
 from knn_cli.formats.write.records import Writer
 
-NO_ROW = -1
 CHUNK_BYTES = 1 << 20
 # What big-ann-benchmarks stores in place of knn's distance, as faiss computes it: the squared distance, the
 # cosine and the inner product.
@@ -25,17 +23,6 @@ STORED_DISTANCES: dict[str, Callable[[Array], Array]] = {
     "cosine": lambda distances: 1 - distances,
     "dot": np.negative,
 }
-
-
-def as_columns(found: Neighbours, values: Array, k: int, filler: float) -> Array:
-    """Return a row of k places for each query, given a value for each slot. Empty places hold `filler`."""
-    counts = as_array(found.counts)
-    if len(values) == found.size * k and (counts == k).all():
-        return values.reshape(found.size, k)
-    is_filled = np.arange(k) < counts[:, None]
-    columns = np.full(is_filled.shape, filler, values.dtype)
-    columns[is_filled] = values[(as_array(found.starts)[:-1, None] + np.arange(k))[is_filled]]
-    return columns
 
 
 class RowWriter(Writer):

@@ -18,12 +18,9 @@ class ShortlistSearcher(Searcher):
     """A searcher for k neighbours and one spare, or for as many as tie if the lists have kept those."""
 
     def __init__(self, work: Workload, lists: Shortlists, index_name: str) -> None:
-        self.work = work
-        self.index = Index()  # of which only the name and the sizes of batches are read
-        self.index.name, self.index.largest_batch = index_name, LARGEST_BATCH
-        self.limit = work.limit
-        self.k = work.k
-        self.capacity = lists.counts().capped(work.k, added=1)
+        index = Index()  # the blocks' own are gone
+        index.name, index.largest_batch = index_name, LARGEST_BATCH
+        super().__init__(work, index, work.limit, work.k, lists.counts().capped(work.k, added=1))
         self._lists = lists
 
     def _nearest(self, queries: Buffer | range, capacity: Buffer, limit: float) -> Neighbours:
@@ -41,6 +38,7 @@ class ShortlistSearcher(Searcher):
         found = self._all_within(queries, limits)
         slots = found.rows.size
         groups = DuplicateGroups(Buffer.arange(slots + 1), found.rows.part(0, slots))
+        # A list of candidates holds groups, and the group of slot i is number i.
         found.rows.view()[:] = groups.starts.view()[:slots]
         yield Buffer.arange(queries.size), found, groups
 

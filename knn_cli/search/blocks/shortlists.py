@@ -101,7 +101,7 @@ class Shortlists:
             kth_distance = held.distances[self.k - 1]
             if self.keeps_ties:
                 limits.doubles[at] = self.reach(queries.ints[at], kth_distance)
-            else:
+            else:  # a later row loses a tie with the k-th, so it must be nearer
                 nearer: double = kth_distance - 1 if is_integer else nextafter(kth_distance, -INFINITY)
                 limits.doubles[at] = max(nearer, lowest)
         return limits
@@ -240,7 +240,7 @@ class Shortlists:
         """Return the queries for which only the rows' coordinates can tell whether that model sees a tie.
 
         Their lists have distances that are close to each other or to the radius, but no two of the first
-        k that are equal and surely within the radius.
+        k that are equal and surely within the radius, which would be a tie whatever the coordinates are.
         """
         is_doubtful: Buffer = Buffer.zeros(b"i", self.size)
         with nogil:

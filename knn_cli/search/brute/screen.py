@@ -120,9 +120,9 @@ class Frame:
         return cast(double, INFINITY)
 
     def to_direction(self, query: p_double, out: p_float, query_bound: pointer[QueryBound]) -> double:
-        """Write a query's direction to `out`, set its bound's offset and scale for DOT, and return |q|^2.
+        """Write a query's direction to `out`, set its bound's offset and scale for DOT, and return 1.
 
-        A query of zeros has no direction, and gets zeros.
+        That bounds the direction's squared length. A query of zeros has no direction, and gets zeros.
         """
         square = along_centre = 0.0
         for axis in range(self.dims):

@@ -9,7 +9,7 @@ from cython.cimports.knn_cli.core.points import Points, PointSet
 
 @final
 @cclass
-class SparsePoints(PointSet):
+class FetchedRows(PointSet):
     """`count` points, of which only the ascending `rows` can be read.
 
     `held` has those rows, and then any other points that stand for the rest in bounds on all of them.
