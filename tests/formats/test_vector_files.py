@@ -165,7 +165,7 @@ def test_hdf5_is_the_whole_problem(tmp_path):
     assert neighbours(path, "-k", 2, "--metric", "euclidean") == [0, 2]
     assert neighbours(path, "-k", 1, "-", stdin="0,9\n") == [2]
     assert neighbours(path, "-k", 1, "--self") == [1, 0, 1]
-    assert neighbours(save(tmp_path / "b.fbin", BASE), path, "-k", 2) == [0, 2]
+    assert neighbours(save(tmp_path / "b.fbin", BASE), path, "-k", 2) == [0, 1]  # angular
 
 
 def test_hdf5_that_knn_cannot_answer(tmp_path):
