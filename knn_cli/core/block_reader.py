@@ -17,6 +17,9 @@ from knn_cli.core.stored_vectors import CACHED_VALUES, StoredVectors
 # Larger blocks would save little of what each costs, which is to choose a screen and encode every query.
 # Smaller ones, and their screens, would get no large pages.
 BLOCK_BYTES, MAX_BLOCK_ROWS = 64 << 20, 1 << 20
+# Where the byte screen rules too little out, the float screens for a block and for its ties take 8 bytes a
+# value. So a block of bytes is smaller than others, and a little less so if it can then be the only one.
+MAX_BLOCK_VALUES, MAX_ONLY_BLOCK_VALUES = 32 << 20, 46 << 20
 
 
 class BlockReader:
@@ -31,7 +34,10 @@ class BlockReader:
         # The narrowest of the kernels' types that holds every value.
         code = next((code for code in "Bbf" if np.can_cast(stored.dtype, code)), "d")
         if max_rows is None:
-            max_rows = min(BLOCK_BYTES // (self.dims * np.dtype(code).itemsize) + 1, MAX_BLOCK_ROWS)
+            is_only_block = self.count * self.dims <= MAX_ONLY_BLOCK_VALUES
+            max_values = MAX_ONLY_BLOCK_VALUES if is_only_block else MAX_BLOCK_VALUES
+            max_values = min(max_values, BLOCK_BYTES // np.dtype(code).itemsize)
+            max_rows = min(max_values // self.dims + 1, MAX_BLOCK_ROWS)
         max_rows = min(max_rows, self.count)
         # A block is read in pieces, which are checked while they are in the cache.
         self._pieces_per_block = -(-max_rows * self.dims // (2 * CACHED_VALUES))

@@ -18,9 +18,6 @@ from knn_cli.search.planner import build_index
 from knn_cli.search.searcher import COUNT_FIRST_ABOVE
 
 WIDENED_VALUES = 1 << 23  # a part of a block that is indexed in float64 has at most so many
-# A block of more values is halved. Where bytes rule too little out, the float screens for it and for its ties
-# take 8 bytes a value.
-MAX_PART_VALUES = 48 << 20
 LOOK_AHEAD = 3  # so many more show where most ties end, which spares a search for the rest
 
 
@@ -75,8 +72,6 @@ class BlockSearch:
             step = WIDENED_VALUES // block.dims
         elif block.values.code in b"Bb" and not bytes_may_serve(metric, self._chosen.size):
             step = -(-block.count // 4)  # so that the float screen is no larger than the block
-        elif block.values.size > MAX_PART_VALUES:
-            step = -(-block.count // 2)
         for start in range(0, block.count, step):
             rows = range(start, min(start + step, block.count))
             if self._stays_narrow:
