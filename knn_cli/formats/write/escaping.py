@@ -57,7 +57,7 @@ def _is_formula(text: p_uchar, length: Size) -> bint:
         at += 1
     first: uchar = text[at] if at < length else 0
     if first == ord("-") or first == ord("+"):
-        return at > 0 or (length > 1 and not _is_number(text, length))
+        return at > 0 or not _is_number(text, length)
     return first == ord("=") or first == ord("@") or first == ord("\t") or first == ord("\r")
 
 
