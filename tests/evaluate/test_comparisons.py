@@ -198,3 +198,8 @@ def test_a_copy_counts_if_another_subject_has_it(training, copies, tmp_path):
     (tmp_path / "test").write_text(lines("g,x,class/s,1,a"))
     text = lines(f"g,x,class/{training}/u,5,b")
     assert report("-k", 1, "--group", "g", "--test", tmp_path / "test", stdin=text)["copies"] == copies
+
+
+def test_no_scaling_is_suggested_beside_a_metric_that_takes_none():
+    done = knn("evaluate", BIRDS, "-k", 1, "--metric", "euclidean,dot")
+    assert (done.returncode, "swamps" in done.stderr) == (0, False)

@@ -13,8 +13,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from knn_cli.recall.benchmark import Benchmark
-
 from knn_cli._cpu import instruction_sets
 from knn_cli.core.buffer import Buffer
 from knn_cli.core.dataset import Problem
@@ -31,7 +29,8 @@ from knn_cli.formats.vectors.registry import NEIGHBOUR_LISTS
 from knn_cli.judge.check.checker import check_outputs
 from knn_cli.judge.check.rules import CheckRules
 from knn_cli.judge.check.validator import validate_input
-from knn_cli.recall.judgement import Judge
+from knn_cli.recall.judgement import RecallScorer
+from knn_cli.recall.search_problem import SearchProblem
 from knn_cli.recall.settings import RecallOptions
 from knn_cli.search.brute import screen_choice as choice
 from knn_cli.search.brute.index import build_screened
@@ -181,12 +180,12 @@ def exercise_vectors(rng):
     reference, query_rows, *_ = TableLoader(TableOptions(), use, POOL).load(*sources)
     for rows in (reference, query_rows):
         rows.validate(settings.build_metric(), rows.points)
-    benchmark = Benchmark(base_name, Problem(reference, query_rows), settings, POOL, Observer())
+    search_problem = SearchProblem(base_name, Problem(reference, query_rows), settings, POOL, Observer())
     lists = [
         read_source(result_name, io.BytesIO(data), NEIGHBOUR_LISTS) for data in (result, RESULTS[result_name])
     ]
     rng.shuffle(lists)
-    Judge(benchmark, RecallOptions()).scores(lists[0], rng.choice([None, lists[1]]))
+    RecallScorer(search_problem, RecallOptions()).scores(lists[0], rng.choice([None, lists[1]]))
 
 
 def exercise_filters(rng):

@@ -87,7 +87,7 @@ def _read_rows(
         test = settings.test and read_test_for_training_format(settings.test, training, first, pool, console)
         rows = ScoredRows(training, test or None, None)
         axis_names = [f"column {axis + 1}" for axis in range(training.points.dims)]
-    if len(settings.scales) == 1:
+    if len(settings.scales) == 1 and not any(each.build_metric().is_signed for each in combinations):
         comparison = comparing_command(file, table_options, rows.outcome, *combinations, settings)
         note_swamping(rows.training, axis_names, first, comparison, console)
     return rows
