@@ -92,12 +92,14 @@ def winners(labels):
     return sorted(label for label, count in votes.items() if count == max(votes.values()))
 
 
+def vote(ranked, labels, k, ties="first"):
+    """Return the label that one query's ranking votes for with uniform weights, or `?` if it is empty."""
+    votes = Counter()
+    for row, share, _ in voters(ranked, k, ties):
+        votes[labels[row]] += share
+    return winners(votes)[0] if votes else "?"
+
+
 def classify(points, labels, queries, k, ties="first", **rules):
     """Return the output of `knn classify` with uniform weights."""
-    text = ""
-    for ranked in rankings(points, queries, **rules):
-        votes = Counter()
-        for row, share, _ in voters(ranked, k, ties):
-            votes[labels[row]] += share
-        text += f"{winners(votes)[0] if votes else '?'}\n"
-    return text
+    return "".join(f"{vote(ranked, labels, k, ties)}\n" for ranked in rankings(points, queries, **rules))

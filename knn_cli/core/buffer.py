@@ -11,6 +11,7 @@ from cython import (
     address,
     cast,
     cfunc,
+    double,
     int as int32,
     p_char,
     p_double,
@@ -61,6 +62,14 @@ class Buffer:
         buffer: Buffer = Buffer(b"i", size)
         for at in range(size):
             buffer.ints[at] = value
+        return buffer
+
+    @staticmethod
+    def repeat_double(value: double, size: Size) -> Buffer:
+        """Return a float64 buffer that holds `value`, `size` times."""
+        buffer: Buffer = Buffer(b"d", size)
+        for at in range(size):
+            buffer.doubles[at] = value
         return buffer
 
     @staticmethod
@@ -153,6 +162,14 @@ class Buffer:
         for at in range(self.size):
             largest = max(largest, self.ints[at])
         return largest
+
+    def commonest(self) -> int:
+        """Return the commonest item from 0 up, and of equals the smallest. Requires an int32 buffer."""
+        counts: Buffer = Buffer.zeros(b"i", self.largest() + 1)
+        for at in range(self.size):
+            if self.ints[at] >= 0:
+                counts.ints[self.ints[at]] += 1
+        return int(counts.indices_of(counts.largest()).view()[0])
 
     def total(self, start: Size, end: Size) -> int:
         """Return the sum of items[start:end]. Requires an int32 buffer."""

@@ -15,14 +15,6 @@ from knn_cli.core.dataset import Dataset, Labels
 from knn_cli.evaluate.scorer import AddBatch, Merits
 
 
-def _commonest_class(classes: Buffer, class_count: Size) -> int:
-    """Return the class that occurs most often, and of several such the first."""
-    counts: Buffer = Buffer.zeros(b"i", class_count)
-    for row in range(classes.size):
-        counts.ints[classes.ints[row]] += 1
-    return int(counts.indices_of(counts.largest()).view()[0])
-
-
 @final
 @cclass
 class Accuracy:
@@ -43,6 +35,7 @@ class Accuracy:
     # change with k, so a row's record is its true class, the number of changes, and then for each change
     # the index of the k and the new prediction. The first k counts as a change.
     changes: Buffer
+    kept_balanced: object  # what `balanced` gave, or None since the last batch
 
     def __init__(self, ks: list[int], labels: Labels, *, prefers_balanced: bint) -> None:
         self.ks = ks
@@ -53,11 +46,12 @@ class Accuracy:
         self.class_sizes = Buffer.zeros(b"i", self.names.count)
         self.baseline_hits = Buffer.zeros(b"i", self.names.count)
         self.changes = Buffer(b"i")
+        self.kept_balanced = None
 
     def add_split(self, reference: Dataset, held_out: Dataset) -> AddBatch:
         """Return the function that scores the batches of one more split."""
         assert reference.outcomes
-        commonest = _commonest_class(reference.outcomes.values, len(self.names))
+        commonest = reference.outcomes.values.commonest()
         correct = Buffer.zeros(b"i", len(self.ks))
         self.splits.append((held_out.points.count, correct.view()))
         return partial(self._add_batch, commonest, correct)
@@ -67,6 +61,7 @@ class Accuracy:
         width = correct.size
         predictions.checked(truths.size * width - 1)
         self.total += truths.size
+        self.kept_balanced = None
         for row in range(truths.size):
             truth = truths.ints[row]
             predicted = predictions.ints + row * width
@@ -91,10 +86,16 @@ class Accuracy:
         return self.baseline_hits.total(0, self.baseline_hits.size)
 
     def balanced(self) -> Merits:
-        """Return the balanced accuracy of each k, and the baseline's.
+        """Return the mean recall of the classes that have rows, for each k and for the baseline."""
+        if self.kept_balanced is None:
+            self.kept_balanced = self._find_balanced()
+        return self.kept_balanced  # type: ignore[return-value]
 
-        It is the mean recall of the classes that have rows. Each is one division of exact integers, so that
-        equal scores are equal floats. Classes of equal size are summed together, which keeps those few.
+    def _find_balanced(self) -> Merits:
+        """Work out what `balanced` returns, in one pass over `changes`.
+
+        Each score is one division of exact integers, so that equal scores are equal floats. Classes of equal
+        size are summed together, which keeps those few.
         """
         sizes = sorted(set(self.class_sizes.view()) - {0})
         position_of = {size: at for at, size in enumerate(sizes)}

@@ -54,7 +54,7 @@ class ErrorSums:
     def add_constant(self, prediction: float, truths: Buffer) -> None:
         """Add the errors of making the same prediction for every true target. Requires a width of 1."""
         if truths.size:
-            self.add_rows(Buffer.of(b"d", [prediction]).take(Buffer.repeat(0, truths.size)), truths)
+            self.add_rows(Buffer.repeat_double(prediction, truths.size), truths)
 
     def rmse(self) -> list[float]:
         """Return the root mean squared error of each prediction. Requires that some row has been added."""

@@ -67,15 +67,6 @@ def _with_tag_filled(tags: Buffer, filler: int) -> Buffer:
     return filled
 
 
-def _commonest_tag(tags: Buffer) -> int:
-    """Return the tag that most rows have, not counting missing ones. The smallest wins a tie."""
-    counts: Buffer = Buffer.zeros(b"i", tags.largest() + 1)
-    for row in range(tags.size):
-        if tags.ints[row] >= 0:
-            counts.ints[tags.ints[row]] += 1
-    return int(counts.indices_of(counts.largest()).view()[0])
-
-
 def imputed(reference: Dataset, queries: Dataset) -> tuple[Dataset, Dataset]:
     """Return copies of the reference rows and of the queries, with their missing values filled in.
 
@@ -91,7 +82,7 @@ def imputed(reference: Dataset, queries: Dataset) -> tuple[Dataset, Dataset]:
     for axis in incomplete:
         fillers[axis] = _median(points, axis)
     values = Buffer.of(b"d", fillers)
-    commonest = {axis: _commonest_tag(tags) for axis, tags in reference.categories.items()}
+    commonest = {axis: tags.commonest() for axis, tags in reference.categories.items()}
 
     def filled(rows: Dataset) -> Dataset:
         categories = {axis: _with_tag_filled(tags, commonest[axis]) for axis, tags in rows.categories.items()}

@@ -21,7 +21,7 @@ class FirstTiesSolver(Solver):
 
     def __init__(self, problem: Problem, prepared: Prepared, settings: Settings, pool: Pool) -> None:
         super().__init__(problem, prepared, settings, pool)
-        self._error_model = new_tie_finder(self._searcher, prepared, lenient=False).error_model
+        self._error_model = prepared.error_model(lenient=False)
 
     def solve(self, queries: range, *, with_votes: bool = False) -> Result:
         """Return those queries' nearest rows, with the count of the ties that were cut."""

@@ -1,20 +1,16 @@
 """Times nearest joins and grids of settings against peers, and many groups or categories against few."""
 
-import subprocess
 import sys
 
 from measure import Side
-from sides import HERE, WORK, Row, input_file, knn
+from sides import HERE, Row, input_file, knn, made
 
 PEER = [sys.executable, HERE / "analysis_peer.py"]
 
 
 def table_file(*recipe):
     """Return the path of the table that `analysis_inputs.py` makes from that recipe, making it if need be."""
-    path = WORK / ("-".join(map(str, recipe)) + ".csv")
-    if not path.exists():
-        subprocess.run([sys.executable, HERE / "analysis_inputs.py", path, *map(str, recipe)], check=True)
-    return path
+    return made("-".join(map(str, recipe)) + ".csv", "analysis_inputs.py", *recipe)
 
 
 def joins():

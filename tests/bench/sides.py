@@ -29,12 +29,17 @@ class Row(NamedTuple):
     show_all: bool = False  # whether to show every rival's time, and not only the fastest's
 
 
-def input_file(kind, *size):
-    """Return the path of the input that `inputs.py` makes from those arguments, making it if need be."""
-    path = WORK / ("-".join(map(str, (kind, *size))) + ".in")
+def made(name, script, *arguments):
+    """Return the path of the input of that name, which the script makes from those arguments if need be."""
+    path = WORK / name
     if not path.exists():
-        subprocess.run([sys.executable, HERE / "inputs.py", path, kind, *map(str, size)], check=True)
+        subprocess.run([sys.executable, HERE / script, path, *map(str, arguments)], check=True)
     return path
+
+
+def input_file(kind, *size):
+    """Return the path of the input that `inputs.py` makes from those arguments."""
+    return made("-".join(map(str, (kind, *size))) + ".in", "inputs.py", kind, *size)
 
 
 def knn(path, *arguments, name="knn", **fields):

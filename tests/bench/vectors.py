@@ -4,31 +4,22 @@ Real word vectors and sentence embeddings take tools of their own to make, as ve
 they are in the benchmark's folder, seeded imitations stand in for them.
 """
 
-import subprocess
 import sys
 
 from measure import Side
-from sides import FASHION, HERE, WORK, Row, knn
-
-
-def made(name, script, *arguments):
-    """Return the path of that base, which the script makes from those arguments if need be."""
-    path = WORK / f"{name}.npy"
-    if not path.exists():
-        subprocess.run([sys.executable, HERE / script, path, *map(str, arguments)], check=True)
-    return path
+from sides import FASHION, HERE, WORK, Row, knn, made
 
 
 def real_or_imitated(name, count, dims):
     """Return a title and the path for real vectors if they have been made, or else for imitations."""
     if (path := WORK / f"{name}-{dims}.npy").exists():
         return f"{name} n={count} d={dims}", path
-    path = made(f"points-embeddings-{count}-{dims}-10000", "inputs.py", "embeddings", count, dims, 10_000)
+    path = made(f"points-embeddings-{count}-{dims}-10000.npy", "inputs.py", "embeddings", count, dims, 10_000)
     return f"imitated {name} n={count} d={dims}", path
 
 
 def byte_clusters(count):
-    path = made(f"byte-clusters-{count}", "vector_inputs.py", "byte_clusters", count, 128, 2000)
+    path = made(f"byte-clusters-{count}.npy", "vector_inputs.py", "byte_clusters", count, 128, 2000)
     return f"byte clusters n={count} d=128 m=2000", path
 
 
@@ -54,7 +45,7 @@ def vectors():
         yield against_faiss(*real_or_imitated("sentences", 100_000, 384), metric, k, 3.5)
     if FASHION.exists():
         for k, target in ((10, 10), (100, 7)):
-            path = made("images", "vector_inputs.py", "images")
+            path = made("images.npy", "vector_inputs.py", "images")
             yield against_faiss("Fashion-MNIST as bytes", path, "euclidean", k, target)
     yield against_faiss(*byte_clusters(2_000_000), "euclidean", 100, 3.5)
     title, path = byte_clusters(20_000_000)  # which faiss would hold in 10 GB

@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections import Counter
 from fractions import Fraction
 
 import numpy as np
@@ -71,12 +70,7 @@ def test_check_accepts_exact_and_float64_programs_and_no_worse(seed):
 def test_votes_are_the_oracles(seed, ties):
     rng, points, queries = random_case(seed, 4)
     labels, k = rng.choices("abc", k=len(points)), rng.randint(1, min(len(points), 6))
-    expected = []
-    for ranked in oracle.rankings(points, queries, "dot"):
-        votes = Counter()
-        for row, share, _ in oracle.voters(ranked, k, ties):
-            votes[labels[row]] += share
-        expected.append(oracle.winners(votes)[0])
+    expected = oracle.classify(points, labels, queries, k, ties, metric="dot").split()
     text = training_input(points, labels, queries, k)
     assert solve(text, metric="dot", ties=ties).split() == expected
     assert accepts(text, "\n".join(expected), metric="dot", ties=ties)
@@ -118,12 +112,8 @@ def test_leaving_one_out_scores_as_the_oracle_does():
     for score in report["scores"]:
         correct = 0
         for own, ranked in enumerate(oracle.rankings(points, points, "dot")):
-            votes = Counter()
-            for row, share, _ in oracle.voters(
-                [pair for pair in ranked if pair[1] != own], score["k"], "share"
-            ):
-                votes[labels[row]] += share
-            correct += oracle.winners(votes)[0] == labels[own]
+            others = [pair for pair in ranked if pair[1] != own]
+            correct += oracle.vote(others, labels, score["k"], "share") == labels[own]
         assert score["correct"] == correct
 
 

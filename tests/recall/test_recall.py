@@ -316,7 +316,7 @@ def test_features_choose_among_the_columns_of_an_array(tmp_path):
 def test_a_truth_made_from_half_the_base_is_refused(tmp_path):
     rng = np.random.default_rng(5)
     base, queries = rng.random((400, 8)), rng.random((50, 8))
-    half = np.argsort(((queries[:, None] - base[:200]) ** 2).sum(axis=2), axis=1)[:, :20]
+    half = nearest(base[:200], queries, 20)[0]
     paths = [tmp_path / f"{name}.npy" for name in ("base", "queries", "half")]
     for path, array in zip(paths, (base, queries, half), strict=True):
         np.save(path, array)
@@ -326,7 +326,7 @@ def test_a_truth_made_from_half_the_base_is_refused(tmp_path):
 def test_an_index_that_finds_each_row_itself_first_is_judged_on_the_rest(tmp_path):
     base = np.random.default_rng(6).random((60, 4))
     np.save(tmp_path / "base.npy", base)
-    np.save(tmp_path / "found.npy", np.argsort(((base[:, None] - base) ** 2).sum(axis=2), axis=1)[:, :6])
+    np.save(tmp_path / "found.npy", nearest(base, base, 6)[0])
     for truth in ([], ["--truth", tmp_path / "found.npy"]):
         assert judged(tmp_path / "base.npy", "--self", tmp_path / "found.npy", *truth)["recall"] == {"5": 1}
 

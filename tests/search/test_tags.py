@@ -3,7 +3,6 @@
 import io
 import json
 import random
-from collections import Counter
 from contextlib import contextmanager
 from itertools import product
 
@@ -195,8 +194,5 @@ def test_no_row_votes_for_its_own_subject(seed, search, ties):
     for score in report["scores"]:
         correct = 0
         for own, ranked in zip(scored, rankings, strict=True):
-            votes = Counter()
-            for row, share, _ in oracle.voters(ranked, score["k"], ties):
-                votes[sample.rows[row][-1]] += share
-            correct += bool(votes) and oracle.winners(votes)[0] == own[-1]
+            correct += oracle.vote(ranked, [row[-1] for row in sample.rows], score["k"], ties) == own[-1]
         assert (score["correct"], score["total"]) == (correct, len(scored))

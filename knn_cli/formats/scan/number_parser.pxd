@@ -8,5 +8,8 @@ cdef enum:  # a token's kind, as bits
     ROUNDED = 32  # with DECIMAL: an integer in plain digits that float64 cannot hold exactly
     NOT_A_NUMBER = OUT_OF_RANGE | WORD | TOO_LONG
 
+cdef enum:
+    OVER_READ = 16  # read_numbers may read so many bytes past a token
+
 cdef unsigned char read_token(unsigned char* token, Py_ssize_t length, double* value) noexcept nogil
 cdef void read_numbers(unsigned char* text, int* edges, Py_ssize_t count, double* values, unsigned char* kinds) noexcept nogil

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cython import Py_ssize_t as Size, address, bint, cast, declare, double, nogil, pointer, ulonglong as Bits
 from cython.cimports.knn_cli.core.buffer import Buffer
+from cython.cimports.knn_cli.core.intrinsics import SCATTER
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
 from cython.cimports.libc.string import memmove
@@ -12,7 +13,6 @@ from knn_cli.core.dataset import MISSING
 from knn_cli.core.pool import Pool
 
 MIN_VALUES_PER_JOB = 200_000  # fewer are not worth a thread
-GOLDEN_RATIO = declare(Bits, 0x9E3779B97F4A7C15)  # as a fraction of 2^64, which scatters keys
 ROUNDER = declare(double, 2.0**52)  # adding it to a smaller magnitude rounds that to an integer
 
 
@@ -61,7 +61,7 @@ def count_distinct(values: Buffer, width: Size, column: Size, max_count: Size) -
     for row in range(row_count):
         value: double = values.doubles[row * width + column % width] + 0.0  # which turns -0 into 0
         key: Size = cast(pointer[Size], address(value))[0] + 1
-        slot: Size = cast(Bits, key ^ key >> 32) * GOLDEN_RATIO >> (64 - bits)
+        slot: Size = cast(Bits, key ^ key >> 32) * SCATTER >> (64 - bits)
         while slots.longs[slot] and slots.longs[slot] != key:
             slot = (slot + 1) & (slots.size - 1)
         if not (slots.longs[slot] or isnan(value)):

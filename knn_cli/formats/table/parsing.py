@@ -36,9 +36,11 @@ def parse_table(
     encoding, flag = options.encoding, "--encoding"
     if reference_table:
         encoding, flag = options.query_encoding or encoding, "--query-encoding"
+    # Word vectors may hold bytes that are not UTF-8, so in that encoding they are looked for first.
+    text = None if encoding == "utf-8" else table_text(source.data, encoding, flag)
     own_options = options.given.keys() - (() if reference_table else QUERY_OPTIONS)
     if not has_outcome and own_options <= WORD_VECTOR_OPTIONS:
-        data = source.data if encoding == "utf-8" else table_text(source.data, encoding, flag)
+        data = source.data if text is None else text
         base = reference_table.dialect if reference_table else None
         base_dims = base.width if base and base.is_word_vectors else None
         if layout := word_layout(source.name, data, base_dims):
@@ -47,7 +49,7 @@ def parse_table(
             vectors.dialect.is_word_vectors = True
             vectors.row_names = None if options.no_id else RowNames("word", words)
             return vectors
-    text = table_text(source.data, encoding, flag)
+    text = table_text(source.data, encoding, flag) if text is None else text
     dialect = detect_dialect(text, options, reference_table.dialect if reference_table else None)
 
     def table_in(text: bytes) -> Table | InputError:

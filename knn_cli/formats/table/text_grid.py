@@ -33,7 +33,7 @@ from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
 from cython.cimports.knn_cli.core.intrinsics import prefetch, trailing_zeros
 from cython.cimports.knn_cli.formats.scan.chunk import mask_of
 from cython.cimports.knn_cli.formats.scan.label_table import LabelTable
-from cython.cimports.knn_cli.formats.scan.number_parser import DECIMAL, NOT_A_NUMBER, read_numbers
+from cython.cimports.knn_cli.formats.scan.number_parser import DECIMAL, NOT_A_NUMBER, OVER_READ, read_numbers
 from cython.cimports.knn_cli.formats.table.cells import NO_NUMBER, POINT, Cell, Splitter, read_cell
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import isnan
@@ -46,7 +46,6 @@ from knn_cli.formats.table.grid import RowText, Words
 from knn_cli.formats.table.line_numbers import LineNumbers
 
 MIN_CELLS_PER_JOB = 50_000  # fewer are not worth a thread
-OVER_READ = declare(Size, 16)  # the number parser may read so many bytes past a cell
 MIN_NAMES = declare(Size, 4096)  # a column that starts with so many different words is taken for names
 NAN_BITS = declare(Bits, 0x7FF8 << 48)
 

@@ -25,7 +25,13 @@ from cython import (
 )
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.formats.scan.number_parser import NOT_A_NUMBER, ROUNDED, read_numbers, read_token
+from cython.cimports.knn_cli.formats.scan.number_parser import (
+    NOT_A_NUMBER,
+    OVER_READ,
+    ROUNDED,
+    read_numbers,
+    read_token,
+)
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.string import memchr
 
@@ -33,7 +39,6 @@ from knn_cli.core.pool import Pool
 from knn_cli.core.strings import Strings
 
 MIN_VALUES_PER_JOB = 50_000  # fewer are not worth a thread
-OVER_READ = declare(Size, 16)  # the number parser may read so many bytes past a number
 
 
 def find_lines(data: bytes, start: Size) -> Buffer:

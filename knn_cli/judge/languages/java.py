@@ -33,7 +33,7 @@ def main_class(out: str, main: str) -> list[str]:
 
     If several have one, the one that the main file is named for wins, and then Main.
     """
-    preferred = posixpath.basename(main).removesuffix(".java")
+    preferred = stem_of(main)
     classes = [
         path.removeprefix(f"{out}/").removesuffix(".class").split("/")
         for path in sorted(files_under(out))

@@ -77,6 +77,8 @@ def read_files(listing: Listing) -> Files:
         names = abridged(sorted(map(posixpath.basename, unpacked), key=natural_order), ", ")
         raise KnnError(f"it has no source in {LANGUAGE_NAMES}, only {names}" if names else "it is empty")
     files = _read_within_limits(written if any(map(language_of, written)) else useful)
+    if len(files) == len(useful):
+        return files
     # A build folder's file is the author's after all if a source needs it.
     lacking = {posixpath.basename(name) for path in files for name in names_used(path, files[path])}
     lacking -= {name for path in files for name in (posixpath.basename(path), stem_of(path))}
@@ -110,7 +112,8 @@ def with_its_headers(name: str, file: StoredFile, find: Callable[[str], StoredFi
                 is_wanted = path not in listing and (
                     ending_of(path) in language.attachments or language_of(path)
                 )
-                if is_wanted and (found := find(path)) and not has_entry_point(path, found.read()):
+                found = find(path) if is_wanted else None
+                if found and not (language_of(path) and has_entry_point(path, found.read())):
                     listing[path] = found
                     pending.append(path)
     return listing

@@ -24,7 +24,7 @@ class ShortlistSearcher(Searcher):
         self._lists = lists
 
     def _nearest(self, queries: Buffer | range, capacity: Buffer, limit: float) -> Neighbours:
-        metric, limits = self.work.metric, Buffer.of(b"d", [limit] * len(queries))
+        metric, limits = self.work.metric, Buffer.repeat_double(limit, len(queries))
         if not (tolerance := metric.tie_tolerance(self.work.points.dims)):
             return self._lists.within(as_buffer(queries), limits, capacity, metric)
         found = self._all_within(as_buffer(queries), limits)

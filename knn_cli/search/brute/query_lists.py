@@ -47,7 +47,7 @@ class NearestLists(QueryLists):
     def __init__(self, k_per_query: Buffer, metric: Metric, limit: float | Buffer) -> None:
         QueryLists.__init__(self, Neighbours(k_per_query, metric))
         self.k_per_query = k_per_query
-        self.limits = limit if isinstance(limit, Buffer) else Buffer.of(b"d", [limit] * k_per_query.size)
+        self.limits = limit if isinstance(limit, Buffer) else Buffer.repeat_double(limit, k_per_query.size)
         if self.limits.size != k_per_query.size:
             raise ValueError(f"{self.limits.size} limits for {k_per_query.size} queries")
         total_capacity: Size = 0

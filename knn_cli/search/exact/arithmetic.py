@@ -148,8 +148,7 @@ def _find_unit(
     ):
         return Unit(places) if fits_from_zero else None
     # The magnitude alone leaves a doubt, so take the largest distance between the two bounding boxes.
-    corners = [units.units_of(corner, places) for part in (points, queries) for corner in part.bounds()]
-    axes = list(zip(*corners, strict=True))
+    axes = _axis_bounds(points, queries, places)
     differences = [
         float(max(high - query_low, query_high - low)) for low, high, query_low, query_high in axes
     ]
@@ -163,12 +162,17 @@ def _find_unit(
     return Unit(places, outgrows_float64=outgrows, origin=origin)
 
 
+def _axis_bounds(points: Points, queries: Points, places: int) -> list[tuple[int, ...]]:
+    """Return for each axis, in units, the points' lowest and highest coordinate, and then the queries'."""
+    corners = [units.units_of(corner, places) for part in (points, queries) for corner in part.bounds()]
+    return list(zip(*corners, strict=True))
+
+
 def _products_fit(points: Points, queries: Points, places: int, magnitude: float) -> bool:
     """Return whether the products of each axis's largest magnitudes, in units, add up to less than 2^53."""
     if not queries.count or points.dims * int(magnitude + 1) ** 2 < EXACT_INTEGERS:
         return True
-    corners = [units.units_of(corner, places) for part in (points, queries) for corner in part.bounds()]
-    axes = zip(*corners, strict=True)
+    axes = _axis_bounds(points, queries, places)
     return (
         sum(max(-low, high) * max(-own_low, own_high) for low, high, own_low, own_high in axes)
         < EXACT_INTEGERS

@@ -35,8 +35,8 @@ from cython import (
     ulonglong as Bits,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import PADDING, Buffer
-from cython.cimports.knn_cli.core.intrinsics import SignedWide, Wide
+from cython.cimports.knn_cli.core.buffer import AHEAD, PADDING, Buffer
+from cython.cimports.knn_cli.core.intrinsics import SignedWide, Wide, prefetch
 from cython.cimports.knn_cli.core.metrics.metric import DOT, L1, L2, LINF, LP, NO_NORM, Metric, Norm
 from cython.cimports.knn_cli.core.points import Points
 from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT
@@ -271,6 +271,24 @@ def _lane_distances_by_norm(
         _lane_distances(LP, 3, lanes, query, block, stride, dims, out)
     else:
         _lane_distances(metric.norm, metric.power, lanes, query, block, stride, dims, out)
+
+
+def pack_blocks(points: Points, rows: p_int, count: Size, block: p_double) -> void:
+    """Copy those rows into consecutive blocks of up to BLOCK points, each stored axis by axis.
+
+    `rows` must lie in a Buffer, as it is read a little past its end.
+    """
+    dims, values = points.dims, points.values.doubles
+    while count > 0:
+        width = min(count, BLOCK)
+        for lane in range(width):
+            prefetch(values + rows[lane + AHEAD] * dims)
+            point = values + rows[lane] * dims
+            for axis in range(dims):
+                block[axis * width + lane] = point[axis]
+        rows += width
+        block += width * dims
+        count -= width
 
 
 def block_distances(

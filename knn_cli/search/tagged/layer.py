@@ -5,7 +5,7 @@ from __future__ import annotations
 from cython import Py_ssize_t as Size, nogil
 from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.points import Points
-from cython.cimports.knn_cli.search.kernels.distances import BLOCK
+from cython.cimports.knn_cli.search.kernels.distances import pack_blocks
 from cython.cimports.knn_cli.search.tagged.cohorts import Cohorts
 
 from knn_cli.search.index import Index
@@ -39,21 +39,14 @@ class Layer:
         self._fill_blocks()
 
     def _fill_blocks(self) -> None:
-        dims, values = self.points.dims, self.points.values.doubles
         starts, rows = self.cohorts.starts.ints, self.cohorts.rows.ints
         with nogil:
             for cohort in range(self.cohorts.count):
-                if self.block_starts.ints[cohort] < 0:
-                    continue
-                block = self.blocks.doubles + self.block_starts.ints[cohort] * dims
-                position: Size = starts[cohort]
-                while position < starts[cohort + 1]:
-                    width: Size = min(starts[cohort + 1] - position, BLOCK)
-                    for lane in range(width):
-                        for axis in range(dims):
-                            block[axis * width + lane] = values[rows[position + lane] * dims + axis]
-                    block += width * dims
-                    position += width
+                if self.block_starts.ints[cohort] >= 0:
+                    block = self.blocks.doubles + self.block_starts.ints[cohort] * self.points.dims
+                    pack_blocks(
+                        self.points, rows + starts[cohort], starts[cohort + 1] - starts[cohort], block
+                    )
 
 
 def facing_queries(queries: Points, chosen: Buffer, columns: Buffer) -> Points:

@@ -34,6 +34,5 @@ cdef class Tree:
     cdef Py_ssize_t shape_stride  # the doubles that one node takes in `shapes`
 
     cdef void fill_child(self, int node, int child) noexcept nogil
-    cdef void pack_leaf(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil
     cdef void enclose(self, int node, int child) noexcept nogil
     cdef void lower_bounds(self, int node, double* query, double* out) noexcept nogil

@@ -21,10 +21,9 @@ from cython import (
     sizeof,
     void,
 )
-from cython.cimports.knn_cli.core.buffer import AHEAD, Buffer
-from cython.cimports.knn_cli.core.intrinsics import prefetch
+from cython.cimports.knn_cli.core.buffer import Buffer
 from cython.cimports.knn_cli.core.metrics.metric import Metric
-from cython.cimports.knn_cli.search.kernels.distances import BLOCK, FANOUT
+from cython.cimports.knn_cli.search.kernels.distances import FANOUT, pack_blocks
 from cython.cimports.knn_cli.search.tree.nodes import LEAF, Node
 from cython.cimports.knn_cli.search.tree.partition import Partition
 
@@ -134,26 +133,16 @@ class Tree:
         child_node = parent.children[child]
         first_row = self.rows.ints[parent.edges[child]]  # a leaf's rows ascend
         if child_node == LEAF:
-            self.pack_leaf(parent.edges[child], parent.edges[child + 1])
+            start, end = parent.edges[child], parent.edges[child + 1]
+            pack_blocks(
+                self.points, self.rows.ints + start, end - start, self.blocks.doubles + start * self.dims
+            )
         else:
             for grandchild in range(self.nodes[child_node].size):
                 self.fill_child(child_node, grandchild)
                 first_row = min(first_row, self.nodes[child_node].first_rows[grandchild])
         parent.first_rows[child] = first_row
         self.enclose(node, child)
-
-    def pack_leaf(self, start: Size, end: Size) -> void:
-        """Copy the points at those positions into blocks of up to BLOCK points, each stored axis by axis."""
-        dims, values, rows = self.dims, self.points.values.doubles, self.rows.ints
-        while start < end:
-            width = min(end - start, BLOCK)
-            block = self.blocks.doubles + start * dims
-            for lane in range(width):
-                prefetch(values + rows[start + lane + AHEAD] * dims)
-                point = values + rows[start + lane] * dims
-                for axis in range(dims):
-                    block[axis * width + lane] = point[axis]
-            start += width
 
     def inner_children(self, node: int32) -> list[int]:
         """Return the node indexes of those of the node's children that are not leaves."""

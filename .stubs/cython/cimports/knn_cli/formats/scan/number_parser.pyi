@@ -8,3 +8,4 @@ TOO_LONG: int
 ENDS_LINE: int
 ROUNDED: int
 NOT_A_NUMBER: int
+OVER_READ: int
